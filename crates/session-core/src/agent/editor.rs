@@ -1,0 +1,47 @@
+use std::fs::File;
+
+use super::Locator;
+use crate::marks::Origin;
+use crate::write::Plan;
+use crate::{Cursor, Entry, Env, Result, SessionId, Transcript};
+
+/// Works on sessions that exist.
+pub trait Editor: Sync {
+    /// Keeps the agent off the session for as long as the result lives, where its store allows that.
+    fn hold(&self, env: &Env, session: &Locator, workspace: Option<&camino::Utf8Path>) -> Hold;
+
+    /// A self-contained copy of the session's own records, and its end. `None` if it cannot be forked.
+    fn fork<'a>(&self, env: &Env, fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>>;
+
+    /// Gives the session another title.
+    fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>>;
+
+    /// Moves the session and its sidecars to the trash. Refuses one that another depends on.
+    fn delete(&self, env: &Env, session: &Locator) -> Result<Plan<'static>>;
+}
+
+/// Whether a session may be changed now.
+#[derive(Debug)]
+pub enum Hold {
+    /// It may, and the lock, if the store has one, is held.
+    Free(Option<File>),
+    /// The agent has it open, or may have.
+    Busy,
+}
+
+/// What to fork.
+#[derive(Debug, Clone, Copy)]
+pub struct Fork<'a> {
+    /// Where the session is.
+    pub source: &'a Locator,
+    /// The session as it was just read. Records written since are left out.
+    pub transcript: &'a Transcript,
+    /// Take the session as it stood just before this prompt of `transcript`; `None` for all of it.
+    pub before: Option<&'a Entry>,
+    /// The fork's id.
+    pub id: &'a SessionId,
+    /// The fork's title.
+    pub title: &'a str,
+    /// To store at the fork's head, in place of any that the source has.
+    pub origin: &'a Origin,
+}

@@ -1,0 +1,66 @@
+//! What an adapter implements. The traits are small, and what an agent lacks is `None`.
+
+mod editor;
+mod store;
+mod writer;
+
+pub use editor::{Editor, Fork, Hold};
+pub use store::{IdQuery, Locator, Row, RunKind, Stamp, Store};
+pub use writer::{Batch, Profile, Writer};
+
+use crate::tools::Toolbox;
+use crate::{AgentId, Env};
+
+/// A coding agent whose sessions segue understands.
+pub trait Agent: Send + Sync {
+    /// Its names.
+    fn info(&self) -> &Info;
+
+    /// Finds and reads its sessions.
+    fn store(&self) -> &dyn Store;
+
+    /// Its own tools.
+    fn tools(&self, env: &Env) -> &Toolbox;
+
+    /// Writes sessions that it resumes.
+    fn writer(&self) -> Option<&dyn Writer> {
+        None
+    }
+
+    /// Appends to, forks and deletes its sessions.
+    fn editor(&self) -> Option<&dyn Editor> {
+        None
+    }
+
+    /// Starts it.
+    fn launcher(&self) -> Option<&dyn Launcher> {
+        None
+    }
+}
+
+/// An agent's names.
+#[derive(Debug, Clone, Copy)]
+pub struct Info {
+    /// As typed on the command line.
+    pub id: AgentId,
+    /// As people write it.
+    pub name: &'static str,
+    /// Its command.
+    pub program: &'static str,
+    /// The variables that move its store, the agent's own first.
+    pub root_vars: &'static [&'static str],
+}
+
+/// Starts an agent on a session.
+pub trait Launcher: Sync {
+    /// The command that resumes the session when run in its workspace.
+    fn resume(&self, env: &Env, session: &Locator) -> Vec<String>;
+
+    /// The arguments that turn its approval prompts off.
+    fn bypass_approvals(&self) -> &'static [&'static str];
+
+    /// The arguments that make a resume start with `prompt`; `None` if it cannot.
+    fn first_prompt(&self, _env: &Env, prompt: &str) -> Option<Vec<String>> {
+        Some(vec!["--".into(), prompt.into()])
+    }
+}

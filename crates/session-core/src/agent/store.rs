@@ -1,0 +1,200 @@
+use camino::{Utf8Path, Utf8PathBuf};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::marks::{Origin, Tag};
+use crate::text::one_line;
+use crate::{Env, Result, SessionId, SessionRef, Transcript};
+
+/// Finds and reads one agent's sessions. It never changes them.
+pub trait Store: Sync {
+    /// The folders or files searched, whether or not they exist.
+    fn roots(&self, env: &Env) -> Vec<Utf8PathBuf>;
+
+    /// The sessions whose id matches, each once, without reading any of them. No store gives none.
+    fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>>;
+
+    /// Every session, with what tells whether it has changed.
+    fn scan(&self, env: &Env) -> Result<Vec<(Locator, Stamp)>> {
+        let all = self.find(env, IdQuery::All)?.into_iter();
+        Ok(all.filter_map(|locator| Stamp::of_file(&locator).map(|stamp| (locator, stamp))).collect())
+    }
+
+    /// The session in the file at `path`, if `head`, the file's start, is in this format.
+    fn sniff(&self, env: &Env, path: &Utf8Path, head: &str) -> Option<Locator>;
+
+    /// What a list shows, from as little of the session as possible.
+    fn peek(&self, env: &Env, session: &Locator) -> Result<Row>;
+
+    /// The whole active branch.
+    fn read(&self, env: &Env, session: &Locator) -> Result<Transcript>;
+}
+
+/// Which ids to find.
+#[derive(Debug, Clone, Copy)]
+pub enum IdQuery<'a> {
+    /// Every one.
+    All,
+    /// Those that start with this.
+    Prefix(&'a str),
+    /// The copies in one conversation.
+    Tagged(&'a Tag),
+}
+
+impl IdQuery<'_> {
+    /// Whether `id` is asked for.
+    ///
+    /// ```
+    /// assert!(session_core::agent::IdQuery::Prefix("5FCA").matches("5fca74cf"));
+    /// ```
+    pub fn matches(&self, id: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Prefix(prefix) => {
+                id.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+            }
+            Self::Tagged(tag) => id.ends_with(tag.as_str()),
+        }
+    }
+}
+
+/// Where a session is. It may span other files, or be rows of a database.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Locator {
+    /// Its id.
+    pub id: SessionId,
+    /// Its current file, or its database.
+    pub path: Utf8PathBuf,
+    /// Its title, where the store keeps titles apart from sessions.
+    pub title: Option<String>,
+}
+
+impl Locator {
+    /// A session that holds its own title.
+    pub fn new(id: SessionId, path: impl Into<Utf8PathBuf>) -> Self {
+        Self { id, path: path.into(), title: None }
+    }
+}
+
+/// Differs whenever a session has changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    /// When it was last written to.
+    pub modified: Timestamp,
+    /// Its size, or any other number that a change moves.
+    pub revision: u64,
+}
+
+impl Stamp {
+    /// The stamp of a session in one file; `None` if that is gone or is no regular file.
+    pub fn of_file(session: &Locator) -> Option<Self> {
+        let metadata = session.path.metadata().ok().filter(std::fs::Metadata::is_file)?;
+        let title = session.title.as_ref().map_or(0, |title| xxhash_rust::xxh3::xxh3_64(title.as_bytes()));
+        Some(Self { modified: metadata.modified().ok()?.try_into().ok()?, revision: metadata.len() ^ title })
+    }
+}
+
+/// How a session was started.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunKind {
+    /// By a person.
+    #[default]
+    Interactive,
+    /// By a script or an SDK.
+    Headless,
+    /// By another session.
+    Subagent,
+}
+
+/// A session as a list shows it. Its text is masked and safe to print.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Row {
+    /// Which session.
+    pub session: SessionRef,
+    /// Its current file, or its database.
+    pub path: Utf8PathBuf,
+    /// The folder it ran in.
+    pub workspace: Option<Utf8PathBuf>,
+    /// The time of its last record.
+    pub updated: Timestamp,
+    /// The agent's own title, else the first prompt.
+    pub title: String,
+    /// The start of its first prompt; empty if it has none.
+    pub first_message: String,
+    /// The start of its last prompt.
+    pub last_message: String,
+    /// How it was started.
+    pub kind: RunKind,
+    /// Where segue copied it from.
+    pub origin: Option<Origin>,
+}
+
+impl Row {
+    /// The longest title.
+    pub const TITLE_CHARS: usize = 100;
+    const MESSAGE_CHARS: usize = 300;
+
+    /// A row from raw session text. Set the other fields afterwards; `updated` starts as the file's time.
+    ///
+    /// ```
+    /// use session_core::{AgentId, agent::{Locator, Row}};
+    /// let locator = Locator::new("1".parse()?, "1.jsonl");
+    /// let row = Row::new(AgentId::new("demo"), &locator, None, Some("Fix\nit"), None);
+    /// assert_eq!((row.title.as_str(), row.last_message.as_str()), ("Fix it", "Fix it"));
+    /// # Ok::<(), session_core::Error>(())
+    /// ```
+    pub fn new(
+        agent: crate::AgentId,
+        session: &Locator,
+        title: Option<&str>,
+        first_prompt: Option<&str>,
+        last_prompt: Option<&str>,
+    ) -> Self {
+        let line = |text: Option<&str>| one_line(text.unwrap_or_default(), Self::MESSAGE_CHARS);
+        let first_message = line(first_prompt.or(last_prompt));
+        let title = title.filter(|title| !title.trim().is_empty()).unwrap_or(&first_message);
+        Self {
+            session: SessionRef { agent, id: session.id.clone() },
+            path: session.path.clone(),
+            workspace: None,
+            updated: Stamp::of_file(session).map_or(Timestamp::UNIX_EPOCH, |stamp| stamp.modified),
+            title: one_line(title, Self::TITLE_CHARS),
+            last_message: line(last_prompt.or(first_prompt)),
+            first_message,
+            kind: RunKind::Interactive,
+            origin: None,
+        }
+    }
+
+    /// The row of a session that has been read whole.
+    pub fn of(transcript: &Transcript, session: &Locator) -> Self {
+        let (first, last) = (transcript.prompts().next(), transcript.prompts().next_back());
+        let (first, last) = (first.map(|entry| entry.text()), last.map(|entry| entry.text()));
+        let meta = &transcript.meta;
+        let row = Self::new(
+            transcript.session.agent,
+            session,
+            meta.title.as_deref(),
+            first.as_deref(),
+            last.as_deref(),
+        );
+        let updated = transcript.last_time().max(meta.origin.as_ref().map(|origin| origin.created));
+        Self {
+            workspace: meta.workspace.clone(),
+            updated: updated.unwrap_or(row.updated),
+            origin: meta.origin.clone(),
+            ..row
+        }
+    }
+
+    /// The session that began its conversation: itself, unless it is a copy.
+    pub fn root(&self) -> &SessionRef {
+        Origin::root_of(&self.session, self.origin.as_ref())
+    }
+
+    /// Whether nothing was ever asked in it.
+    pub fn is_empty(&self) -> bool {
+        self.first_message.is_empty() && self.origin.is_none()
+    }
+}

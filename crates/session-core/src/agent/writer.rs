@@ -1,0 +1,107 @@
+use camino::Utf8Path;
+use jiff::Timestamp;
+use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128_with_seed};
+
+use super::Locator;
+use crate::marks::{Origin, Receipt, Tag};
+use crate::write::Plan;
+use crate::{Cursor, Entry, Env, Result, SessionId};
+
+/// Writes sessions that an agent resumes as its own.
+pub trait Writer: Sync {
+    /// What the agent can take, on the model that this user has chosen.
+    fn profile(&self, env: &Env, workspace: &Utf8Path) -> Profile;
+
+    /// An id that was never used, ending in `tag` if there is one.
+    fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId;
+
+    /// The plan that stores the batch. It changes nothing by itself.
+    fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>>;
+}
+
+/// What a target can take.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Profile {
+    /// The model's context window, in tokens.
+    pub window: usize,
+    /// The size of history, in bytes, from which the agent trims old output and images by itself.
+    pub trims_above: Option<usize>,
+    /// Whether it sends PDFs to the model.
+    pub takes_pdf: bool,
+    /// Whether it can show reasoning without sending it.
+    pub shows_reasoning: bool,
+}
+
+impl Profile {
+    /// The profile for a model, by the family in its name. An unknown one gets 200,000 tokens.
+    ///
+    /// ```
+    /// use session_core::agent::Profile;
+    /// assert_eq!(Profile::for_model(Some("anthropic/claude-sonnet-4-5")).window, 200_000);
+    /// assert_eq!(Profile::for_model(Some("claude-opus-5-5")).window, 1_000_000);
+    /// ```
+    pub fn for_model(model: Option<&str>) -> Self {
+        let name = model.unwrap_or_default().rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+        // A date in a name, as in `claude-opus-4-20250514`, is not a minor version.
+        let mut numbers =
+            name.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse::<u8>().ok());
+        let version = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+        let window = match name.split('-').next() {
+            Some("claude") if version >= (4, 6) => 1_000_000,
+            Some("gemini") => 1_048_576,
+            Some("gpt") if version >= (5, 0) => 272_000,
+            Some("gpt") => 128_000,
+            _ => 200_000,
+        };
+        Self { window, trims_above: None, takes_pdf: false, shows_reasoning: true }
+    }
+}
+
+/// Entries to store, prepared for the target.
+///
+/// They are lowered and portable: every call has an outcome, no text is blank, the model's view starts with
+/// a user message and ends on a finished reply, and no reply follows a reply without calls.
+#[derive(Debug, Clone, Copy)]
+pub struct Batch<'a> {
+    /// The session's id.
+    pub id: &'a SessionId,
+    /// The session to add to, and its end; `None` to create one. An append holds only entries that are sent.
+    pub after: Option<(&'a Locator, &'a Cursor)>,
+    /// An existing folder, with links resolved.
+    pub workspace: &'a Utf8Path,
+    /// What the agent lists it under.
+    pub title: &'a str,
+    /// The git branch, for agents that show it.
+    pub git_branch: Option<&'a str>,
+    /// To store at the head of a new session.
+    pub origin: &'a Origin,
+    /// To store where a rewind does not erase it.
+    pub receipt: &'a Receipt,
+    /// A line for the person, after the entries, never sent: where this agent takes over.
+    pub notice: &'a str,
+    /// Each is stored with its [`EntryMark`](crate::marks::EntryMark).
+    pub entries: &'a [Entry],
+    /// The time of writing.
+    pub now: Timestamp,
+}
+
+impl Batch<'_> {
+    /// How many entries at the start the model must not get.
+    pub fn hidden(&self) -> usize {
+        self.entries.partition_point(|entry| !entry.is_sent())
+    }
+
+    /// Bits for the id of line `line` of entry `index`: the same at every call, and unique to this write.
+    ///
+    /// Entries can so be encoded in parallel, each naming the last line of the one before it.
+    pub fn line_id(&self, index: usize, line: usize) -> u128 {
+        let write = xxh3_64_with_seed(self.id.as_str().as_bytes(), self.now.as_nanosecond() as u64);
+        let write = write ^ self.after.map_or(0, |(_, cursor)| cursor.length);
+        xxh3_128_with_seed([index, line].map(usize::to_le_bytes).as_flattened(), write)
+    }
+
+    /// When `entry` happened: never in the future, and now if unknown.
+    pub fn time_of(&self, entry: &Entry) -> Timestamp {
+        entry.time.map_or(self.now, |time| time.min(self.now))
+    }
+}

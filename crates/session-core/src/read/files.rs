@@ -1,0 +1,82 @@
+//! Looking at a store's files without trusting them.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::agent::Locator;
+use crate::{Error, IoContext, Result};
+
+/// Opens a regular file. A FIFO or a device, which could block or never end, is refused.
+pub fn open(path: &Utf8Path) -> Result<File> {
+    if !path.metadata().at("read", path)?.is_file() {
+        return Err(Error::unreadable(path, "it is not a regular file; name a session file"));
+    }
+    File::open(path).at("read", path)
+}
+
+/// At most `limit` bytes of a file as text, without a byte-order mark.
+pub fn read_text(path: &Utf8Path, limit: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    open(path)?.take(limit).read_to_end(&mut bytes).at("read", path)?;
+    Ok(String::from_utf8_lossy(bytes.strip_prefix(BOM).unwrap_or(&bytes)).into_owned())
+}
+
+/// A small JSON file, such as an agent's settings; `None` if it is missing or not a `T`.
+pub fn read_settings<T: serde::de::DeserializeOwned>(path: &Utf8Path) -> Option<T> {
+    serde_json::from_str(&read_text(path, 16 << 20).ok()?).ok()
+}
+
+pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();
+
+/// The files whose name passes `wanted`, at most `depth` folders below `root`, in no order.
+///
+/// A missing `root` has none. Folders below it that cannot be listed are passed over, so that one
+/// does not hide the others.
+///
+/// ```
+/// let found = session_core::read::files::walk("src".as_ref(), 1, &|name| name == "files.rs")?;
+/// assert_eq!(found, ["src/read/files.rs"].map(camino::Utf8Path::new));
+/// # Ok::<(), session_core::Error>(())
+/// ```
+pub fn walk(root: &Utf8Path, depth: usize, wanted: &impl Fn(&str) -> bool) -> Result<Vec<Utf8PathBuf>> {
+    let mut found = Vec::new();
+    match collect(root, depth, wanted, &mut found) {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Ok(found)
+        }
+        listed => listed.at("list", root).map(|()| found),
+    }
+}
+
+fn collect(
+    folder: &Utf8Path,
+    depth: usize,
+    wanted: &impl Fn(&str) -> bool,
+    found: &mut Vec<Utf8PathBuf>,
+) -> io::Result<()> {
+    for entry in fs::read_dir(folder)?.flatten() {
+        let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
+        let Some(name) = name.to_str() else { continue };
+        if (kind.is_file() || kind.is_symlink()) && wanted(name) {
+            found.push(folder.join(name));
+        } else if depth > 0 && (kind.is_dir() || kind.is_symlink()) {
+            collect(&folder.join(name), depth - 1, wanted, found).ok();
+        }
+    }
+    Ok(())
+}
+
+/// Of the files that share an id, keeps the one for which `rank` is greatest. Only those are ranked.
+pub fn one_per_id<K: Ord>(mut found: Vec<Locator>, rank: impl Fn(&Locator) -> K) -> Vec<Locator> {
+    found.sort_unstable_by(|a, b| (&a.id, &a.path).cmp(&(&b.id, &b.path)));
+    found.dedup_by(|next, kept| {
+        let is_same = next.id == kept.id;
+        if is_same && rank(next) > rank(kept) {
+            std::mem::swap(next, kept);
+        }
+        is_same
+    });
+    found
+}

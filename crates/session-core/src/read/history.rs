@@ -1,0 +1,208 @@
+use std::collections::{HashMap, HashSet};
+
+use camino::Utf8Path;
+use jiff::Timestamp;
+
+use crate::marks::{Mark, Receipt};
+use crate::{
+    AgentId, Audience, Body, Call, Entry, EntryId, Error, Home, Loss, Meta, Note, Outcome, Part, Prompt,
+    Reply, Report, Result, SessionRef, Trace, Transcript,
+};
+
+/// Which record an entry comes from.
+#[derive(Debug, Clone, Default)]
+pub struct At {
+    key: u64,
+    /// When it was written.
+    pub time: Option<Timestamp>,
+    /// See [`Entry::position`].
+    pub position: u64,
+    /// What segue stored on it.
+    pub mark: Option<Mark>,
+}
+
+impl At {
+    /// The record with this native key, which must be the same at every read and in a fork.
+    pub fn key(key: impl AsRef<[u8]>) -> Self {
+        Self { key: xxhash_rust::xxh3::xxh3_64(key.as_ref()), ..Self::default() }
+    }
+
+    /// The same, with its time, position and mark.
+    pub fn with(self, time: Option<Timestamp>, position: u64, mark: Option<Mark>) -> Self {
+        Self { time, position, mark, ..self }
+    }
+
+    /// The place of one more entry in the same record.
+    pub fn sibling(&self, index: usize) -> Self {
+        Self { key: self.key.wrapping_add(1 + index as u64), mark: None, ..*self }
+    }
+}
+
+/// Builds a [`Transcript`] from the messages of an active branch, in order.
+///
+/// It pairs results with calls, applies marks, and tidies up, so that a reader only translates records.
+#[derive(Debug)]
+pub struct History {
+    session: SessionRef,
+    home: Home,
+    entries: Vec<Entry>,
+    /// By call id: the entry and the call within it.
+    calls: HashMap<String, (usize, usize)>,
+    /// No entry before this one is sent.
+    hidden: usize,
+    received: HashSet<EntryId>,
+    /// What was lost so far.
+    pub report: Report,
+}
+
+impl History {
+    /// An empty history.
+    pub fn new(session: SessionRef) -> Self {
+        Self {
+            home: session.home(),
+            session,
+            entries: Vec::new(),
+            calls: HashMap::new(),
+            hidden: 0,
+            received: HashSet::new(),
+            report: Report::default(),
+        }
+    }
+
+    /// The entries so far.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// Adds what the person sent, or the note that its mark says it is.
+    pub fn prompt(&mut self, at: At, parts: Vec<Part>) {
+        self.push(at, Body::Prompt(Prompt { parts }));
+    }
+
+    /// Adds a note.
+    pub fn note(&mut self, at: At, note: Note) {
+        self.push(at, Body::Note(note));
+    }
+
+    /// Adds a model step.
+    pub fn reply(&mut self, at: At, mut reply: Reply) {
+        let calls = std::mem::take(&mut reply.calls);
+        self.push(at, Body::Reply(reply));
+        self.continue_reply(Reply { calls, ..Reply::default() });
+    }
+
+    /// Adds more of the last step. Gives `rest` back if the last entry is no reply.
+    pub fn continue_reply(&mut self, rest: Reply) -> Option<Reply> {
+        let entry = self.entries.len().saturating_sub(1);
+        let Some(Body::Reply(reply)) = self.entries.last_mut().map(|last| &mut last.body) else {
+            return Some(rest);
+        };
+        for (index, call) in rest.calls.iter().enumerate().rev() {
+            self.calls.insert(call.id.clone(), (entry, reply.calls.len() + index));
+        }
+        reply.absorb(rest);
+        None
+    }
+
+    /// Whether the last entry is a reply that has no result yet, so that more of it may follow.
+    pub fn is_mid_reply(&self) -> bool {
+        let last = self.entries.last().filter(|last| last.is_sent()).and_then(Entry::reply);
+        last.is_some_and(|reply| reply.calls.iter().all(|call| call.outcome.is_none()))
+    }
+
+    /// The latest call with this id.
+    pub fn call(&mut self, id: &str) -> Option<&mut Call> {
+        let &(entry, index) = self.calls.get(id)?;
+        self.entries.get_mut(entry)?.calls_mut().get_mut(index).filter(|call| call.id == id)
+    }
+
+    /// Whether the latest call with this id is out of the model's view.
+    pub fn is_hidden_call(&self, id: &str) -> bool {
+        self.calls.get(id).is_some_and(|(entry, _)| *entry < self.hidden)
+    }
+
+    /// Gives the latest unanswered call with this id its outcome. A result with no call is reported.
+    pub fn answer(&mut self, id: &str, outcome: Outcome) -> Option<&mut Call> {
+        let entry = self.calls.get(id).and_then(|(entry, _)| self.entries.get_mut(*entry));
+        let index = self.calls.get(id).map_or(0, |(_, index)| *index);
+        let mut calls = entry.into_iter().flat_map(|entry| entry.calls_mut().iter_mut().skip(index));
+        let Some(call) = calls.find(|call| call.id == id && call.outcome.is_none()) else {
+            self.report.add(Loss::OrphanResult, 1);
+            return None;
+        };
+        call.outcome = Some(outcome);
+        Some(call)
+    }
+
+    /// Takes the entries before index `end` out of the model's view.
+    pub fn hide_before(&mut self, end: usize) {
+        let end = end.min(self.entries.len());
+        self.entries[self.hidden.min(end)..end]
+            .iter_mut()
+            .for_each(|entry| entry.audience = Audience::PersonOnly);
+        self.hidden = self.hidden.max(end);
+    }
+
+    /// Takes every entry so far out of the model's view.
+    pub fn hide_all(&mut self) {
+        self.hide_before(self.entries.len());
+    }
+
+    /// Puts the entries from index `start` on back in the model's view.
+    pub fn reveal_from(&mut self, start: usize) {
+        self.entries.iter_mut().skip(start).for_each(Entry::reveal);
+        self.hidden = self.hidden.min(start);
+    }
+
+    /// Forgets the entries from index `start` on, as a rewind does.
+    pub fn truncate(&mut self, start: usize) {
+        self.entries.truncate(start);
+        self.hidden = self.hidden.min(start);
+    }
+
+    /// Records what a hand-off told this session of.
+    pub fn receive(&mut self, receipt: &Receipt) {
+        self.received.extend(receipt.ids());
+    }
+
+    /// The transcript. `path` names the session if it holds no conversation, which is an error.
+    pub fn finish(mut self, meta: Meta, path: &Utf8Path) -> Result<Transcript> {
+        super::tidy::tidy(&mut self.entries);
+        if self.entries.iter().all(Entry::is_aside) {
+            return Err(match self.report.examples(Loss::DamagedRecord) {
+                [] => Error::Empty { path: path.to_owned() },
+                [first, ..] => Error::unreadable(
+                    path,
+                    format!("no message survives the damage at {first}; restore it from a backup"),
+                ),
+            });
+        }
+        Ok(Transcript {
+            session: self.session,
+            meta,
+            entries: self.entries,
+            received: self.received,
+            report: self.report,
+        })
+    }
+
+    fn push(&mut self, at: At, body: Body) {
+        let agent: AgentId = self.session.agent;
+        let mut entry = Entry::new(EntryId::new(agent, &at.key.to_le_bytes()), agent, body);
+        (entry.time, entry.position, entry.trace.home) = (at.time, at.position, self.home);
+        if let Some(mark) = at.mark {
+            entry.body = match (entry.body, mark.note) {
+                (Body::Reply(reply), _) => Body::Reply(Reply { model: mark.model.map(Into::into), ..reply }),
+                (Body::Prompt(Prompt { parts }) | Body::Note(Note { parts, .. }), Some(kind)) => {
+                    Body::Note(Note { kind, parts })
+                }
+                (body, None) => body,
+            };
+            entry.reveal();
+            entry.id = mark.id;
+            let (size, digested, shortened) = (mark.size, mark.digested, mark.shortened);
+            entry.trace = Trace { agent: mark.by, home: mark.home, size, copied: true, digested, shortened };
+        }
+        self.entries.push(entry);
+    }
+}

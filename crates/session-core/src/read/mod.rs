@@ -1,0 +1,13 @@
+//! What readers share.
+
+pub mod files;
+mod history;
+pub mod jsonl;
+pub mod lenient;
+pub mod peek;
+pub mod repair;
+mod tidy;
+pub mod tree;
+
+pub use history::{At, History};
+pub use tidy::invokes_segue;

@@ -1,0 +1,98 @@
+//! Reading a few lines from either end of a file, for a list.
+//!
+//! Each visitor says whether to go on. A line that it refuses is repaired and offered again.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::ops::ControlFlow;
+
+use super::jsonl::{MOST_LINE_BYTES, parse_line};
+
+const FIRST_READ: usize = 16 << 10;
+/// How far from an end to look before giving up.
+const REACH: u64 = 64 << 20;
+
+/// What a visitor makes of a line.
+pub type Visit = serde_json::Result<ControlFlow<()>>;
+
+/// Stops if `done`.
+pub fn stop_if(done: bool) -> Visit {
+    Ok(if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+}
+
+fn offer(line: &[u8], visit: &mut impl FnMut(&str) -> Visit) -> bool {
+    let mut done = false;
+    parse_line(line, |record| visit(record).map(|flow| done |= flow.is_break()));
+    done
+}
+
+/// Visits lines from the start.
+///
+/// ```
+/// use session_core::read::peek;
+/// let mut seen = Vec::new();
+/// peek::forwards(&b"{}\n{\"a\":1}\n{}"[..], |line| {
+///     seen.push(line.len());
+///     peek::stop_if(line.contains('a'))
+/// })?;
+/// assert_eq!(seen, [2, 7]);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub fn forwards(input: impl Read, mut visit: impl FnMut(&str) -> Visit) -> io::Result<()> {
+    let (mut input, mut line) = (BufReader::with_capacity(FIRST_READ, input.take(REACH)), Vec::new());
+    while input.read_until(b'\n', &mut line)? > 0 && !offer(&line, &mut visit) {
+        line.clear();
+    }
+    Ok(())
+}
+
+/// Visits lines from the end.
+pub fn backwards(mut file: &File, mut visit: impl FnMut(&str) -> Visit) -> io::Result<()> {
+    let length = file.metadata()?.len();
+    let (mut end, mut partial) = (length, Vec::new());
+    while end > 0 && length - end < REACH {
+        let size = end.min((length - end).clamp(FIRST_READ as u64, 256 << 10).max(partial.len() as u64));
+        end -= size;
+        let mut bytes = Vec::with_capacity(size as usize + partial.len());
+        file.seek(SeekFrom::Start(end))?;
+        file.take(size).read_to_end(&mut bytes)?;
+        bytes.append(&mut partial);
+        let mut rest = bytes.as_slice();
+        while let Some(newline) = memchr::memrchr(b'\n', rest) {
+            if offer(&rest[newline + 1..], &mut visit) {
+                return Ok(());
+            }
+            rest = &rest[..newline];
+        }
+        partial = rest.to_vec();
+    }
+    if end == 0 {
+        offer(&partial, &mut visit);
+    }
+    Ok(())
+}
+
+/// Visits the line that starts at `offset`.
+pub fn line_at(mut file: &File, offset: u64, mut visit: impl FnMut(&str) -> Visit) -> io::Result<()> {
+    let mut line = Vec::new();
+    file.seek(SeekFrom::Start(offset))?;
+    BufReader::new(file.take(MOST_LINE_BYTES as u64)).read_until(b'\n', &mut line)?;
+    offer(&line, &mut visit);
+    Ok(())
+}
+
+/// The offset of the last `needle` in the file, searched for from the end.
+pub fn rfind(mut file: &File, needle: &str) -> io::Result<Option<u64>> {
+    const STEP: u64 = 128 << 10;
+    let (finder, mut bytes) = (memchr::memmem::Finder::new(needle), Vec::new());
+    for block in (0..file.metadata()?.len().div_ceil(STEP)).rev() {
+        bytes.clear();
+        bytes.reserve(STEP as usize + needle.len());
+        file.seek(SeekFrom::Start(block * STEP))?;
+        file.take(STEP + needle.len() as u64).read_to_end(&mut bytes)?;
+        if let Some(at) = finder.find_iter(&bytes).last() {
+            return Ok(Some(block * STEP + at as u64));
+        }
+    }
+    Ok(None)
+}

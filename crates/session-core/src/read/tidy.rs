@@ -1,0 +1,103 @@
+//! The last pass of every read.
+
+use std::collections::HashMap;
+
+use crate::steps::is_segue_text;
+use crate::text::is_blank;
+use crate::{AgentId, Body, Entry, NoteKind, Part};
+
+pub(super) fn tidy(entries: &mut Vec<Entry>) {
+    entries.retain(|entry| match &entry.body {
+        Body::Reply(reply) => !reply.is_silent() || !reply.reasoning.is_empty(),
+        _ => !entry.parts().iter().all(|part| part.as_text().is_some_and(is_blank)),
+    });
+    // An agent's compaction repeats segue's notes without their marks.
+    let unmarked = entries.iter_mut().filter(|entry| !entry.trace.copied && is_segue_text(entry));
+    unmarked.for_each(|entry| (entry.trace.agent, entry.trace.copied) = (AgentId::SEGUE, true));
+    drop_segue_commands(entries);
+    join_split_replies(entries);
+    entries.retain(|entry| entry.reply().is_none_or(|reply| !reply.is_silent()));
+    put_summary_first(entries);
+
+    let mut uses = HashMap::with_capacity(entries.len());
+    for entry in entries {
+        let repeats = *uses.entry(entry.id).and_modify(|count| *count += 1).or_insert(0);
+        if repeats > 0 {
+            entry.id = entry.id.derive(repeats);
+        }
+        if !entry.trace.copied {
+            entry.trace.size = size(entry);
+        }
+    }
+}
+
+/// Grows as a reply streams in and its calls are answered. Outputs do not count: agents trim them later.
+fn size(entry: &Entry) -> u32 {
+    let steps =
+        |calls: &[crate::Call]| calls.len() + calls.iter().filter(|call| call.outcome.is_some()).count();
+    entry.reply().map_or(0, |reply| reply.text.len() + steps(&reply.calls)) as u32
+}
+
+/// Whether a prompt is the `/segue` command or the `$segue` skill, rather than something to answer.
+///
+/// ```
+/// use session_core::read::invokes_segue;
+/// assert!(invokes_segue("/segue codex") && !invokes_segue("/segue is broken, please fix it"));
+/// ```
+pub fn invokes_segue(prompt: &str) -> bool {
+    let mut words = prompt.split_whitespace();
+    matches!(words.next(), Some("/segue" | "$segue"))
+        && words.filter(|word| word.starts_with(char::is_alphabetic)).nth(1).is_none()
+}
+
+/// Asking for a hand-off is not part of the conversation, nor is the model's remark on it.
+fn drop_segue_commands(entries: &mut Vec<Entry>) {
+    let (mut in_command_turn, mut after_shell_command, mut turn_is_over) = (false, false, true);
+    entries.retain(|entry| {
+        if entry.trace.copied {
+            (in_command_turn, after_shell_command) = (false, false);
+            return true;
+        }
+        let follows_command = std::mem::take(&mut after_shell_command);
+        match &entry.body {
+            Body::Prompt(prompt) => {
+                in_command_turn = invokes_segue(&Part::join(&prompt.parts));
+                turn_is_over &= in_command_turn;
+            }
+            Body::Note(note) if note.typed_command().is_some_and(runs_segue) => {
+                after_shell_command = turn_is_over;
+                return false;
+            }
+            Body::Note(note) if note.kind != NoteKind::Context => in_command_turn = false,
+            Body::Reply(reply) if follows_command && reply.calls.is_empty() => return false,
+            Body::Reply(reply) => turn_is_over = reply.calls.is_empty(),
+            Body::Note(_) => {}
+        }
+        !in_command_turn
+    });
+}
+
+fn runs_segue(command: &str) -> bool {
+    command.split_whitespace().next().is_some_and(|program| program.rsplit('/').next() == Some("segue"))
+}
+
+/// Text that no call or prompt separates from the next reply is the same step.
+fn join_split_replies(entries: &mut Vec<Entry>) {
+    entries.dedup_by(|next, previous| {
+        let joinable = !previous.trace.copied && !next.trace.copied && previous.audience == next.audience;
+        match (&mut previous.body, &mut next.body) {
+            (Body::Reply(first), Body::Reply(second)) if joinable && first.calls.is_empty() => {
+                first.absorb(std::mem::take(second));
+                true
+            }
+            _ => false,
+        }
+    });
+}
+
+/// Entries that the model no longer gets come before its view.
+fn put_summary_first(entries: &mut [Entry]) {
+    if !entries.is_sorted_by_key(Entry::is_sent) {
+        entries.sort_by_key(Entry::is_sent);
+    }
+}

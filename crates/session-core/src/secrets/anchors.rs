@@ -1,0 +1,130 @@
+//! The one pass over the text: finds every anchor, in any letter case.
+//!
+//! Each anchor is filed under the hash of its rarest three bytes, so a position costs one multiplication and
+//! one look-up however many anchors there are. A packed SIMD searcher takes at most 64 literals, and each
+//! letter case would count as one.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use crate::secrets::commands::{FLAGS, Flag};
+use crate::secrets::names::KEYWORDS;
+use crate::secrets::vendors::{VENDORS, Vendor};
+
+/// Which verifier judges an anchor.
+#[derive(Clone, Copy)]
+pub(super) enum Rule {
+    Vendor(&'static Vendor),
+    Flag(&'static Flag),
+    Name,
+    Bearer,
+    Url,
+    PrivateKey,
+}
+
+struct Anchor {
+    literal: &'static [u8],
+    /// Where in the literal its hashed bytes start.
+    offset: usize,
+    rule: Rule,
+    /// The next anchor with the same hash.
+    next: Link,
+}
+
+/// An anchor's index plus one, or zero for none. One byte keeps the table in the first-level cache.
+type Link = u8;
+
+const HASH_BITS: u32 = 14;
+const BLOCK: usize = 16;
+
+struct Table {
+    slots: [Link; 1 << HASH_BITS],
+    anchors: Vec<Anchor>,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let mut table = Table { slots: [0; _], anchors: Vec::new() };
+    for (link, (literal, rule)) in (1..=Link::MAX).zip(literals()) {
+        let literal = literal.as_bytes();
+        let offset = rarest_trigram(literal);
+        let next = std::mem::replace(&mut table.slots[hash(padded(&literal[offset..]))], link);
+        table.anchors.push(Anchor { literal, offset, rule, next });
+    }
+    table
+});
+
+fn literals() -> impl Iterator<Item = (&'static str, Rule)> {
+    let vendors =
+        VENDORS.iter().flat_map(|v| v.prefixes.iter().map(move |&prefix| (prefix, Rule::Vendor(v))));
+    let flags = FLAGS.iter().map(|flag| (flag.spelling, Rule::Flag(flag)));
+    let names = KEYWORDS.iter().map(|&(keyword, _)| (keyword, Rule::Name));
+    let others = [("bearer ", Rule::Bearer), ("://", Rule::Url), ("PRIVATE KEY", Rule::PrivateKey)];
+    vendors.chain(flags).chain(names).chain(others)
+}
+
+fn rarest_trigram(literal: &[u8]) -> usize {
+    const COMMONEST_FIRST: &[u8] = b" etsrnaiol_cdpufm.h-gb/yvwxk";
+    let rarity = |byte: &u8| memchr::memchr(byte.to_ascii_lowercase(), COMMONEST_FIRST).unwrap_or(30);
+    let trigrams = literal.windows(3).enumerate();
+    trigrams.max_by_key(|(_, trigram)| trigram.iter().map(rarity).sum::<usize>()).map_or(0, |(at, _)| at)
+}
+
+fn padded(bytes: &[u8]) -> [u8; 4] {
+    [bytes[0], bytes[1], bytes[2], 0]
+}
+
+/// Hashes the first three bytes without their case. The multiplier's zero low byte shifts the fourth out.
+fn hash(bytes: [u8; 4]) -> usize {
+    ((u32::from_le_bytes(bytes) | 0x0020_2020).wrapping_mul(0x9E37_7900) >> (32 - HASH_BITS)) as usize
+}
+
+/// Calls `visit` with the rule and the span of each anchor, from left to right.
+pub(super) fn scan(text: &[u8], mut visit: impl FnMut(Rule, Range<usize>)) {
+    let table = &*TABLE;
+    let mut follow = |mut link: Link, at: usize| {
+        while link != 0 {
+            let anchor = &table.anchors[usize::from(link) - 1];
+            if let Some(start) = at.checked_sub(anchor.offset)
+                && let span = (start..start + anchor.literal.len())
+                && text.get(span.clone()).is_some_and(|bytes| bytes.eq_ignore_ascii_case(anchor.literal))
+            {
+                visit(anchor.rule, span);
+            }
+            link = anchor.next;
+        }
+    };
+    let mut at = 0;
+    while let Some(block) = text[at..].first_chunk::<{ BLOCK + 3 }>() {
+        // A block of fixed size unrolls without bounds checks, and takes one branch when it has no anchor.
+        let link = |i: usize| table.slots[hash([block[i], block[i + 1], block[i + 2], block[i + 3]])];
+        if (0..BLOCK).fold(0, |any, i| any | link(i)) != 0 {
+            let mut hits = (0..BLOCK).fold(0u32, |hits, i| hits | (u32::from(link(i) != 0) << i));
+            while hits != 0 {
+                let i = hits.trailing_zeros() as usize;
+                follow(link(i), at + i);
+                hits &= hits - 1;
+            }
+        }
+        at += BLOCK;
+    }
+    for (i, trigram) in text[at..].windows(3).enumerate() {
+        follow(table.slots[hash(padded(trigram))], at + i);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_literal_is_found_at_every_alignment() {
+        for (literal, _) in literals() {
+            for lead in 0..=2 * BLOCK {
+                let text = format!("{}{literal}{}", "~".repeat(lead), "~".repeat(lead % 3 * BLOCK));
+                let mut seen = false;
+                scan(text.as_bytes(), |_, span| seen |= span == (lead..lead + literal.len()));
+                assert!(seen, "{text}");
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! segue's own few words: one note for the model, and what keeps the roles in an order that APIs accept.
+
+use camino::Utf8Path;
+
+use crate::secrets::MASK_EXAMPLE;
+use crate::{AgentId, Body, Entry, EntryId, Note, NoteKind, Reply, SessionRef};
+
+const NOTE_START: &str = "[segue] This conversation has moved between coding agents.";
+pub(super) const DIGEST_START: &str = "[segue] The start of this conversation does not fit here.";
+const GO_ON: &str = "[segue] Go on.";
+const NO_REPLY: &str = "[No reply yet: the conversation moved to another agent at this point.]";
+
+/// What the model is told of a hand-off.
+#[derive(Debug, Clone, Copy)]
+pub struct Handover<'a> {
+    /// The name of the agent that the history comes from.
+    pub source: &'a str,
+    /// The session that is being written.
+    pub copy: &'a SessionRef,
+    /// Where it will run.
+    pub workspace: &'a Utf8Path,
+    /// Where the source ran, if that was elsewhere.
+    pub moved_from: Option<&'a Utf8Path>,
+    /// Whether secrets are masked.
+    pub masked: bool,
+    /// Random, to give segue's own entries their ids.
+    pub seed: u64,
+}
+
+impl Handover<'_> {
+    pub(super) fn aside(&self, number: u64, body: Body) -> Entry {
+        Entry::new(EntryId(self.seed).derive(number), AgentId::SEGUE, body)
+    }
+
+    pub(super) fn show_command(&self, turn: usize) -> String {
+        format!("segue show {} --turns {turn}", self.copy)
+    }
+
+    fn note(&self) -> String {
+        let mut text = format!(
+            "{NOTE_START} The history that follows comes from {}, whose tools may differ from yours: \
+             go on with the tools that you have now.",
+            self.source
+        );
+        if self.masked {
+            text += &format!(
+                " A value such as {MASK_EXAMPLE} is a masked secret, not the real one: never write it to a file."
+            );
+        }
+        if let Some(old) = self.moved_from {
+            text += &format!(" The workspace was {old} and is now {}.", self.workspace);
+        }
+        text
+    }
+}
+
+/// Whether the entry's words are segue's, whatever its mark.
+pub(crate) fn is_segue_text(entry: &Entry) -> bool {
+    let first = || entry.parts().first().and_then(crate::Part::as_text).unwrap_or_default();
+    match entry.reply() {
+        Some(reply) => reply.text == NO_REPLY && reply.calls.is_empty(),
+        None => {
+            entry.parts().len() == 1
+                && [NOTE_START, DIGEST_START, GO_ON].iter().any(|start| first().starts_with(start))
+        }
+    }
+}
+
+pub(super) fn frame(held: &[Entry], entries: &mut Vec<Entry>, handover: &Handover<'_>) {
+    if entries.is_empty() {
+        return;
+    }
+    let is_finished_reply = |entry: &Entry| entry.reply().is_some_and(|reply| reply.calls.is_empty());
+    let note = |number, kind, text: &str| handover.aside(number, Body::Note(Note::new(kind, text)));
+    let mut view = entries.split_off(entries.partition_point(|entry| !entry.is_sent()));
+
+    if !held.iter().any(|entry| entry.is_sent() && entry.note_kind() == Some(NoteKind::HandOff)) {
+        let is_summary = |entry: &&Entry| entry.is_summary() || entry.note_kind() == Some(NoteKind::Digest);
+        view.insert(view.iter().take_while(is_summary).count(), note(1, NoteKind::HandOff, &handover.note()));
+    }
+    for entry in view {
+        let previous = entries.last().or(held.last()).filter(|previous| previous.is_sent());
+        if entry.reply().is_some() && previous.is_some_and(is_finished_reply) {
+            entries.push(note(3 + entries.len() as u64, NoteKind::Context, GO_ON));
+        }
+        entries.push(entry);
+    }
+    if !entries.last().is_some_and(is_finished_reply) {
+        entries.push(handover.aside(2, Body::Reply(Reply::saying(NO_REPLY))));
+    }
+
+    // Agents order and date their records by time, so an aside takes that of its neighbour.
+    let mut time = entries.iter().find_map(|entry| entry.time);
+    for entry in entries {
+        time = entry.time.or(time);
+        entry.time = time;
+    }
+}

@@ -1,0 +1,108 @@
+//! Preparing entries for a target: scope, mask, lower, make portable, fit, frame.
+
+mod cost;
+mod digest;
+mod fit;
+mod frame;
+mod mask;
+mod media;
+mod portable;
+mod scope;
+
+use rayon::prelude::*;
+
+pub use self::cost::{Cost, estimate_tokens};
+pub use self::frame::Handover;
+pub(crate) use self::frame::is_segue_text;
+pub use self::mask::mask;
+pub use self::scope::scope;
+use crate::agent::Profile;
+use crate::marks::CopyOptions;
+use crate::tools::Lowering;
+use crate::{Body, Entry, Report};
+
+/// The agent that entries are prepared for.
+#[derive(Debug, Clone, Copy)]
+pub struct Target<'a> {
+    /// Its name and tools.
+    pub lowering: Lowering<'a>,
+    /// What it can take.
+    pub profile: Profile,
+    /// What the user asked for.
+    pub options: CopyOptions,
+}
+
+impl Target<'_> {
+    /// Prepares the entries of a new session: masked, lowered, portable, fitted and framed.
+    pub fn prepare(&self, entries: &mut Vec<Entry>, handover: &Handover<'_>) -> Report {
+        let mut report = self.translate(entries);
+        fit::fit(entries, self, handover, &mut report);
+        report.merge(self.finish(&[], entries, handover));
+        report
+    }
+
+    /// Prepares entries to follow `held`, a session's own. They are not fitted: see [`Target::has_room`].
+    pub fn prepare_more(&self, held: &[Entry], entries: &mut Vec<Entry>, handover: &Handover<'_>) -> Report {
+        let mut report = self.translate(entries);
+        report.merge(self.finish(held, entries, handover));
+        report
+    }
+
+    /// Whether the model's view of `held` can take `more`.
+    ///
+    /// A copy may grow past the budget that it was fitted to, up to what the agent itself would allow.
+    pub fn has_room(&self, held: &[Entry], more: &[Entry]) -> bool {
+        let held = Cost::of_view(held);
+        let tokens = self.options.budget.unwrap_or(self.profile.window / 4 * 3);
+        // A session that the agent already trims is no worse off for growing.
+        let bytes = if held.bytes > self.soft_bytes() { Cost::MOST.bytes } else { self.soft_bytes() };
+        (held + Cost::of_view(more)).is_within(&Cost {
+            tokens,
+            bytes,
+            images: Cost::MOST.images * 2,
+            ..Cost::MOST
+        })
+    }
+
+    /// An explicit budget overrides the size at which the agent trims.
+    fn soft_bytes(&self) -> usize {
+        self.profile.trims_above.filter(|_| self.options.budget.is_none()).unwrap_or(Cost::MOST.bytes)
+    }
+
+    /// The steps that look at one entry at a time, in one pass while it is in the cache.
+    fn translate(&self, entries: &mut [Entry]) -> Report {
+        for_each_entry(entries, |entry, report| {
+            if !self.options.allow_secrets {
+                mask::mask_entry(entry, report);
+            }
+            if let Body::Reply(reply) = &mut entry.body {
+                let calls = std::mem::take(&mut reply.calls).into_iter();
+                reply.calls =
+                    calls.flat_map(|call| self.lowering.lower(call, entry.trace.agent, report)).collect();
+            }
+            portable::make_portable(entry, &self.profile, report);
+        })
+    }
+
+    fn finish(&self, held: &[Entry], entries: &mut Vec<Entry>, handover: &Handover<'_>) -> Report {
+        // Converting is slow, so only the images that are still in the model's view are.
+        let hidden = entries.partition_point(|entry| !entry.is_sent());
+        let mut report = for_each_entry(&mut entries[hidden..], media::convert_images);
+        portable::make_call_ids_unique(held, entries, &mut report);
+        frame::frame(held, entries, handover);
+        report
+    }
+}
+
+fn for_each_entry(entries: &mut [Entry], step: impl Fn(&mut Entry, &mut Report) + Sync) -> Report {
+    let run = |chunk: &mut [Entry]| {
+        let mut report = Report::default();
+        chunk.iter_mut().for_each(|entry| step(entry, &mut report));
+        report
+    };
+    const CHUNK: usize = 16;
+    if entries.len() <= CHUNK {
+        return run(entries);
+    }
+    entries.par_chunks_mut(CHUNK).map(run).collect::<Vec<_>>().into_iter().collect()
+}

@@ -1,0 +1,113 @@
+//! What every model API demands of a history. One bad item would fail every later turn.
+
+use std::collections::HashSet;
+
+use super::media;
+use crate::agent::Profile;
+use crate::text::{is_blank, keep_ends};
+use crate::{Body, Call, Entry, Input, Loss, Outcome, Part, Report};
+
+const MOST_ID_CHARS: usize = 40;
+const MOST_NAME_CHARS: usize = 64;
+const MOST_KEY_BYTES: usize = 256;
+const MOST_INPUT_BYTES: usize = 1_000_000;
+
+pub(super) fn make_portable(entry: &mut Entry, profile: &Profile, report: &mut Report) {
+    entry.for_each_parts(|parts| {
+        parts.retain(|part| !part.as_text().is_some_and(is_blank));
+        parts.iter_mut().for_each(|part| media::check(part, profile, report));
+    });
+    let Body::Reply(reply) = &mut entry.body else { return };
+    if is_blank(&reply.text) {
+        reply.text.clear();
+    }
+    if !profile.shows_reasoning && !std::mem::take(&mut reply.reasoning).is_empty() {
+        report.add(Loss::ReasoningDropped, 1);
+    }
+    for call in &mut reply.calls {
+        let outcome = call.outcome.get_or_insert_with(|| {
+            report.add(Loss::MissingResult, 1);
+            Outcome::error("No result was recorded: the call was interrupted, or was still running.")
+        });
+        if outcome.parts.is_empty() {
+            outcome.parts.push(Part::text("(no output)"));
+        }
+        outcome.failed &= outcome.parts.iter().all(|part| part.as_text().is_some());
+        report.add(Loss::CallRepaired, (make_name_legal(&mut call.name) | make_keys_legal(call)).into());
+        if is_too_long(&call.input) {
+            shorten_input(call, MOST_INPUT_BYTES / 8);
+            entry.trace.shortened = true;
+            report.add(Loss::TextShortened, 1);
+        }
+    }
+}
+
+fn is_word_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+}
+
+fn make_name_legal(name: &mut String) -> bool {
+    let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    if starts_well && name.len() <= MOST_NAME_CHARS && name.chars().all(is_word_char) {
+        return false;
+    }
+    let start = if starts_well { "" } else { "tool_" };
+    let legal = name.chars().map(|c| if is_word_char(c) { c } else { '_' });
+    *name = start.chars().chain(legal).take(MOST_NAME_CHARS).collect();
+    true
+}
+
+fn make_keys_legal(call: &mut Call) -> bool {
+    let Input::Json(json) = &call.input else { return false };
+    let bytes = json.get().as_bytes();
+    let is_long_key = |end: usize| {
+        bytes[end - 1] != b'\\'
+            && memchr::memrchr(b'"', &bytes[..end]).is_some_and(|start| end - start - 1 > MOST_KEY_BYTES)
+    };
+    let mut key_ends =
+        memchr::memchr_iter(b'"', bytes).filter(|end| bytes[end + 1..].trim_ascii_start().starts_with(b":"));
+    let has_long_key = bytes.len() > MOST_KEY_BYTES && key_ends.any(is_long_key);
+    if has_long_key {
+        (call.input, call.extras) = (Input::Text(json.get().into()), None);
+    }
+    has_long_key
+}
+
+fn is_too_long(input: &Input) -> bool {
+    // Escaping makes free text up to six times as long.
+    input.as_str().len() > MOST_INPUT_BYTES / 6
+        && serde_json::to_vec(input).is_ok_and(|json| json.len() > MOST_INPUT_BYTES)
+}
+
+pub(super) fn shorten_input(call: &mut Call, bytes: usize) {
+    let short = keep_ends(call.input.as_str(), bytes, |gap| {
+        format!("\n[segue: {gap} bytes of this input left out]\n")
+    });
+    (call.input, call.extras) = (Input::Text(short.into_owned()), None);
+}
+
+/// An id that is legal and new is kept, so that text which mentions it still makes sense.
+pub(super) fn make_call_ids_unique(held: &[Entry], entries: &mut [Entry], report: &mut Report) {
+    let hash = |id: &str| xxhash_rust::xxh3::xxh3_64(id.as_bytes());
+    let mut used: HashSet<_> = held.iter().flat_map(Entry::calls).map(|call| hash(&call.id)).collect();
+    for entry in entries {
+        let mut spare = entry.id;
+        for call in entry.calls_mut() {
+            // Gemini CLI cuts a `<name>__` prefix off an id, which could make two ids one.
+            let is_legal = (1..=MOST_ID_CHARS).contains(&call.id.len())
+                && call.id.chars().all(is_word_char)
+                && !call.id.contains("__");
+            if is_legal && used.insert(hash(&call.id)) {
+                continue;
+            }
+            report.add(Loss::CallRepaired, 1);
+            loop {
+                spare = spare.derive(0);
+                call.id = format!("call_{spare}");
+                if used.insert(hash(&call.id)) {
+                    break;
+                }
+            }
+        }
+    }
+}

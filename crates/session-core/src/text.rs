@@ -1,0 +1,128 @@
+//! Cutting untrusted text to size, and making it safe to print.
+
+use std::borrow::Cow;
+
+use crate::secrets;
+
+/// Whether there is nothing but white space. Model APIs refuse such text.
+pub fn is_blank(text: &str) -> bool {
+    text.chars().all(|c| c.is_whitespace() || matches!(c, '\u{1c}'..='\u{1f}' | '\u{feff}'))
+}
+
+/// A count with its noun.
+///
+/// ```
+/// assert_eq!(session_core::text::counted(2, "turn"), "2 turns");
+/// ```
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// How long ago something was, in a few characters.
+///
+/// ```
+/// let at = |text: &str| text.parse().unwrap();
+/// assert_eq!(session_core::text::age(at("2027-01-02T10:00Z"), at("2027-01-02T13:30Z")), "3h ago");
+/// ```
+pub fn age(then: jiff::Timestamp, now: jiff::Timestamp) -> String {
+    let minutes = now.duration_since(then).as_mins();
+    match (minutes, minutes / 60, minutes / 1440) {
+        (..1, ..) => "just now".into(),
+        (_, 0, _) => format!("{minutes}m ago"),
+        (_, hours, 0) => format!("{hours}h ago"),
+        (.., days @ ..60) => format!("{days}d ago"),
+        _ => then.strftime("%Y-%m-%d").to_string(),
+    }
+}
+
+/// The text between the first `open` and the last `close` after it.
+///
+/// ```
+/// assert_eq!(session_core::text::between("<a>x</a>", "<a>", "</a>"), Some("x"));
+/// ```
+pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
+    Some(text.split_once(open)?.1.rsplit_once(close)?.0)
+}
+
+/// Keeps about `bytes` of the text's two ends, with `gap(bytes left out)` between them.
+///
+/// ```
+/// let cut = session_core::text::keep_ends("abcdefghij", 3, |n| format!("[{n}]"));
+/// assert_eq!(cut, "ab[7]j");
+/// ```
+pub fn keep_ends(text: &str, bytes: usize, gap: impl FnOnce(usize) -> String) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let head = text.floor_char_boundary(bytes - bytes / 3);
+    let tail = text.ceil_char_boundary(text.len() - bytes / 3);
+    [&text[..head], &gap(tail - head), &text[tail..]].concat().into()
+}
+
+/// Removes escape sequences and other characters that could drive a terminal. Lines and tabs stay.
+///
+/// ```
+/// assert_eq!(session_core::text::printable("\x1b[31mred\x1b[0m\x07\n"), "red\n");
+/// ```
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let mut clean = String::with_capacity(text.len());
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        if c == '\x1b' && chars.next_if_eq(&'[').is_some() {
+            while chars.next_if(|c| (' '..='?').contains(c)).is_some() {}
+            chars.next_if(|c| ('@'..='~').contains(c));
+        } else if c == '\x1b' && chars.next_if_eq(&']').is_some() {
+            while chars.next_if(|c| !c.is_control()).is_some() {}
+        } else if c == '\x1b' {
+            chars.next_if_eq(&'\\');
+        } else if !is_unsafe(c) {
+            clean.push(c);
+        }
+    }
+    clean.into()
+}
+
+/// One printable line of at most `chars` characters, with secrets masked.
+///
+/// ```
+/// assert_eq!(session_core::text::one_line("fix\n  the cart total", 9), "fix the…");
+/// ```
+pub fn one_line(text: &str, chars: usize) -> String {
+    // Masking comes before the cut, with room to spare: half a secret would go unrecognised.
+    let text = text.trim_start();
+    let start = printable(&text[..text.floor_char_boundary(chars * 4 + 4096)]);
+    let mut line = secrets::masked(&start).split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().nth(chars).is_some() {
+        line = line.chars().take(chars.saturating_sub(1)).collect::<String>().trim_end().to_owned() + "…";
+    }
+    line
+}
+
+/// One word that a POSIX shell reads back as `word`, and that is safe to print.
+///
+/// ```
+/// use session_core::text::shell_word;
+/// assert_eq!(shell_word("a b"), "'a b'");
+/// assert_eq!(shell_word("a\nb"), r"$'a\x0ab'");
+/// ```
+pub fn shell_word(word: &str) -> Cow<'_, str> {
+    if let Ok(quoted) = shlex::try_quote(word)
+        && !word.contains(['\n', '\t'])
+        && printable(word) == word
+    {
+        return quoted;
+    }
+    let escaped = word.bytes().map(|byte| match byte {
+        b'/' | b'.' | b'-' | b'_' | b' ' => char::from(byte).to_string(),
+        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
+        _ => format!("\\x{byte:02x}"),
+    });
+    format!("$'{}'", escaped.collect::<String>()).into()
+}

@@ -1,0 +1,134 @@
+//! From one agent's call to the calls that another would have made.
+
+use camino::Utf8Path;
+
+use super::express::Arguments;
+use super::{Field, Kind, Toolbox, diff, patch};
+use crate::text::shell_word;
+use crate::{AgentId, Call, Effect, Extras, Input, Loss, Outcome, Report};
+
+/// Lowers calls to a target's tools.
+#[derive(Debug, Clone, Copy)]
+pub struct Lowering<'a> {
+    /// The target.
+    pub target: AgentId,
+    /// Its tools.
+    pub tools: &'a Toolbox,
+    /// The folder that relative paths start from.
+    pub workspace: &'a Utf8Path,
+}
+
+impl Lowering<'_> {
+    /// The target's own calls for `call`, made in `author`. One that this would change in meaning keeps its
+    /// name and input.
+    pub fn lower(&self, mut call: Call, author: AgentId, report: &mut Report) -> Vec<Call> {
+        let is_own = author == self.target;
+        if is_own && self.tools.knows(&call.name) {
+            return vec![call];
+        }
+        let Some(mut lowered) = self.native_calls(&call) else {
+            if self.tools.prefixes_foreign_tools && !is_own && !call.name.starts_with("mcp__") {
+                call.name = format!("mcp__{author}__{}", call.name);
+            }
+            return vec![call];
+        };
+        report
+            .add(Loss::ToolOptionDropped, call.extras.is_some_and(|extras| extras.has_local_options).into());
+        let last = lowered.len() - 1;
+        for (index, part) in lowered[..last].iter_mut().enumerate() {
+            part.id = format!("{}_{index}", call.id);
+            part.outcome = Some(Outcome::ok("Done."));
+        }
+        (lowered[last].id, lowered[last].outcome) = (call.id, call.outcome);
+        lowered
+    }
+
+    fn native_calls(&self, call: &Call) -> Option<Vec<Call>> {
+        let extras = call.extras.as_ref()?;
+        if let [effect @ Effect::Mcp { server, tool }] = call.effects.as_slice() {
+            let input = Arguments::default().into_input(extras, &[])?;
+            return Some(vec![native(&format!("mcp__{server}__{tool}"), input, vec![effect.clone()])]);
+        }
+        if self.tools.offered(Kind::Edit).is_none() && call.effects.iter().all(Effect::changes_files) {
+            return self.as_patch(&call.effects, extras).map(|call| vec![call]);
+        }
+        let effects: Vec<_> = call.effects.iter().flat_map(|effect| self.simple_effects(effect)).collect();
+        // Of a call that failed or never ended, nobody knows which parts were done.
+        if effects.is_empty() || effects.len() > 1 && (call.outcome.is_none() || call.failed()) {
+            return None;
+        }
+        effects.into_iter().map(|effect| self.as_call(effect, extras)).collect()
+    }
+
+    fn as_patch(&self, effects: &[Effect], extras: &Extras) -> Option<Call> {
+        let (tool, text) = (self.tools.offered(Kind::Patch)?, patch::write(effects)?);
+        let mut arguments = Arguments::default();
+        let input = match arguments.need(tool, Field::Content, &text) {
+            Some(()) => arguments.into_input(extras, tool.defaults)?,
+            None => extras.arguments.is_empty().then_some(Input::Text(text))?,
+        };
+        Some(native(tool.name, input, effects.to_vec()))
+    }
+
+    fn as_call(&self, effect: Effect, extras: &Extras) -> Option<Call> {
+        let kind = match effect {
+            Effect::Shell { .. } => Kind::Shell,
+            Effect::Read { .. } => Kind::Read,
+            Effect::Write { .. } => Kind::Write,
+            Effect::Edit { .. } => Kind::Edit,
+            Effect::Search { .. } => Kind::Search,
+            Effect::Glob { .. } => Kind::Glob,
+            Effect::WebSearch { .. } => Kind::WebSearch,
+            Effect::WebFetch { .. } => Kind::WebFetch,
+            Effect::Plan { .. } => Kind::Plan,
+            Effect::Delegate { .. } => Kind::Delegate,
+            Effect::Move { .. } | Effect::Delete { .. } | Effect::Mcp { .. } => return None,
+        };
+        let tool = self.tools.offered(kind)?;
+        let defaults = if kind == Kind::Plan { &[] } else { tool.defaults };
+        let input = Arguments::of(&effect, tool)?.into_input(extras, defaults)?;
+        Some(native(tool.name, input, vec![effect]))
+    }
+
+    /// The effect as effects that one of the target's tools has each.
+    fn simple_effects(&self, effect: &Effect) -> Vec<Effect> {
+        let takes = |kind, field| self.tools.offered(kind).is_some_and(|tool| tool.key(field).is_some());
+        let mut effect = effect.clone();
+        if let Effect::Read { path, .. } | Effect::Write { path, .. } | Effect::Edit { path, .. } =
+            &mut effect
+            && self.tools.absolute_paths
+            && !path.starts_with('~')
+        {
+            *path = self.workspace.join(&*path).into_string();
+        }
+        match &mut effect {
+            Effect::Move { from, to } => {
+                effect = Effect::shell(format!("mv {} {}", shell_word(from), shell_word(to)))
+            }
+            Effect::Delete { path } => effect = Effect::shell(format!("rm {}", shell_word(path))),
+            Effect::Shell { command, cwd, .. } if !takes(Kind::Shell, Field::Cwd) => {
+                if let Some(cwd) = cwd.take().filter(|cwd| self.workspace.join(cwd) != self.workspace) {
+                    *command = format!("cd {} && {command}", shell_word(&cwd));
+                }
+            }
+            Effect::Edit { path, replacements, all, diff }
+                if replacements.len() > 1 && !takes(Kind::Edit, Field::Replacements) =>
+            {
+                let diffs = diff::share_out(diff.as_deref(), replacements.len());
+                let single = |(each, diff)| Effect::Edit {
+                    path: path.clone(),
+                    replacements: vec![each],
+                    all: *all,
+                    diff,
+                };
+                return replacements.drain(..).zip(diffs).map(single).collect();
+            }
+            _ => {}
+        }
+        vec![effect]
+    }
+}
+
+fn native(name: &str, input: Input, effects: Vec<Effect>) -> Call {
+    Call { effects, extras: Some(Extras::default()), ..Call::opaque("", name, input) }
+}

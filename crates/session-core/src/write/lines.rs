@@ -1,0 +1,105 @@
+//! Encoding JSON Lines on every core.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Sink;
+
+/// A buffer of JSON Lines.
+///
+/// ```
+/// let mut lines = session_core::write::Lines::default();
+/// lines.push(&["a\u{2028}b"])?;
+/// assert_eq!(lines.as_ref(), b"[\"a\\u2028b\"]\n");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct Lines(Vec<u8>);
+
+impl Lines {
+    /// Adds one record. U+2028 and U+2029 are escaped, as JavaScript readers take them for line ends.
+    pub fn push(&mut self, record: &(impl Serialize + ?Sized)) -> io::Result<()> {
+        let start = self.0.len();
+        serde_json::to_writer(&mut self.0, record)?;
+        let line = &self.0[start..];
+        if memchr::memchr_iter(0xe2, line).any(|at| matches!(line[at + 1..], [0x80, 0xa8 | 0xa9, ..])) {
+            let escaped =
+                String::from_utf8_lossy(line).replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029");
+            self.0.splice(start.., escaped.into_bytes());
+        }
+        self.0.push(b'\n');
+        Ok(())
+    }
+
+    /// Adds punctuation, for a document that is one JSON value over many lines.
+    pub fn push_raw(&mut self, text: &str) {
+        self.0.extend(text.as_bytes());
+    }
+
+    /// Writes one record to `out`.
+    pub fn write_one(out: Sink<'_>, record: &impl Serialize) -> io::Result<()> {
+        let mut lines = Self::default();
+        lines.push(record).and_then(|()| out.write_all(&lines.0))
+    }
+}
+
+impl AsRef<[u8]> for Lines {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// Writes the lines that `encode` makes of each index below `count`, in order.
+///
+/// One window of items is encoded in parallel while the one before it is written, into reused buffers.
+pub fn write_each(
+    out: Sink<'_>,
+    count: usize,
+    encode: impl Fn(usize, &mut Lines) -> io::Result<()> + Sync,
+) -> io::Result<()> {
+    const CHUNK: usize = 32;
+    const CHUNKS: usize = 12;
+    let fill = |lines: &mut Lines, start: usize| {
+        lines.0.clear();
+        (start..count.min(start + CHUNK)).try_for_each(|index| encode(index, lines))
+    };
+    let [mut filling, mut full] = [(); 2].map(|()| [(); CHUNKS].map(|()| Lines::default()));
+    if count <= CHUNK {
+        return fill(&mut filling[0], 0).and_then(|()| out.write_all(&filling[0].0));
+    }
+    let mut flush = |window: &[Lines]| window.iter().try_for_each(|lines| out.write_all(&lines.0));
+    for start in (0..count).step_by(CHUNK * CHUNKS) {
+        let encode_window = || {
+            filling
+                .par_iter_mut()
+                .enumerate()
+                .try_for_each(|(chunk, lines)| fill(lines, start + chunk * CHUNK))
+        };
+        let (written, encoded) = rayon::join(|| flush(&full), encode_window);
+        written.and(encoded)?;
+        std::mem::swap(&mut filling, &mut full);
+    }
+    flush(&full)
+}
+
+/// Copies lines for a fork. `rewrite` gets each, without a byte-order mark or line end, and may give
+/// another in its place; an empty one drops it.
+pub fn copy_lines(
+    input: impl Read,
+    out: Sink<'_>,
+    mut rewrite: impl FnMut(&[u8]) -> Option<Vec<u8>>,
+) -> io::Result<()> {
+    let (mut input, mut buffer) = (BufReader::with_capacity(256 << 10, input), Vec::new());
+    while input.read_until(b'\n', &mut buffer)? > 0 {
+        let line = buffer.strip_prefix(crate::read::files::BOM).unwrap_or(&buffer).trim_ascii_end();
+        let rewritten = rewrite(line);
+        let line = rewritten.as_deref().unwrap_or(line);
+        if !line.is_empty() {
+            out.write_all(line).and_then(|()| out.write_all(b"\n"))?;
+        }
+        buffer.clear();
+    }
+    Ok(())
+}

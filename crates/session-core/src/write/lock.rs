@@ -1,0 +1,82 @@
+use std::fs::{self, File};
+use std::io::{Read, Seek, Write};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+use super::staging::{create_folders, private_options};
+use crate::env::Command;
+use crate::{Env, IoContext, Result};
+
+/// The right to write to the stores. One segue holds it at a time, so two conversions give one copy.
+///
+/// Its file is also a journal of what is under way. Whoever takes the lock next finishes or removes what
+/// a killed process left.
+#[derive(Debug)]
+pub struct WriteLock {
+    pub(super) env: Env,
+    journal: File,
+    path: Utf8PathBuf,
+}
+
+/// Something that must not be left as it is.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Pending {
+    /// Remove `path`, unless the write got as far as creating `unless`.
+    Remove { path: Utf8PathBuf, unless: Option<Utf8PathBuf> },
+    /// Run `command` again, and `undo` if it fails.
+    Import { command: Command, undo: Option<Command> },
+}
+
+impl WriteLock {
+    /// Waits for the lock, and repairs what an interrupted write left.
+    pub fn acquire(env: &Env) -> Result<Self> {
+        let path = Self::folder(env).join("write.lock");
+        create_folders(&Self::folder(env), &mut Vec::new())?;
+        let journal = private_options().read(true).write(true).create(true).open(&path).at("open", &path)?;
+        journal.lock().at("lock", &path)?;
+        let mut lock = Self { env: env.clone(), journal, path };
+        lock.repair()?;
+        Ok(lock)
+    }
+
+    pub(super) fn folder(env: &Env) -> Utf8PathBuf {
+        env.state_home().join("segue")
+    }
+
+    fn repair(&mut self) -> Result<()> {
+        let mut journal = Vec::new();
+        self.journal.read_to_end(&mut journal).at("read", &self.path)?;
+        if journal.is_empty() {
+            return Ok(());
+        }
+        let pending: Vec<Pending> =
+            serde_json::Deserializer::from_slice(&journal).into_iter().map_while(Result::ok).collect();
+        // A repair that fails must not keep every later write from happening.
+        for each in &pending {
+            if let Pending::Import { command, undo } = each
+                && self.env.run(command).is_err()
+            {
+                undo.as_ref().map(|undo| self.env.run(undo));
+            }
+        }
+        for each in &pending {
+            if let Pending::Remove { path, unless } = each
+                && !unless.as_deref().is_some_and(Utf8Path::exists)
+            {
+                fs::remove_file(path).ok();
+            }
+        }
+        self.clear()
+    }
+
+    pub(super) fn record(&mut self, pending: &Pending) -> Result<()> {
+        let line = serde_json::to_vec(pending).map_err(std::io::Error::from);
+        line.and_then(|line| self.journal.write_all(&line)).at("write", &self.path)
+    }
+
+    pub(super) fn clear(&mut self) -> Result<()> {
+        self.journal.set_len(0).and_then(|()| self.journal.rewind()).at("write", &self.path)
+    }
+}

@@ -1,0 +1,12 @@
+//! Plans, and carrying them out. Atomic writes, permissions and repair exist only here.
+
+mod commit;
+pub mod json;
+mod lines;
+mod lock;
+mod plan;
+mod staging;
+
+pub use lines::{Lines, copy_lines, write_each};
+pub use lock::WriteLock;
+pub use plan::{Content, Plan, Sink, Step};
