@@ -1,0 +1,159 @@
+//! From a session's tree to what Pi sends on resume.
+
+use std::collections::HashMap;
+
+use session_core::agent::Locator;
+use session_core::read::tree::{Key, Tree};
+use session_core::read::{At, History, files, jsonl};
+use session_core::{Cursor, Loss, Meta, Note, NoteKind, Part, Result, SessionRef, Transcript};
+
+use crate::records::{self, Entry, Item, KeptFrom, Record};
+use crate::{ID, tools};
+
+pub fn read(session: &Locator) -> Result<Transcript> {
+    let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
+    let records =
+        jsonl::read(files::open(&session.path)?, &session.path, &mut history.report, records::parse)?;
+    let (length, mut meta) = (records.length, Meta::default());
+    let (mut tree, mut entries) = (Tree::default(), Vec::<(u64, Entry)>::new());
+    let key_of = |index: usize, entry: &Entry| {
+        entry.id.as_deref().map_or_else(|| Key::of(&index.to_string()), Key::of)
+    };
+    for (position, record) in records {
+        match record {
+            Record::Header(header) => (meta.workspace, meta.origin) = (header.workspace, header.origin),
+            Record::Entry(entry) => {
+                let previous = || entries.last().map(|(_, last)| key_of(entries.len() - 1, last));
+                let parent =
+                    if entry.id.is_some() { entry.parent.as_deref().map(Key::of) } else { previous() };
+                tree.push(key_of(entries.len(), &entry), parent);
+                if let Item::Title(title) = &entry.item {
+                    meta.title = Some(title.clone()).filter(|title| !title.is_empty());
+                }
+                entries.push((position, entry));
+            }
+        }
+    }
+
+    let leaf = entries.last().and_then(|(_, last)| last.id.clone());
+    meta.cursor = leaf.map(|leaf| Cursor { length, leaf: Some(leaf), sequence: None });
+    let branch =
+        entries.len().checked_sub(1).map(|leaf| tree.branch(leaf, &mut history.report)).unwrap_or_default();
+    let on_branch = tree.membership(&branch);
+    for (index, (_, entry)) in entries.iter().enumerate() {
+        if let Item::Receipt(receipt) = &entry.item
+            && !tree.was_bypassed(index, &on_branch)
+        {
+            history.receive(receipt);
+        }
+    }
+
+    let (hidden, view) = split_at_compaction(branch, &entries, &tree);
+    let mut edits = HashMap::new();
+    for index in &view {
+        if let Item::Edit { target, content } = &mut entries[*index].1.item {
+            edits.insert(Key::of(target), content.take());
+        }
+    }
+    let mut reader = Reader { history, after_dropped_reply: false };
+    for (indexes, is_hidden) in [(hidden, true), (view, false)] {
+        for index in indexes {
+            let (position, entry) = &mut entries[index];
+            let key = key_of(index, entry);
+            let at = At::key(key.bytes()).with(entry.time, *position, entry.mark.take());
+            reader.add(at, std::mem::replace(&mut entry.item, Item::Other), edits.remove(&key));
+        }
+        if is_hidden {
+            reader.history.hide_all();
+        }
+    }
+    reader.history.finish(meta, &session.path)
+}
+
+/// The entries that the last compaction hides, and those that are sent: its summary, its tail, the rest.
+fn split_at_compaction(
+    mut branch: Vec<usize>,
+    entries: &[(u64, Entry)],
+    tree: &Tree,
+) -> (Vec<usize>, Vec<usize>) {
+    let kept_from = |index: &usize| match &entries[*index].1.item {
+        Item::Compaction { keeps_from, .. } => Some(keeps_from),
+        _ => None,
+    };
+    let Some(at) = branch.iter().rposition(|index| kept_from(index).is_some()) else {
+        return (Vec::new(), branch);
+    };
+    let first_kept = kept_from(&branch[at]).and_then(|kept| match kept.as_ref()? {
+        KeptFrom::Id(id) => tree.find(Key::of(id)),
+        KeptFrom::Index(index) => index.checked_sub(1),
+    });
+    let start = branch[..at].iter().position(|index| Some(*index) == first_kept).unwrap_or(at);
+    let mut view = branch.split_off(start);
+    let summary = view.remove(at - start);
+    branch.extend(view.extract_if(.., |index| kept_from(index).is_some()));
+    view.insert(0, summary);
+    (branch, view)
+}
+
+struct Reader {
+    history: History,
+    after_dropped_reply: bool,
+}
+
+impl Reader {
+    /// `edit` is `Some(None)` for an entry that a `context_edit` hides.
+    fn add(&mut self, at: At, mut item: Item, edit: Option<Option<Vec<Part>>>) {
+        let history = &mut self.history;
+        let mut hides_it = false;
+        match (edit, &mut item) {
+            (None, _) => {}
+            // That is how a copy keeps compacted turns in the scrollback.
+            (Some(None), _) if at.mark.is_some() => hides_it = true,
+            (Some(None), Item::Result { call, .. }) if history.is_hidden_call(call) => {}
+            (Some(None), Item::Other) => {}
+            (Some(None), Item::Reply(_)) => item = Item::FailedReply,
+            (Some(None), _) => {
+                history.report.add(Loss::UnsentMessage, 1);
+                item = Item::Other;
+            }
+            (Some(Some(content)), Item::Prompt(..)) => item = Item::Prompt(content, None),
+            (Some(Some(content)), Item::Reply(reply)) => {
+                (reply.text, reply.calls) = (Part::join(&content).into(), Vec::new());
+            }
+            (Some(Some(content)), Item::Note(Note { parts, .. })) => *parts = content,
+            (Some(Some(content)), Item::Result { outcome, .. }) => outcome.parts = content,
+            (Some(Some(_)), _) => {}
+        }
+        match item {
+            Item::Prompt(parts, attached) => {
+                let beside = at.sibling(0);
+                history.prompt(at, parts);
+                attached
+                    .into_iter()
+                    .for_each(|text| history.note(beside.clone(), Note::new(NoteKind::Context, text)));
+            }
+            Item::Reply(reply) => {
+                self.after_dropped_reply = false;
+                history.reply(at, reply);
+            }
+            Item::FailedReply => {
+                self.after_dropped_reply = true;
+                history.report.add(Loss::UnsentMessage, 1);
+            }
+            Item::Result { .. } if self.after_dropped_reply => history.report.add(Loss::OrphanResult, 1),
+            Item::Result { call, outcome, patch } => {
+                if let Some(call) = history.answer(&call, outcome) {
+                    tools::unwrap_exit_code(call);
+                    patch.inspect(|patch| call.set_diff(patch));
+                }
+            }
+            Item::Note(note) => history.note(at, note),
+            Item::Compaction { summary, .. } => history.note(at, Note::new(NoteKind::Summary, summary)),
+            Item::PrivateCommand => history.report.add(Loss::PrivateCommand, 1),
+            Item::Edit { .. } | Item::Title(_) | Item::Receipt(_) | Item::Other => {}
+        }
+        if hides_it {
+            history.hide_all();
+        }
+    }
+}

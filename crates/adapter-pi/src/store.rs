@@ -1,0 +1,99 @@
+//! Where Pi keeps its sessions.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use jiff::Timestamp;
+use serde::Deserialize;
+use session_core::agent::{IdQuery, Locator, Row, Store};
+use session_core::read::files;
+use session_core::{Env, Result, SessionId, Transcript};
+
+use crate::records::{self, Record};
+use crate::{Pi, peek, read};
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Settings {
+    session_dir: Option<String>,
+    pub default_model: Option<String>,
+}
+
+impl Settings {
+    /// The project's settings over the user's.
+    pub fn load(env: &Env, workspace: &Utf8Path) -> Self {
+        let [project, user]: [Self; 2] = [workspace.join(".pi"), agent_folder(env)]
+            .map(|folder| files::read_settings(&folder.join("settings.json")).unwrap_or_default());
+        Self {
+            session_dir: project.session_dir.or(user.session_dir),
+            default_model: project.default_model.or(user.default_model),
+        }
+    }
+}
+
+pub fn agent_folder(env: &Env) -> Utf8PathBuf {
+    env.path_var("PI_CODING_AGENT_DIR").unwrap_or_else(|| env.home().join(".pi/agent"))
+}
+
+/// A folder of the user's choice. It has no level for projects, and Pi then looks nowhere else.
+fn custom_folder(env: &Env, workspace: &Utf8Path) -> Option<Utf8PathBuf> {
+    let variable = env.var("PI_CODING_AGENT_SESSION_DIR").map(Into::into);
+    variable
+        .or_else(|| Settings::load(env, workspace).session_dir)
+        .map(|path: String| env.expand(&path, workspace))
+}
+
+/// Where a new session of `workspace` goes.
+pub fn new_session(env: &Env, workspace: &Utf8Path, id: &SessionId, now: Timestamp) -> Locator {
+    let folder = custom_folder(env, workspace).unwrap_or_else(|| {
+        let name = workspace.as_str().trim_start_matches(['/', '\\']).replace(['/', '\\', ':'], "-");
+        agent_folder(env).join(format!("sessions/--{name}--"))
+    });
+    Locator::new(id.clone(), folder.join(format!("{}_{id}.jsonl", now.strftime("%Y-%m-%dT%H-%M-%S-%3fZ"))))
+}
+
+impl Store for Pi {
+    fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
+        let mut roots: Vec<_> =
+            custom_folder(env, env.cwd()).into_iter().chain([agent_folder(env).join("sessions")]).collect();
+        roots.dedup();
+        roots
+    }
+
+    fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
+        let wanted =
+            |name: &str| name.ends_with(".jsonl") && id_in_name(name).is_none_or(|id| query.matches(id));
+        let mut found = Vec::new();
+        for root in self.roots(env) {
+            found.extend(files::walk(&root, 1, &wanted)?.into_iter().filter_map(|path| {
+                match path.file_name().and_then(id_in_name) {
+                    Some(id) => Some(Locator::new(id.parse().ok()?, &path)),
+                    None => self.sniff(env, &path, &files::read_text(&path, 8 << 10).ok()?),
+                }
+            }));
+        }
+        found.retain(|session| query.matches(session.id.as_str()));
+        Ok(files::one_per_id(found, |session| session.path.metadata().and_then(|file| file.modified()).ok()))
+    }
+
+    fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
+        match records::parse(head.trim_start().lines().next()?, &mut Default::default()) {
+            Ok(Some(Record::Header(header))) => Some(Locator::new(header.id.parse().ok()?, path)),
+            _ => None,
+        }
+    }
+
+    fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
+        peek::peek(session)
+    }
+
+    fn read(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+        read::read(session)
+    }
+}
+
+/// Pi names a file `<time>_<id>.jsonl`, but opens any name; the header then has the id.
+fn id_in_name(name: &str) -> Option<&str> {
+    name.strip_suffix(".jsonl")?
+        .split_once('_')
+        .filter(|(time, _)| time.len() == 24 && time.ends_with('Z'))
+        .map(|(_, id)| id)
+}

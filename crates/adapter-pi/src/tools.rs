@@ -1,0 +1,36 @@
+//! Pi's tools, and the wrapping that it puts on their results.
+
+use session_core::Call;
+use session_core::tools::Field::*;
+use session_core::tools::{Kind, Tool, Toolbox};
+
+pub static TOOLS: Toolbox = Toolbox::new(&[
+    Tool::new("bash", Kind::Shell, &[(Command, "command")]).with_local_options(&["timeout"]),
+    Tool::new("read", Kind::Read, &[(Path, "path"), (Offset, "offset"), (Limit, "limit")]),
+    Tool::new("write", Kind::Write, &[(Path, "path"), (Content, "content")]),
+    Tool::new(
+        "edit",
+        Kind::Edit,
+        &[(Path, "path"), (Replacements, "edits"), (Old, "oldText"), (New, "newText")],
+    ),
+    Tool::new("grep", Kind::Search, &[(Pattern, "pattern"), (Path, "path"), (Glob, "glob")]),
+    Tool::new("find", Kind::Glob, &[(Pattern, "pattern"), (Path, "path")]),
+]);
+
+pub const EXIT_CODE: &str = "\n\nCommand exited with code ";
+
+/// Moves a failed command's exit code out of its output.
+pub fn unwrap_exit_code(call: &mut Call) {
+    let is_failed_command = call.is_shell() && call.failed();
+    let text =
+        call.outcome.as_mut().filter(|_| is_failed_command).and_then(|outcome| outcome.first_text_mut());
+    let code = text.and_then(|text| {
+        let (output, code) = text.rsplit_once(EXIT_CODE)?;
+        let (length, code) = (output.len(), code.parse().ok()?);
+        text.truncate(length);
+        Some(code)
+    });
+    if let Some(code) = code {
+        call.set_exit_code(code);
+    }
+}

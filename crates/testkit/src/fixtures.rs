@@ -1,0 +1,77 @@
+use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::Value;
+use session_core::agent::{Agent, IdQuery, Locator, RunKind};
+use session_core::read::files;
+use session_core::{AgentId, Transcript};
+
+use crate::{Scratch, model_view};
+
+/// A recorded or damaged session: a folder of `fixtures/`, laid out as a home.
+#[derive(Debug, Clone)]
+pub struct Fixture {
+    /// The folder's name.
+    pub name: String,
+    /// The folder.
+    pub folder: Utf8PathBuf,
+}
+
+/// The fixtures of one agent, by name.
+pub fn fixtures(agent: AgentId) -> Vec<Fixture> {
+    let root = Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures").join(agent.as_str());
+    let folders =
+        root.read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path()).filter(|path| path.is_dir());
+    let mut all: Vec<_> =
+        folders.map(|folder| Fixture { name: folder.file_name().unwrap().into(), folder }).collect();
+    all.sort_by(|a, b| a.name.cmp(&b.name));
+    all
+}
+
+impl Fixture {
+    /// One agent's fixture of this name.
+    pub fn named(agent: AgentId, name: &str) -> Self {
+        fixtures(agent).into_iter().find(|fixture| fixture.name == name).unwrap()
+    }
+
+    /// A copy to work on.
+    pub fn scratch(&self) -> Scratch {
+        let scratch = Scratch::new();
+        scratch.copy_in(&self.folder);
+        scratch
+    }
+
+    /// The session that the fixture is about: the one that `expect.json` names, else the one begun last.
+    pub fn locate(&self, agent: &dyn Agent, scratch: &Scratch) -> Locator {
+        let (store, expect) = (agent.store(), self.expect());
+        let query = expect["session"].as_str().map_or(IdQuery::All, IdQuery::Prefix);
+        let sessions = store.find(&scratch.env, query).unwrap().into_iter();
+        let mains =
+            sessions.filter(|session| store.peek(&scratch.env, session).unwrap().kind != RunKind::Subagent);
+        mains.max_by_key(|session| session.path.clone()).unwrap()
+    }
+
+    /// Reads that session, and checks the codewords that `expect.json` asks for.
+    pub fn read(&self, agent: &dyn Agent) -> Transcript {
+        let scratch = self.scratch();
+        let transcript = agent.store().read(&scratch.env, &self.locate(agent, &scratch)).unwrap();
+        self.check_codewords(&model_view(&transcript.entries).join("\n"));
+        transcript
+    }
+
+    /// Asserts that `text` has every `must` of `expect.json`, in order, and no `must_not`.
+    pub fn check_codewords(&self, text: &str) {
+        let expect = self.expect();
+        let words = |key: &str| expect[key].as_array().cloned().unwrap_or_default();
+        words("must").iter().fold(text, |rest, word| {
+            rest.split_once(word.as_str().unwrap())
+                .unwrap_or_else(|| panic!("{}: {word} is missing or out of order", self.name))
+                .1
+        });
+        for word in words("must_not") {
+            assert!(!text.contains(word.as_str().unwrap()), "{}: {word} came along", self.name);
+        }
+    }
+
+    fn expect(&self) -> Value {
+        files::read_settings(&self.folder.join("expect.json")).unwrap_or_default()
+    }
+}

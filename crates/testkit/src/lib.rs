@@ -1,0 +1,14 @@
+//! What every adapter is tested with: scratch homes, recorded sessions, random conversations and the laws.
+
+#![allow(clippy::unwrap_used, reason = "a test that cannot go on should panic")]
+
+mod fixtures;
+pub mod generate;
+pub mod laws;
+mod outline;
+pub mod profile;
+mod scratch;
+
+pub use fixtures::{Fixture, fixtures};
+pub use outline::{model_view, outline};
+pub use scratch::{FakeSystem, Scratch};
