@@ -1,0 +1,125 @@
+//! The command line. Each command's own arguments are beside its code, in `commands/`.
+
+use std::ffi::OsString;
+
+use camino::Utf8PathBuf;
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::{Args, Parser};
+use segue::core::AgentId;
+use segue::registry::AGENTS;
+use segue::{CopyOptions, Env, Filter, Options};
+
+use crate::commands::Command;
+use crate::when::When;
+
+const SELECTORS: &str = "\
+SESSION is an id or a unique prefix of one, AGENT:ID, an exact title, `latest`, an agent's name (its latest), or a path.
+`segue AGENT` is short for `segue resume latest --in AGENT`.";
+
+/// Find any coding agent's past session and continue it in any other agent.
+#[derive(Debug, Parser)]
+#[command(name = "segue", version, after_help = SELECTORS)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+/// `segue AGENT …` becomes `segue resume latest --in AGENT …`.
+pub fn expand_shorthand(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut arguments: Vec<_> = arguments.collect();
+    if arguments
+        .get(1)
+        .is_some_and(|word| AGENTS.iter().any(|agent| word.eq_ignore_ascii_case(agent.info().id.as_str())))
+    {
+        arguments.splice(1..1, ["resume", "latest", "--in"].map(OsString::from));
+    }
+    arguments
+}
+
+/// Accepts an agent's name. Use it with `ignore_case = true`.
+pub fn agent() -> impl TypedValueParser<Value = AgentId> {
+    PossibleValuesParser::new(AGENTS.iter().map(|agent| agent.info().id.as_str()))
+        .try_map(|name| name.to_lowercase().parse::<AgentId>())
+}
+
+/// Accepts a number from 1.
+pub fn positive() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..)
+}
+
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "Filters")]
+pub struct FilterArgs {
+    /// Only this agent's sessions; may be repeated
+    #[arg(long, value_parser = agent(), ignore_case = true, value_delimiter = ',')]
+    agent: Vec<AgentId>,
+    /// Only this git repository's, with its subfolders and worktrees
+    #[arg(long)]
+    here: bool,
+    /// Only those that ran in this folder or below it
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<Utf8PathBuf>,
+    /// Only those updated since then: a date, a time, or an age such as 3d
+    #[arg(long, value_name = "WHEN")]
+    since: Option<When>,
+    /// Only those last updated by then
+    #[arg(long, value_name = "WHEN")]
+    until: Option<When>,
+    /// At most this many
+    #[arg(long, short = 'n', value_name = "N", value_parser = positive())]
+    limit: Option<usize>,
+}
+
+impl FilterArgs {
+    pub fn into_filter(self, env: &Env) -> anyhow::Result<Filter> {
+        Ok(Filter {
+            agents: self.agent,
+            here: self.here.then(|| env.cwd().to_owned()),
+            workspace: self.workspace.map(|folder| env.expand(folder.as_str(), env.cwd())),
+            since: self.since.map(|when| when.start(env.now())).transpose()?,
+            until: self.until.map(|when| when.end(env.now())).transpose()?,
+            limit: self.limit,
+            all: false,
+        })
+    }
+}
+
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "Hand-off")]
+pub struct HandOffArgs {
+    /// Carry only the last N turns
+    #[arg(long, value_name = "N", value_parser = positive())]
+    scope: Option<usize>,
+    /// Go on in this folder instead of the session's own
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<Utf8PathBuf>,
+    /// The most tokens of history, such as 80000 or 80k [default: half the target's window]
+    #[arg(long, value_name = "TOKENS", value_parser = tokens)]
+    budget: Option<usize>,
+    /// Make an independent session instead of updating the conversation's copy
+    #[arg(long)]
+    new: bool,
+    /// Do not mask credentials
+    #[arg(long)]
+    allow_secrets: bool,
+}
+
+impl HandOffArgs {
+    pub fn into_options(self, dry_run: bool) -> Options {
+        let Self { scope, cwd, budget, new, allow_secrets } = self;
+        Options { copy: CopyOptions { scope, budget, allow_secrets }, cwd, new, dry_run }
+    }
+}
+
+fn tokens(text: &str) -> Result<usize, &'static str> {
+    let text = text.to_ascii_lowercase().replace([',', '_'], "");
+    let (digits, unit) = [("k", 1000), ("m", 1_000_000)]
+        .into_iter()
+        .find_map(|(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)))
+        .unwrap_or((&text, 1));
+    let count = digits.parse::<usize>().ok().and_then(|number| number.checked_mul(unit));
+    count.filter(|count| *count >= 500).ok_or("give a number of tokens from 500, such as 80000 or 80k")
+}

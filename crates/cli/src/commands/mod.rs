@@ -1,0 +1,47 @@
+//! One file to a command: its arguments, and what it prints.
+
+mod branch;
+mod convert;
+mod info;
+mod list;
+mod resume;
+
+use std::process::ExitCode;
+
+use segue::{Env, Segue};
+
+use crate::args::Cli;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// List sessions, newest first
+    List(list::Args),
+    /// Show a session's resume command, workspace, storage and copies
+    Info(info::Args),
+    /// Hand a session to another agent, and print the command that resumes it
+    Convert(convert::Args),
+    /// Open a session in its own agent or another, converting it if need be
+    Resume(resume::Args),
+    /// Fork a session within its agent
+    Branch(branch::Args),
+}
+
+/// What every command is given.
+#[derive(Debug)]
+pub struct Context {
+    pub segue: Segue,
+    pub json: bool,
+}
+
+pub type Outcome = anyhow::Result<ExitCode>;
+
+pub fn run(cli: Cli) -> Outcome {
+    let context = &Context { segue: Segue::new(Env::from_process()?), json: cli.json };
+    match cli.command.unwrap_or_else(|| Command::List(list::Args::default())) {
+        Command::List(args) => list::run(context, args),
+        Command::Info(args) => info::run(context, args),
+        Command::Convert(args) => convert::run(context, args),
+        Command::Resume(args) => resume::run(context, args),
+        Command::Branch(args) => branch::run(context, args),
+    }
+}

@@ -1,0 +1,117 @@
+use anyhow::{Context as _, bail};
+use camino::Utf8PathBuf;
+use segue::core::AgentId;
+use segue::core::agent::Row;
+use segue::core::env::Host;
+use segue::{Error, Installation, Launch, LaunchOptions, Options, Project, Segue, Session};
+
+use super::{Context, Outcome, convert};
+use crate::args::{self, HandOffArgs};
+use crate::output::{self, short_path};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    session: String,
+    /// The agent to go on in [default: where the conversation was last]
+    #[arg(long = "in", value_name = "AGENT", value_parser = args::agent(), ignore_case = true)]
+    agent: Option<AgentId>,
+    /// Turn the agent's approval prompts off
+    #[arg(long)]
+    yolo: bool,
+    /// More arguments for the agent
+    #[arg(last = true, value_name = "AGENT-ARGS")]
+    arguments: Vec<String>,
+    #[command(flatten)]
+    hand_off: HandOffArgs,
+}
+
+pub fn run(Context { segue, .. }: &Context, args: Args) -> Outcome {
+    let target = args.agent.map(|agent| segue.agent(agent.as_str())).transpose()?;
+    let (session, workspace) =
+        prepare(segue, &segue.select(&args.session)?, target, args.hand_off.into_options(false))?;
+    let launch =
+        session.launch(Some(&workspace), &LaunchOptions { yolo: args.yolo, arguments: args.arguments })?;
+    become_agent(&session, &launch)
+}
+
+/// The session to open for the newest state of `named`, converted if need be, and its workspace.
+pub fn prepare(
+    segue: &Segue,
+    named: &Session,
+    target: Option<&Installation>,
+    mut options: Options,
+) -> anyhow::Result<(Session, Utf8PathBuf)> {
+    let source = segue.newest(named)?;
+    let (row, target) = (source.peek()?, target.unwrap_or(&source.installation));
+    if !target.is_installed() {
+        let (name, program, session, id) =
+            (target.name(), target.agent.info().program, &row.session, target.id());
+        bail!(
+            "{name} is not installed: `{program}` is not on PATH; install it, or prepare the session with `segue convert {session} --to {id}`"
+        );
+    }
+    if options.cwd.is_none() {
+        options.cwd = choose_workspace(segue, &row)?;
+    }
+    let is_as_stored = options.cwd.is_none()
+        && !options.new
+        && options.copy.scope.or(options.copy.budget).is_none()
+        && !options.copy.allow_secrets;
+    if let Some(workspace) = row
+        .workspace
+        .filter(|_| is_as_stored && target.id() == source.installation.id() && source.is_in_store())
+    {
+        if source.reference() != named.reference() {
+            output::note(format_args!("The conversation went on in {}; opening that.", source.reference()));
+        }
+        return Ok((source.clone(), workspace));
+    }
+    let done = segue.convert(&source, target, &options)?;
+    convert::summarise(&done);
+    Ok((done.session, done.row.workspace.unwrap_or_else(|| segue.env().cwd().to_owned())))
+}
+
+/// Another folder than the session's, if the person wants one. Only a terminal is asked.
+fn choose_workspace(segue: &Segue, row: &Row) -> anyhow::Result<Option<Utf8PathBuf>> {
+    let (env, session) = (segue.env(), row.session.clone());
+    let here = short_path(env, env.cwd());
+    let missing = match row.workspace.clone() {
+        Some(path) if path.is_absolute() && path.is_dir() => {
+            let is_elsewhere = output::is_interactive() && !Project::of(env.cwd()).contains(&path);
+            if is_elsewhere
+                && !output::confirm(format_args!(
+                    "\"{}\" is in another project. Go on in {}?",
+                    row.title,
+                    short_path(env, &path)
+                ))?
+            {
+                bail!("nothing was opened; pass --cwd . to go on in {here}");
+            }
+            return Ok(None);
+        }
+        Some(path) => Error::WorkspaceGone { session, path },
+        None => Error::WorkspaceUnknown { session },
+    };
+    if output::is_interactive()
+        && output::confirm(format_args!("The workspace of \"{}\" is gone. Go on in {here}?", row.title))?
+    {
+        return Ok(Some(env.cwd().to_owned()));
+    }
+    Err(missing.into())
+}
+
+/// Replaces this process with the agent. No shell is involved.
+pub fn become_agent(session: &Session, launch: &Launch) -> Outcome {
+    let cannot_start = || format!("cannot start {}; try it yourself: {launch}", session.installation.name());
+    let mut process = Host::process(&session.installation.env, &launch.0).with_context(cannot_start)?;
+    #[cfg(unix)]
+    return Err(std::os::unix::process::CommandExt::exec(&mut process)).with_context(cannot_start);
+    #[cfg(not(unix))]
+    Ok(process
+        .status()
+        .with_context(cannot_start)?
+        .code()
+        .and_then(|code| u8::try_from(code).ok())
+        .unwrap_or(1)
+        .into())
+}

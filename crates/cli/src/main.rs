@@ -1,0 +1,31 @@
+//! The `segue` command: parse arguments, call a library, print.
+
+mod args;
+mod commands;
+mod output;
+mod table;
+mod when;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let cli = args::Cli::parse_from(args::expand_shorthand(std::env::args_os()));
+    match commands::run(cli) {
+        Ok(code) => code,
+        // Whoever closed the pipe has all that they want.
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            output::error(&error);
+            ExitCode::FAILURE
+        }
+    }
+}

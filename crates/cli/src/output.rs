@@ -1,0 +1,65 @@
+//! Data goes to stdout; notes and errors go to stderr.
+
+use std::fmt::Display;
+use std::io::{self, BufRead, IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use camino::Utf8Path;
+use segue::Env;
+use segue::core::text::printable;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+const RED: Style = AnsiColor::Red.on_default().bold();
+
+/// Prints text that may hold styles; they are dropped where they would not show.
+pub fn print(text: &str) -> io::Result<()> {
+    let mut out = anstream::stdout().lock();
+    out.write_all(text.as_bytes()).and_then(|()| out.flush())
+}
+
+pub fn json(value: &impl serde::Serialize) -> io::Result<()> {
+    let mut text = serde_json::to_vec_pretty(value)?;
+    text.push(b'\n');
+    io::stdout().lock().write_all(&text)
+}
+
+/// A closed stderr is no reason to fail.
+pub fn note(text: impl Display) {
+    writeln!(anstream::stderr(), "{text}").ok();
+}
+
+pub fn warning(text: impl Display) {
+    note(format_args!("{YELLOW}warning:{YELLOW:#} {}", printable(&text.to_string())));
+}
+
+pub fn error(error: &anyhow::Error) {
+    note(format_args!("{RED}error:{RED:#} {}", printable(&format!("{error:#}"))));
+}
+
+/// Whether there is a person to ask.
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Asks a yes-or-no question. Enter means yes.
+pub fn confirm(question: impl Display) -> io::Result<bool> {
+    write!(anstream::stderr(), "{question} [Y/n] ")?;
+    let mut answer = String::new();
+    let answered = io::stdin().lock().read_line(&mut answer)? > 0;
+    Ok(answered && matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
+}
+
+/// A path on one printable line, with the home folder as `~`.
+pub fn short_path(env: &Env, path: &Utf8Path) -> String {
+    let short =
+        path.strip_prefix(env.home()).map_or_else(|_| path.to_owned(), |rest| Utf8Path::new("~").join(rest));
+    printable(short.as_str().trim_end_matches('/')).replace(['\n', '\t'], " ")
+}
+
+/// Lines of a label and a value, aligned.
+pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    let shown = fields.into_iter().filter(|(_, value)| !value.is_empty());
+    shown.map(|(label, value)| format!("  {DIM}{label:<12}{DIM:#}{value}\n")).collect()
+}

@@ -1,0 +1,81 @@
+//! Sessions as a table.
+
+use std::fmt::Write;
+
+use segue::Env;
+use segue::core::agent::Row;
+use segue::core::text::age;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::output::{DIM, short_path};
+
+const SHORTEST_ID: usize = 8;
+const WIDEST_WORKSPACE: usize = 32;
+
+/// A header and a line for each row. On a terminal, ids are cut to a prefix that tells them apart, and
+/// lines to its width.
+pub fn sessions(env: &Env, rows: &[&Row]) -> String {
+    let width = terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0));
+    let mut ids: Vec<_> = rows.iter().map(|row| row.session.id.as_str()).collect();
+    ids.sort_unstable();
+    let now = env.now();
+    let cells = rows.iter().map(|row| {
+        let id = row.session.id.as_str();
+        let workspace = row.workspace.as_deref().map(|path| short_path(env, path)).unwrap_or_default();
+        [
+            width.map_or(id, |_| unique_prefix(id, &ids)).to_owned(),
+            row.session.agent.to_string(),
+            age(row.updated, now),
+            width.map_or_else(
+                || workspace.clone(),
+                |width| keep_end(&workspace, WIDEST_WORKSPACE.min(width / 4)),
+            ),
+            row.title.clone(),
+        ]
+    });
+    let lines: Vec<_> = [["ID", "AGENT", "UPDATED", "WORKSPACE", "TITLE"].map(String::from)]
+        .into_iter()
+        .chain(cells)
+        .collect();
+    let widths =
+        [0, 1, 2, 3].map(|column| lines.iter().map(|cells| cells[column].width()).max().unwrap_or(0) + 2);
+    let title_width = width.map_or(usize::MAX, |width| width.saturating_sub(widths.iter().sum()).max(12));
+
+    let mut table = String::new();
+    for (index, [cells @ .., title]) in lines.iter().enumerate() {
+        let style = if index == 0 { DIM } else { anstyle::Style::new() };
+        write!(table, "{style}").ok();
+        for (cell, width) in cells.iter().zip(widths) {
+            write!(table, "{cell}{:1$}", "", width - cell.width()).ok();
+        }
+        writeln!(table, "{}{style:#}", keep_start(title, title_width)).ok();
+    }
+    table
+}
+
+/// Ids that begin with a time share a long start, so some characters beyond what is shown here are kept too.
+fn unique_prefix<'a>(id: &'a str, sorted: &[&str]) -> &'a str {
+    let at = sorted.partition_point(|other| *other < id);
+    let neighbours =
+        sorted[at.saturating_sub(1)..sorted.len().min(at + 2)].iter().filter(|other| **other != id);
+    let shared =
+        neighbours.map(|other| id.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count()).max();
+    let is_timed = id.as_bytes().get(14) == Some(&b'7') || id.contains('_');
+    &id[..shared.map_or(0, |shared| shared + 1).max(if is_timed { 13 } else { SHORTEST_ID }).min(id.len())]
+}
+
+fn fitting(chars: impl Iterator<Item = char>, width: usize) -> impl Iterator<Item = char> {
+    chars.scan(1, move |used, c| {
+        *used += c.width().unwrap_or(0);
+        (*used <= width).then_some(c)
+    })
+}
+
+fn keep_start(text: &str, width: usize) -> String {
+    if text.width() <= width { text.into() } else { fitting(text.chars(), width).chain(['…']).collect() }
+}
+
+fn keep_end(text: &str, width: usize) -> String {
+    let end = || fitting(text.chars().rev(), width).chain(['…']).collect::<Vec<_>>();
+    if text.width() <= width { text.into() } else { end().into_iter().rev().collect() }
+}

@@ -1,0 +1,40 @@
+use camino::Utf8PathBuf;
+use session_core::SessionRef;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a session could not be found, handed over or launched.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum Error {
+    #[error(transparent)]
+    Core(#[from] session_core::Error),
+    #[error("unknown agent {name:?}; choose one of: {}", known.join(", "))]
+    UnknownAgent { name: String, known: Vec<String> },
+    #[error("no sessions found; searched:{}", indented(searched))]
+    NoSessions { searched: Vec<Utf8PathBuf> },
+    #[error(
+        "session {selector:?} not found: no id starts with it, and no title or file is named so; see `segue list --all`"
+    )]
+    NotFound { selector: String },
+    #[error("{selector:?} is ambiguous; name one of these:{}", indented(matches))]
+    Ambiguous { selector: String, matches: Vec<String> },
+    #[error("{path} is not a session in any recognised format; name a file from an agent's store")]
+    Unrecognised { path: Utf8PathBuf },
+    #[error("the workspace of {session}, {path}, no longer exists; name a folder with --cwd")]
+    WorkspaceGone { session: SessionRef, path: Utf8PathBuf },
+    #[error("{session} does not say which workspace it ran in; name a folder with --cwd")]
+    WorkspaceUnknown { session: SessionRef },
+    #[error("{path} is not a folder; give --cwd one that exists")]
+    NotAFolder { path: Utf8PathBuf },
+    #[error("segue cannot {what} {agent}; choose another agent")]
+    Unsupported { agent: &'static str, what: &'static str },
+    #[error("there is no turn {turn}: {session} has turns 1 to {turns}; see `segue show {session}`")]
+    NoSuchTurn { session: SessionRef, turn: usize, turns: usize },
+}
+
+fn indented(items: &[impl std::fmt::Display]) -> String {
+    items.iter().map(|item| format!("\n  {item}")).collect()
+}

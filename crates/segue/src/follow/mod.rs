@@ -1,0 +1,11 @@
+//! One conversation, many agents: finding its sessions, and working out what each lacks.
+
+mod family;
+mod merge;
+mod newest;
+mod route;
+
+pub(crate) use family::Family;
+pub use family::Member;
+pub(crate) use merge::Merge;
+pub(crate) use route::{Route, fork_point, is_forkable};

@@ -1,0 +1,210 @@
+//! Handing a conversation to an agent: reusing, extending, forking or superseding its session there.
+
+use std::collections::HashSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use session_core::agent::Hold;
+use session_core::marks::{CopyOptions, Origin, Tag, VERSION};
+use session_core::write::WriteLock;
+use session_core::{Entry, EntryId, Transcript, steps};
+
+use crate::delivery::{Delivery, Onto};
+use crate::follow::{Family, Merge, Route, is_forkable};
+use crate::project::resolved;
+use crate::{Action, Error, HandOff, Installation, Member, Reason, Result, Segue, Session};
+
+/// How to hand a session over.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Scope, budget and masking.
+    pub copy: CopyOptions,
+    /// The folder to go on in, if not the session's own.
+    pub cwd: Option<Utf8PathBuf>,
+    /// Make an independent session, not the conversation's copy.
+    pub new: bool,
+    /// Work everything out, and write nothing.
+    pub dry_run: bool,
+}
+
+impl Segue {
+    /// Makes sure that `target` has a session with everything in `source`, and gives it.
+    pub fn convert(&self, source: &Session, target: &Installation, options: &Options) -> Result<HandOff> {
+        self.hand_over(|| self.read(source), target, options)
+    }
+
+    /// The same for a conversation from anywhere. `read` runs once no other hand-off is under way.
+    pub fn hand_over(
+        &self,
+        read: impl FnOnce() -> Result<Transcript>,
+        target: &Installation,
+        options: &Options,
+    ) -> Result<HandOff> {
+        let writer = target.agent.writer().ok_or_else(|| target.cannot("write sessions for"))?;
+        let lock = (!options.dry_run).then(|| WriteLock::acquire(self.env())).transpose()?;
+        let mut source = read()?;
+        source.remove_asides();
+        let workspace = self.workspace_for(&source, options.cwd.as_deref())?;
+        let mut family = Family::of(self, &source);
+        let members =
+            if options.new { Vec::new() } else { family.members_in(&target.in_folder(Some(&workspace)))? };
+
+        let mut copy_options = options.copy;
+        // Within one agent nothing is handed to anyone new.
+        copy_options.allow_secrets |=
+            source.session.agent == target.id() && members.iter().all(|member| member.is_original());
+        let tag = (!options.new).then(|| Tag::of(&family.root));
+        let origin = Origin {
+            v: VERSION,
+            root: family.root.clone(),
+            from: source.session.clone(),
+            created: self.env().now(),
+            generation: members.first().map_or(0, Member::generation) + 1,
+            options: copy_options,
+        };
+        let mut delivery = Delivery::new(
+            self,
+            target,
+            &source,
+            workspace,
+            origin,
+            writer.new_id(&target.env, tag.as_ref()),
+            lock,
+        );
+
+        let mut known: HashSet<EntryId> = source.entries.iter().map(|entry| entry.id).collect();
+        let mut received: HashSet<EntryId> = source.received.difference(&known).copied().collect();
+        known.extend(&received);
+        copy_options.scope.inspect(|turns| steps::scope(&mut source, *turns));
+        delivery.report = std::mem::take(&mut source.report);
+
+        let (current, earlier) = read_earlier(&members);
+        let (mut merge, own_home) = (Merge::new(&source.entries), source.session.home());
+        for (number, session) in earlier.iter().enumerate() {
+            // An entry stands unless the source once had it, or the session in which it happened took it back.
+            merge.add(number, session, |entry: &Entry| {
+                known.contains(&entry.id)
+                    || entry.trace.home == own_home
+                    || earlier[..number].iter().any(|later| later.received.contains(&entry.id))
+                    || entry.trace.copied
+                        && family.home_of(entry).is_some_and(|home| !home.contains_key(&entry.id))
+            });
+        }
+        if copy_options.scope.is_none() {
+            received.extend(earlier.iter().flat_map(|session| &session.received));
+        }
+        received.extend(merge.ids());
+
+        let mut action =
+            if members.is_empty() { Action::Created } else { Action::Superseded(Reason::Unreadable) };
+        if let (Some(member), Some(held)) = (current, earlier.first()) {
+            let update = Update { member, held, received: &received };
+            let news = |start| {
+                let mut entries = merge.clone_entries(start, &source.entries, &earlier);
+                family.restore(&mut entries);
+                entries
+            };
+            match update.run(&mut delivery, Route::of(held, &merge), news)? {
+                Ok(done) => return Ok(done),
+                Err(reason) => action = Action::Superseded(reason),
+            }
+        }
+        let mut entries = merge.into_entries(source.entries, &earlier);
+        if !earlier.is_empty() {
+            family.restore(&mut entries);
+        }
+        delivery.create(entries, &received, action)
+    }
+
+    /// The folder in which the conversation goes on, with links resolved as the agents resolve them.
+    pub(crate) fn workspace_for(&self, source: &Transcript, cwd: Option<&Utf8Path>) -> Result<Utf8PathBuf> {
+        let session = || source.session.clone();
+        match (cwd.map(|cwd| self.env().expand(cwd.as_str(), self.env().cwd())), &source.meta.workspace) {
+            (Some(path), _) if path.is_dir() => Ok(resolved(&path)),
+            (Some(path), _) => Err(Error::NotAFolder { path }),
+            (None, Some(path)) if path.is_absolute() && path.is_dir() => Ok(resolved(path)),
+            (None, Some(path)) => Err(Error::WorkspaceGone { session: session(), path: path.clone() }),
+            (None, None) => Err(Error::WorkspaceUnknown { session: session() }),
+        }
+    }
+}
+
+/// The current session if it can be read, and its transcript before those of superseded ones that were used since.
+fn read_earlier(members: &[Member]) -> (Option<&Member>, Vec<Transcript>) {
+    let mut readable = members
+        .iter()
+        .enumerate()
+        .filter_map(|(index, member)| Some((index, member.session.read_stored().ok()?)));
+    let Some((index, first)) = readable.next() else { return (None, Vec::new()) };
+    let used_since = members[index + 1..].iter().filter(|member| member.outlived(&members[index]));
+    let transcripts =
+        [first].into_iter().chain(used_since.filter_map(|member| member.session.read_stored().ok()));
+    (members.first().filter(|_| index == 0), transcripts.collect())
+}
+
+/// Bringing the target's current session up to date without writing it afresh.
+struct Update<'a> {
+    member: &'a Member,
+    held: &'a Transcript,
+    received: &'a HashSet<EntryId>,
+}
+
+impl Update<'_> {
+    /// Gives the reason if it cannot be done. `news` gives the merged entries from a position on.
+    fn run(
+        &self,
+        delivery: &mut Delivery<'_>,
+        route: Route,
+        mut news: impl FnMut(usize) -> Vec<Entry>,
+    ) -> Result<Result<HandOff, Reason>> {
+        let Self { member, held, received } = *self;
+        let wanted = delivery.origin.options;
+        let options = match &held.meta.origin {
+            Some(origin) if !member.is_original() => origin.options,
+            _ => CopyOptions { allow_secrets: wanted.allow_secrets, ..CopyOptions::default() },
+        };
+        if options != wanted
+            || held.meta.workspace.as_deref().map(resolved).as_ref() != Some(&delivery.workspace)
+        {
+            return Ok(Err(Reason::OtherOptions));
+        }
+        let editor = member.session.installation.agent.editor().filter(|_| is_forkable(held));
+        let (reason, kept, start) = match (route, editor) {
+            (Route::Stay, _) => return Ok(Ok(delivery.reuse(member, held))),
+            (Route::Diverge { reason, shared: None }, _) | (Route::Diverge { reason, .. }, None) => {
+                return Ok(Err(reason));
+            }
+            (Route::Diverge { reason, shared: Some(shared) }, _) => (reason, shared.kept, shared.start),
+            (Route::Extend { .. }, None) => return Ok(Err(Reason::NoSafeAppend)),
+            (Route::Extend { start }, Some(editor)) => {
+                let cursor = held.meta.cursor.as_ref().filter(|_| !member.is_original());
+                let hold = cursor.map(|cursor| {
+                    (
+                        cursor,
+                        editor.hold(
+                            &member.session.installation.env,
+                            &member.session.locator,
+                            Some(&delivery.workspace),
+                        ),
+                    )
+                });
+                let reason = match hold {
+                    Some((cursor, Hold::Free(_lock))) => {
+                        let onto =
+                            Onto { session: &member.session, transcript: held, kept: held.entries.len() };
+                        return delivery.append(onto, cursor, news(start), received);
+                    }
+                    Some((_, Hold::Busy)) => Reason::Open,
+                    None => Reason::NoSafeAppend,
+                };
+                (reason, held.entries.len(), start)
+            }
+        };
+        // Only the agent's own records gain anything from a fork.
+        if held.entries[..kept].iter().all(|entry| entry.trace.copied) {
+            return Ok(Err(reason));
+        }
+        let action = if member.is_original() { Action::Forked } else { Action::Superseded(reason) };
+        let onto = Onto { session: &member.session, transcript: held, kept };
+        Ok(delivery.fork(onto, news(start), received, action)?.map_err(|failure| failure.unwrap_or(reason)))
+    }
+}

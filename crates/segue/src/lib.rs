@@ -1,0 +1,37 @@
+//! Continue any coding agent's session in any other, as a native session.
+//!
+//! This is the one dependency that an embedder needs. Each agent is a cargo feature.
+//!
+//! ```no_run
+//! use segue::{Env, Options, Segue};
+//!
+//! let segue = Segue::new(Env::from_process()?);
+//! let session = segue.select("latest")?;
+//! let copy = segue.convert(&session, segue.agent("codex")?, &Options::default())?;
+//! println!("{}", copy.session.launch(copy.row.workspace.as_deref(), &Default::default())?);
+//! # Ok::<(), segue::Error>(())
+//! ```
+
+mod branch;
+mod delivery;
+mod error;
+mod follow;
+mod handoff;
+mod launch;
+mod listing;
+mod outcome;
+mod project;
+pub mod registry;
+mod select;
+mod session;
+
+pub use error::{Error, Result};
+pub use follow::Member;
+pub use handoff::Options;
+pub use launch::{Launch, LaunchOptions};
+pub use listing::{Filter, Listed, Listing, RowJson};
+pub use outcome::{Action, Carried, HandOff, Reason};
+pub use project::Project;
+pub use session::{Installation, Scan, Segue, Session};
+pub use session_core::marks::CopyOptions;
+pub use session_core::{self as core, Env};

@@ -1,0 +1,143 @@
+use std::fmt;
+
+use serde::Serialize;
+use session_core::agent::Row;
+use session_core::{Entry, Report};
+
+use crate::{LaunchOptions, RowJson, Session};
+
+/// What a hand-off or a branch did, or in a dry run would do.
+#[derive(Debug)]
+pub struct HandOff {
+    /// The session to resume.
+    pub session: Session,
+    /// What a list shows of it.
+    pub row: Row,
+    /// How it came to be.
+    pub action: Action,
+    /// What was written. For a copy that was up to date, what it holds.
+    pub carried: Carried,
+    /// What was lost on the way.
+    pub report: Report,
+    /// What went wrong without harming the session.
+    pub warnings: Vec<String>,
+    /// Whether nothing was written, as asked.
+    pub dry_run: bool,
+}
+
+/// How the session to resume came to be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(tag = "action", content = "reason", rename_all = "snake_case")]
+pub enum Action {
+    /// It is the conversation's first session in that agent.
+    Created,
+    /// It already had everything.
+    Reused,
+    /// It got the newest entries.
+    Appended,
+    /// It is a fork of the agent's own records, with what happened elsewhere added.
+    Forked,
+    /// It takes the place of an earlier session.
+    Superseded(Reason),
+}
+
+/// Why an earlier session could not be brought up to date.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "each displays as its explanation")]
+pub enum Reason {
+    OtherOptions,
+    BothGrew,
+    Rewound,
+    Compacted,
+    ReplyGrew,
+    Open,
+    NoSafeAppend,
+    NoRoom,
+    Unreadable,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::OtherOptions => "the earlier one has other options or another workspace",
+            Self::BothGrew => "both sides have new turns",
+            Self::Rewound => "one side was rewound",
+            Self::Compacted => "one side was compacted",
+            Self::ReplyGrew => "the earlier one ends in a reply that has since gone on",
+            Self::Open => "the earlier one is open in its agent",
+            Self::NoSafeAppend => "the earlier one cannot safely be added to",
+            Self::NoRoom => "the new turns do not fit in the earlier one",
+            Self::Unreadable => "the earlier one is empty or damaged",
+        })
+    }
+}
+
+/// How much of the conversation there is in some entries.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Carried {
+    /// Prompts.
+    pub turns: usize,
+    /// Model steps.
+    pub replies: usize,
+    /// Tool calls.
+    pub calls: usize,
+    /// Images and documents.
+    pub images: usize,
+}
+
+impl Carried {
+    pub(crate) fn of(entries: &[Entry]) -> Self {
+        let mut carried = Self::default();
+        for entry in entries.iter().filter(|entry| !entry.is_aside()) {
+            carried.turns += usize::from(entry.is_prompt());
+            carried.replies += usize::from(entry.reply().is_some());
+            carried.calls += entry.calls().len();
+            let parts = entry.parts().iter().chain(entry.calls().iter().flat_map(|call| call.parts()));
+            carried.images += parts.filter(|part| part.as_media().is_some()).count();
+        }
+        carried
+    }
+}
+
+impl fmt::Display for Carried {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use session_core::text::counted;
+        f.write_str(&counted(self.turns, "turn"))?;
+        let others = [(self.calls, "tool call"), (self.images, "image")];
+        others
+            .into_iter()
+            .filter(|(count, _)| *count > 0)
+            .try_for_each(|(count, noun)| write!(f, ", {}", counted(count, noun)))
+    }
+}
+
+/// The target's row, plus `resume` and `report`.
+impl Serialize for HandOff {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            #[serde(flatten)]
+            row: RowJson<'a>,
+            resume: Option<Vec<String>>,
+            dry_run: bool,
+            report: ReportJson<'a>,
+        }
+        #[derive(Serialize)]
+        struct ReportJson<'a> {
+            #[serde(flatten)]
+            action: Action,
+            carried: Carried,
+            losses: &'a Report,
+            warnings: &'a [String],
+        }
+        let resume = self.session.launch(None, &LaunchOptions::default()).ok().map(|launch| launch.0.argv);
+        let report = ReportJson {
+            action: self.action,
+            carried: self.carried,
+            losses: &self.report,
+            warnings: &self.warnings,
+        };
+        Json { row: (&self.row).into(), resume, dry_run: self.dry_run, report }.serialize(serializer)
+    }
+}

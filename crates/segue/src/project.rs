@@ -1,0 +1,59 @@
+use std::collections::HashMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use session_core::read::files;
+
+/// What "here" means: a git repository with its subfolders and worktrees, else a folder with its subfolders.
+///
+/// ```
+/// let mut project = segue::Project::of("/nowhere/shop".as_ref());
+/// assert!(project.contains("/nowhere/shop/src".as_ref()));
+/// assert!(!project.contains("/nowhere/shop-2".as_ref()));
+/// ```
+#[derive(Debug, Clone)]
+pub struct Project {
+    folder: Utf8PathBuf,
+    repository: Option<Utf8PathBuf>,
+    known: HashMap<Utf8PathBuf, bool>,
+}
+
+impl Project {
+    /// The project that `folder` is in.
+    pub fn of(folder: &Utf8Path) -> Self {
+        let folder = resolved(folder);
+        Self { repository: repository(&folder), folder, known: HashMap::new() }
+    }
+
+    /// The main worktree, or the folder if it is in no repository.
+    pub fn root(&self) -> &Utf8Path {
+        self.repository
+            .as_deref()
+            .map_or(&self.folder, |git| git.parent().filter(|_| git.ends_with(".git")).unwrap_or(git))
+    }
+
+    /// Whether a session that ran in `workspace` belongs to it. Answers are remembered.
+    pub fn contains(&mut self, workspace: &Utf8Path) -> bool {
+        if let Some(known) = self.known.get(workspace) {
+            return *known;
+        }
+        let contains = match &self.repository {
+            Some(_) => repository(&resolved(workspace)) == self.repository,
+            None => resolved(workspace).starts_with(&self.folder),
+        };
+        self.known.insert(workspace.to_owned(), contains);
+        contains
+    }
+}
+
+pub(crate) fn resolved(path: &Utf8Path) -> Utf8PathBuf {
+    dunce::canonicalize(path).ok().and_then(|path| path.try_into().ok()).unwrap_or_else(|| path.to_owned())
+}
+
+/// The git folder that all of a repository's worktrees share.
+fn repository(folder: &Utf8Path) -> Option<Utf8PathBuf> {
+    let root = folder.ancestors().find(|ancestor| ancestor.join(".git").exists())?;
+    let pointer = |file: Utf8PathBuf| files::read_text(&file, 4096).ok();
+    let Some(link) = pointer(root.join(".git")) else { return Some(root.join(".git")) };
+    let own = root.join(link.trim().strip_prefix("gitdir:")?.trim());
+    Some(resolved(&own.join(pointer(own.join("commondir")).unwrap_or_default().trim())))
+}

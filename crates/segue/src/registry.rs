@@ -1,0 +1,9 @@
+//! The agents that this build knows. Nothing else in the workspace names one.
+
+use session_core::agent::Agent;
+
+/// Every agent whose feature is on.
+pub static AGENTS: &[&dyn Agent] = &[
+    #[cfg(feature = "pi")]
+    &adapter_pi::Pi,
+];

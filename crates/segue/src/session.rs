@@ -1,0 +1,185 @@
+use std::fmt;
+
+use camino::Utf8PathBuf;
+use rayon::prelude::*;
+use session_core::agent::{Agent, IdQuery, Locator, Row, Stamp};
+use session_core::{AgentId, Env, SessionRef, Transcript};
+
+use crate::{Error, Result, registry};
+
+/// Every agent's sessions, as one user has them.
+///
+/// ```
+/// let segue = segue::Segue::new(segue::Env::new("/nowhere"));
+/// assert!(segue.scan().sessions.is_empty());
+/// ```
+#[derive(Debug, Clone)]
+pub struct Segue {
+    env: Env,
+    installations: Vec<Installation>,
+}
+
+/// An agent, with the variables that say where its store is.
+#[derive(Clone)]
+pub struct Installation {
+    /// The agent.
+    pub agent: &'static dyn Agent,
+    /// Its world.
+    pub env: Env,
+}
+
+/// One session in one store.
+#[derive(Debug, Clone)]
+pub struct Session {
+    /// Whose it is.
+    pub installation: Installation,
+    /// Where it is.
+    pub locator: Locator,
+}
+
+/// Every session, unread.
+#[derive(Debug, Default)]
+pub struct Scan {
+    /// Each with what tells whether it has changed.
+    pub sessions: Vec<(Session, Stamp)>,
+    /// Why some stores could not be listed. One does not hide the others.
+    pub errors: Vec<session_core::Error>,
+}
+
+impl Segue {
+    /// With every agent in the [`registry`].
+    pub fn new(env: Env) -> Self {
+        let installations =
+            registry::AGENTS.iter().map(|&agent| Installation { agent, env: env.clone() }).collect();
+        Self { env, installations }
+    }
+
+    /// The same, with an adapter of the caller's own.
+    pub fn with_agent(mut self, agent: &'static dyn Agent) -> Self {
+        self.installations.push(Installation { agent, env: self.env.clone() });
+        self
+    }
+
+    /// The world that it was given.
+    pub fn env(&self) -> &Env {
+        &self.env
+    }
+
+    /// Every agent's store.
+    pub fn installations(&self) -> &[Installation] {
+        &self.installations
+    }
+
+    /// The agent of this name, in any letter case.
+    pub fn agent(&self, name: &str) -> Result<&Installation> {
+        self.installations.iter().find(|each| each.id().as_str().eq_ignore_ascii_case(name)).ok_or_else(
+            || {
+                let known = self.installations.iter().map(|each| each.id().to_string()).collect();
+                Error::UnknownAgent { name: name.into(), known }
+            },
+        )
+    }
+
+    /// An agent's name as people write it; its id if this build does not know it.
+    pub fn name_of(&self, agent: AgentId) -> String {
+        self.agent(agent.as_str()).map_or_else(|_| agent.to_string(), |each| each.name().into())
+    }
+
+    /// The folders and files in which sessions are looked for.
+    pub fn roots(&self) -> Vec<Utf8PathBuf> {
+        self.installations.iter().flat_map(Installation::roots).collect()
+    }
+
+    /// Finds every session without reading any.
+    pub fn scan(&self) -> Scan {
+        let stores: Vec<_> =
+            self.installations.par_iter().map(|each| (each, each.agent.store().scan(&each.env))).collect();
+        let mut scan = Scan::default();
+        for (installation, found) in stores {
+            match found {
+                Ok(found) => scan
+                    .sessions
+                    .extend(found.into_iter().map(|(locator, stamp)| (installation.session(locator), stamp))),
+                Err(error) => scan.errors.push(error),
+            }
+        }
+        scan
+    }
+}
+
+impl Installation {
+    /// The agent's name as it is typed.
+    pub fn id(&self) -> AgentId {
+        self.agent.info().id
+    }
+
+    /// The agent's name as people write it.
+    pub fn name(&self) -> &'static str {
+        self.agent.info().name
+    }
+
+    /// Whether the agent's command is on the `PATH`.
+    pub fn is_installed(&self) -> bool {
+        self.env.has_program(self.agent.info().program)
+    }
+
+    /// The folders and files in which its sessions are looked for.
+    pub fn roots(&self) -> Vec<Utf8PathBuf> {
+        self.agent.store().roots(&self.env)
+    }
+
+    /// The session at `locator`.
+    pub fn session(&self, locator: Locator) -> Session {
+        Session { installation: self.clone(), locator }
+    }
+
+    /// The sessions whose id matches.
+    pub fn find(&self, query: IdQuery<'_>) -> Result<Vec<Session>> {
+        Ok(self
+            .agent
+            .store()
+            .find(&self.env, query)?
+            .into_iter()
+            .map(|locator| self.session(locator))
+            .collect())
+    }
+
+    /// The same, as seen from another folder. Some agents keep sessions where a project's settings say.
+    pub(crate) fn in_folder(&self, folder: Option<&camino::Utf8Path>) -> Self {
+        Self { agent: self.agent, env: self.env.clone().with_cwd(folder.unwrap_or(self.env.cwd())) }
+    }
+
+    pub(crate) fn cannot(&self, what: &'static str) -> Error {
+        Error::Unsupported { agent: self.name(), what }
+    }
+}
+
+impl fmt::Debug for Installation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.id().fmt(f)
+    }
+}
+
+impl Session {
+    /// `AGENT:ID`.
+    pub fn reference(&self) -> SessionRef {
+        SessionRef { agent: self.installation.id(), id: self.locator.id.clone() }
+    }
+
+    /// Whether its agent would find it, which it would not if it is a file from elsewhere.
+    pub fn is_in_store(&self) -> bool {
+        let found = self.installation.find(IdQuery::Prefix(self.locator.id.as_str())).unwrap_or_default();
+        let path = crate::project::resolved(&self.locator.path);
+        found.iter().any(|stored| crate::project::resolved(&stored.locator.path) == path)
+    }
+
+    /// What a list shows of it.
+    pub fn peek(&self) -> Result<Row> {
+        Ok(self.installation.agent.store().peek(&self.installation.env, &self.locator)?)
+    }
+
+    /// What its store holds, unmasked and with segue's own notes. [`Segue::read`] gives the conversation.
+    pub fn read_stored(&self) -> Result<Transcript> {
+        Ok(self.installation.agent.store().read(&self.installation.env, &self.locator)?)
+    }
+}
