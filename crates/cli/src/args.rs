@@ -13,7 +13,8 @@ use crate::commands::Command;
 use crate::when::When;
 
 const SELECTORS: &str = "\
-SESSION is an id or a unique prefix of one, AGENT:ID, an exact title, `latest`, an agent's name (its latest), or a path.
+SESSION is an id or a unique prefix of one, AGENT:ID, an exact title, `latest`, an agent's name (its latest),
+`current` (the one that runs the command), or a path.
 `segue AGENT` is short for `segue resume latest --in AGENT`.";
 
 /// Find any coding agent's past session and continue it in any other agent.

@@ -19,6 +19,12 @@ pub enum Error {
         "session {selector:?} not found: no id starts with it, and no title or file is named so; see `segue list --all`"
     )]
     NotFound { selector: String },
+    #[error("`current` is the session that runs this command, and no agent is running it; try `latest`")]
+    NoCurrentSession,
+    #[error(
+        "cannot tell which {agent} session this is, or it is still empty; name one from `segue list`, or run `segue setup` and restart {agent}"
+    )]
+    CurrentUnknown { agent: &'static str },
     #[error("{selector:?} is ambiguous; name one of these:{}", indented(matches))]
     Ambiguous { selector: String, matches: Vec<String> },
     #[error("{path} is not a session in any recognised format; name a file from an agent's store")]

@@ -13,6 +13,7 @@
 //! ```
 
 mod branch;
+mod current;
 mod delivery;
 mod error;
 mod follow;

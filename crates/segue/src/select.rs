@@ -15,12 +15,14 @@ const MOST_MATCHES_SHOWN: usize = 8;
 
 impl Segue {
     /// The session that `selector` names: an id or a unique prefix of one, `AGENT:ID`, an exact title,
-    /// `latest`, an agent's name (its latest), or a path.
+    /// `latest`, an agent's name (its latest), `current`, or a path.
     pub fn select(&self, selector: &str) -> Result<Session> {
         let selector = selector.trim();
         let path = self.env().expand(selector, self.env().cwd());
         if selector.eq_ignore_ascii_case("latest") {
             return self.latest(|_| true);
+        } else if selector.eq_ignore_ascii_case("current") {
+            return self.current();
         } else if let Ok(agent) = self.agent(selector) {
             return self.latest(|each| each.id() == agent.id());
         } else if selector.contains(['/', '\\']) && path.exists() {

@@ -178,6 +178,12 @@ impl Session {
         Ok(self.installation.agent.store().peek(&self.installation.env, &self.locator)?)
     }
 
+    /// From when its agent's own clean-up may delete it, given its row. It reads the agent's settings: for many
+    /// sessions, ask [`Agent::retention`] once. Warn of it within [`Retention::WARNING`](session_core::agent::Retention::WARNING).
+    pub fn expires(&self, row: &Row) -> Option<jiff::Timestamp> {
+        self.installation.agent.retention(&self.installation.env)?.expiry(&self.locator, row)
+    }
+
     /// What its store holds, unmasked and with segue's own notes. [`Segue::read`] gives the conversation.
     pub fn read_stored(&self) -> Result<Transcript> {
         Ok(self.installation.agent.store().read(&self.installation.env, &self.locator)?)

@@ -10,6 +10,7 @@
 //! |---|---|
 //! | [`model`] | What a conversation is |
 //! | [`agent`] | What an adapter implements |
+//! | [`config`] | Where an agent keeps its set-up |
 //! | [`read`] | What readers share: JSON Lines, record trees, building a transcript |
 //! | [`tools`] | Tool calls to effects and back |
 //! | [`steps`] | Preparing a transcript for a target |
@@ -29,6 +30,7 @@
 //! ```
 
 pub mod agent;
+pub mod config;
 pub mod env;
 mod error;
 pub mod marks;

@@ -1,13 +1,18 @@
 //! What an adapter implements. The traits are small, and what an agent lacks is `None`.
 
+mod current;
 mod editor;
+mod retention;
 mod store;
 mod writer;
 
+pub use current::Current;
 pub use editor::{Editor, Fork, Hold};
+pub use retention::Retention;
 pub use store::{IdQuery, Locator, Row, RunKind, Stamp, Store};
 pub use writer::{Batch, Profile, Writer};
 
+use crate::config::Config;
 use crate::tools::Toolbox;
 use crate::{AgentId, Env};
 
@@ -34,6 +39,21 @@ pub trait Agent: Send + Sync {
 
     /// Starts it.
     fn launcher(&self) -> Option<&dyn Launcher> {
+        None
+    }
+
+    /// Tells which of its sessions is running this process.
+    fn current(&self) -> Option<&dyn Current> {
+        None
+    }
+
+    /// Where it keeps its set-up, with the current folder as the project.
+    fn config(&self, _env: &Env) -> Option<Config> {
+        None
+    }
+
+    /// When it deletes old sessions by itself.
+    fn retention(&self, _env: &Env) -> Option<Retention> {
         None
     }
 }

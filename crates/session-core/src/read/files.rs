@@ -23,9 +23,13 @@ pub fn read_text(path: &Utf8Path, limit: u64) -> Result<String> {
     Ok(String::from_utf8_lossy(bytes.strip_prefix(BOM).unwrap_or(&bytes)).into_owned())
 }
 
-/// A small JSON file, such as an agent's settings; `None` if it is missing or not a `T`.
+/// A small JSON file that may have comments, such as an agent's settings; `None` if it is missing or not a `T`.
 pub fn read_settings<T: serde::de::DeserializeOwned>(path: &Utf8Path) -> Option<T> {
-    serde_json::from_str(&read_text(path, 16 << 20).ok()?).ok()
+    let mut json = String::new();
+    json_comments::StripComments::new(read_text(path, 16 << 20).ok()?.as_bytes())
+        .read_to_string(&mut json)
+        .ok()?;
+    serde_json::from_str(&json).ok()
 }
 
 pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();

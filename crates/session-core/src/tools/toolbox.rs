@@ -35,6 +35,11 @@ impl Toolbox {
         self.named(name).is_some()
     }
 
+    /// The name and kind of each tool that the agent has, or once had.
+    pub fn kinds(&self) -> impl Iterator<Item = (&'static str, Kind)> {
+        self.tools.iter().map(|tool| (tool.name, tool.kind))
+    }
+
     pub(super) fn named(&self, name: &str) -> Option<&Tool> {
         self.tools.iter().find(|tool| tool.name == name)
     }

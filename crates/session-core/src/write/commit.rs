@@ -1,7 +1,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::lock::Pending;
-use super::staging::{Replaces, Staged, create_folders, remove_folders};
+use super::staging::{Replaces, Staged, create_folders, make_executable, remove_folders};
 use super::{Content, Plan, Step, WriteLock};
 use crate::env::Command;
 use crate::{Error, IoContext, Result};
@@ -121,6 +121,9 @@ impl WriteLock {
                 Ready::Other(Step::Trash(path)) => {
                     self.env.system().trash(&path).at("move to the trash", &path)?
                 }
+                Ready::Other(Step::Remove(path)) if path.is_dir() => remove_folders(&[path]),
+                Ready::Other(Step::Remove(path)) => std::fs::remove_file(&path).at("remove", &path)?,
+                Ready::Other(Step::MakeExecutable(path)) => make_executable(&path).at("write", &path)?,
                 Ready::Other(_) => {}
             }
         }

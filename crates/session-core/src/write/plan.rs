@@ -107,4 +107,8 @@ pub enum Step<'a> {
     Transact(Box<dyn FnOnce() -> Result<()> + 'a>),
     /// A file or folder for the system's trash.
     Trash(Utf8PathBuf),
+    /// Removes a file that segue itself wrote, or a folder if it is empty.
+    Remove(Utf8PathBuf),
+    /// Lets a file's owner run it.
+    MakeExecutable(Utf8PathBuf),
 }

@@ -28,6 +28,16 @@ pub(super) fn create_folders(folder: &Utf8Path, created: &mut Vec<Utf8PathBuf>) 
     builder.recursive(true).create(folder).at("create", folder)
 }
 
+pub(super) fn make_executable(path: &Utf8Path) -> io::Result<()> {
+    let permissions = path.metadata()?.permissions();
+    #[cfg(unix)]
+    let permissions = {
+        use std::os::unix::fs::PermissionsExt;
+        fs::Permissions::from_mode(permissions.mode() | 0o100)
+    };
+    fs::set_permissions(path, permissions)
+}
+
 /// What a staged file may take the place of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Replaces {

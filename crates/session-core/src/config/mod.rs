@@ -1,0 +1,93 @@
+//! Where an agent keeps its set-up, and in which dialect. This is only data: `segue-setup` reads and edits.
+
+mod integration;
+mod mcp;
+mod prompts;
+
+use camino::Utf8PathBuf;
+pub use integration::{Hook, Integration, Plugin, Plugins};
+pub use mcp::{
+    Environment, Mcp, McpDialect, Remote, Switch, Timeout, ToolFilter, ToolRules, Transport, Variables,
+};
+pub use prompts::{CommandDialect, Commands, Format, SubagentDialect, Subagents, ToolLimit};
+use serde::Serialize;
+
+/// One agent's set-up, for the user and for the project in the current folder.
+#[derive(Debug, Clone)]
+pub struct Config {
+    /// Its MCP servers.
+    pub mcp: Mcp,
+    /// Folders of `NAME/SKILL.md`.
+    pub skills: Vec<Place>,
+    /// Its slash commands. An agent without any gets them as skills.
+    pub commands: Option<Commands>,
+    /// Its sub-agent definitions.
+    pub subagents: Subagents,
+    /// Instruction files. In each scope it reads the first that exists.
+    pub instructions: Vec<Place>,
+    /// Whether `@path` in an instruction file includes that file.
+    pub instructions_import: bool,
+    /// What gives it `/segue`.
+    pub integration: Integration,
+    /// How it gets the compound-engineering plugin.
+    pub compound: Option<Plugins>,
+    /// The option that lets it write to a folder outside the workspace, if it needs one.
+    pub extra_folder_option: Option<&'static str>,
+}
+
+/// Whose a piece of set-up is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// The person's, in every project.
+    User,
+    /// One project's.
+    Project,
+}
+
+/// A file or folder that an agent reads, or a key in such a file. Lists of places are in order of precedence.
+///
+/// ```
+/// use session_core::config::{Place, Scope};
+/// let places = [Place::user("/me/.agents/skills").only_read(), Place::user("/me/.demo/skills")];
+/// assert_eq!(Place::written(&places, Scope::User).unwrap().path, "/me/.demo/skills");
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Place {
+    /// Whose it is.
+    pub scope: Scope,
+    /// The file or folder.
+    pub path: Utf8PathBuf,
+    /// The way to a value in a JSON or TOML file.
+    pub key: Vec<String>,
+    /// False for one that is shared with other agents, outdated, or an override.
+    pub is_written: bool,
+}
+
+impl Place {
+    /// One of the person's.
+    pub fn user(path: impl Into<Utf8PathBuf>) -> Self {
+        Self { scope: Scope::User, path: path.into(), key: Vec::new(), is_written: true }
+    }
+
+    /// One of the project's.
+    pub fn project(path: impl Into<Utf8PathBuf>) -> Self {
+        Self { scope: Scope::Project, ..Self::user(path) }
+    }
+
+    /// A value further down in the same file.
+    pub fn at(&self, key: &[&str]) -> Self {
+        let key = self.key.iter().cloned().chain(key.iter().map(|part| part.to_string())).collect();
+        Self { key, ..self.clone() }
+    }
+
+    /// The same, never to be added to.
+    pub fn only_read(self) -> Self {
+        Self { is_written: false, ..self }
+    }
+
+    /// The one of `places` that new entries of this scope go to.
+    pub fn written(places: &[Self], scope: Scope) -> Option<&Self> {
+        places.iter().find(|place| place.scope == scope && place.is_written)
+    }
+}
