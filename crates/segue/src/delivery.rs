@@ -87,6 +87,11 @@ impl<'a> Delivery<'a> {
         }
     }
 
+    /// Prepares the entries of a new session.
+    pub fn prepare(&self, entries: &mut Vec<Entry>) -> Result<Report> {
+        self.with_target(&self.id, |target, handover| target.prepare(entries, handover))
+    }
+
     /// Writes a new session.
     pub fn create(
         &mut self,
@@ -94,8 +99,7 @@ impl<'a> Delivery<'a> {
         received: &HashSet<EntryId>,
         action: Action,
     ) -> Result<HandOff> {
-        let id = self.id.clone();
-        let report = self.with_target(&id, |target, handover| target.prepare(&mut entries, handover))?;
+        let report = self.prepare(&mut entries)?;
         let done = self.write(None, None, &entries, &receipt(received, None), report, action);
         // Freeing a large session takes longer than the caller need wait.
         if entries.len() > 1000 {

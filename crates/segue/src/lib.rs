@@ -21,6 +21,7 @@ mod handoff;
 mod launch;
 mod listing;
 mod outcome;
+mod preview;
 mod project;
 pub mod registry;
 mod select;

@@ -1,0 +1,44 @@
+//! How a conversation would read in another agent.
+
+use session_core::marks::{CopyOptions, Origin, VERSION};
+use session_core::{Meta, SessionRef, Transcript, steps};
+
+use crate::delivery::Delivery;
+use crate::{Installation, Result, Segue, Session};
+
+impl Segue {
+    /// The transcript that a first hand-off of `source` would write to `target`, with segue's note and any
+    /// digest, and a report of what it would lose. Nothing is written.
+    pub fn preview(
+        &self,
+        source: &Session,
+        target: &Installation,
+        options: CopyOptions,
+    ) -> Result<Transcript> {
+        let writer = target.agent.writer().ok_or_else(|| target.cannot("write sessions for"))?;
+        let mut source = self.read(source)?;
+        // Nothing will run there, so a workspace that is gone is no obstacle.
+        let workspace = self.workspace_for(&source, None).unwrap_or_else(|_| self.env().cwd().to_owned());
+        let origin = Origin {
+            v: VERSION,
+            root: Origin::root_of(&source.session, source.meta.origin.as_ref()).clone(),
+            from: source.session.clone(),
+            created: self.env().now(),
+            generation: 1,
+            options,
+        };
+        let id = writer.new_id(&target.env, None);
+        let delivery = Delivery::new(self, target, &source, workspace, origin, id.clone(), None);
+        options.scope.inspect(|turns| steps::scope(&mut source, *turns));
+        let report = delivery.prepare(&mut source.entries)?;
+        source.report.merge(report);
+        let meta = Meta {
+            workspace: Some(delivery.workspace),
+            title: Some(delivery.title),
+            git_branch: source.meta.git_branch,
+            origin: Some(delivery.origin),
+            ..Meta::default()
+        };
+        Ok(Transcript { session: SessionRef { agent: target.id(), id }, meta, ..source })
+    }
+}
