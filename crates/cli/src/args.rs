@@ -115,7 +115,8 @@ impl HandOffArgs {
     }
 }
 
-fn tokens(text: &str) -> Result<usize, &'static str> {
+/// Accepts a number of tokens.
+pub fn tokens(text: &str) -> Result<usize, &'static str> {
     let text = text.to_ascii_lowercase().replace([',', '_'], "");
     let (digits, unit) = [("k", 1000), ("m", 1_000_000)]
         .into_iter()

@@ -6,7 +6,7 @@ use segue::{Action, HandOff, LaunchOptions};
 
 use super::{Context, Outcome};
 use crate::args::{self, HandOffArgs};
-use crate::output::{self, BOLD, YELLOW, short_path};
+use crate::output::{self, BOLD, short_path};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -55,11 +55,7 @@ pub fn summarise(done: &HandOff) {
         Action::Forked => format!("{title} is a fork of {agent}'s own session, with {carried}."),
         Action::Superseded(reason) => format!("{title} is a fresh copy in {agent}, as {reason}: {carried}."),
     });
-    let losses = done.report.losses().filter(|(loss, _)| loss.affects_conversation());
-    let losses: Vec<_> = losses.map(|(loss, count)| loss.describe(count)).collect();
-    if !losses.is_empty() {
-        output::note(format_args!("{YELLOW}{}.{YELLOW:#}", losses.join("; ")));
-    }
+    super::show::note_losses(&done.report);
     done.warnings.iter().for_each(output::warning);
 }
 

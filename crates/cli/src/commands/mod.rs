@@ -5,6 +5,8 @@ mod convert;
 mod info;
 mod list;
 mod resume;
+mod show;
+mod transcript;
 
 use std::process::ExitCode;
 
@@ -16,6 +18,10 @@ use crate::args::Cli;
 pub enum Command {
     /// List sessions, newest first
     List(list::Args),
+    /// Read a session: numbered turns, commands and diffs
+    Show(show::Args),
+    /// Print a session's last turns for another program, bounded and marked as untrusted
+    Transcript(transcript::Args),
     /// Show a session's resume command, workspace, storage and copies
     Info(info::Args),
     /// Hand a session to another agent, and print the command that resumes it
@@ -39,6 +45,8 @@ pub fn run(cli: Cli) -> Outcome {
     let context = &Context { segue: Segue::new(Env::from_process()?), json: cli.json };
     match cli.command.unwrap_or_else(|| Command::List(list::Args::default())) {
         Command::List(args) => list::run(context, args),
+        Command::Show(args) => show::run(context, args),
+        Command::Transcript(args) => transcript::run(context, args),
         Command::Info(args) => info::run(context, args),
         Command::Convert(args) => convert::run(context, args),
         Command::Resume(args) => resume::run(context, args),

@@ -1,0 +1,77 @@
+use std::io::{BufWriter, Write};
+use std::process::ExitCode;
+
+use jiff::tz::TimeZone;
+use render::{Document, Layout, TurnRange};
+use segue::CopyOptions;
+use segue::core::{AgentId, Report};
+
+use super::{Context, Outcome};
+use crate::output::{self, DIM, YELLOW};
+use crate::{args, pager};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    session: String,
+    /// Only these turns, in full: N, A..B, A.. or ..B, both ends included; .. gives all
+    #[arg(long, value_name = "A..B")]
+    turns: Option<TurnRange>,
+    /// Show how it would read after a hand-off to this agent; nothing is written
+    #[arg(long = "as", value_name = "AGENT", value_parser = args::agent(), ignore_case = true)]
+    agent: Option<AgentId>,
+    /// With --as: carry only the last N turns
+    #[arg(long, value_name = "N", value_parser = args::positive(), requires = "agent")]
+    scope: Option<usize>,
+    /// With --as: the most tokens of history, such as 80k
+    #[arg(long, value_name = "TOKENS", value_parser = args::tokens, requires = "agent")]
+    budget: Option<usize>,
+    /// Do not mask credentials
+    #[arg(long)]
+    allow_secrets: bool,
+}
+
+const OUTPUT_LINES: usize = 8;
+const WIDEST: usize = 140;
+
+pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
+    let Args { session, turns, agent, scope, budget, allow_secrets } = args;
+    let session = segue.select(&session)?;
+    let options = CopyOptions { scope, budget, allow_secrets };
+    let transcript = match agent {
+        Some(agent) => segue.preview(&session, segue.agent(agent.as_str())?, options)?,
+        None => segue.read(&session)?,
+    };
+    let whole = Document::new(segue, &transcript).allow_secrets(allow_secrets);
+    let document = turns.map_or(Ok(whole), |turns| whole.only(turns))?;
+    if *json {
+        let mut out = BufWriter::new(std::io::stdout().lock());
+        document.write_json(&mut out).and_then(|()| out.flush())?;
+    } else {
+        let size = terminal_size::terminal_size_of(std::io::stdout());
+        let layout = Layout {
+            width: size.map(|(width, _)| usize::from(width.0).min(WIDEST)),
+            fold: turns.is_none().then_some(OUTPUT_LINES),
+            zone: TimeZone::system(),
+        };
+        if pager::page(segue.env(), |mut out| document.write_terminal(&layout, &mut out))? {
+            output::note(format_args!("{DIM}Long output is folded; --turns N gives a turn in full.{DIM:#}"));
+        }
+    }
+    note_losses(&transcript.report);
+    if let Some(agent) = agent {
+        output::note(format_args!(
+            "{DIM}A preview for {}: nothing was written.{DIM:#}",
+            segue.name_of(agent)
+        ));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Says on stderr what of the conversation was lost, if anything.
+pub fn note_losses(report: &Report) {
+    let losses = report.losses().filter(|(loss, _)| loss.affects_conversation());
+    let losses: Vec<_> = losses.map(|(loss, count)| loss.describe(count)).collect();
+    if !losses.is_empty() {
+        output::note(format_args!("{YELLOW}{}.{YELLOW:#}", losses.join("; ")));
+    }
+}

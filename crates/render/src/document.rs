@@ -1,0 +1,70 @@
+use segue::core::text::{counted, one_line};
+use segue::core::{AgentId, Transcript, Turn};
+use segue::{Error, Segue};
+
+use crate::TurnRange;
+use crate::clean::Cleaner;
+
+/// A transcript to be shown, and which of it. Only what is written out is ever masked, so a few turns of a
+/// long session cost little.
+#[derive(Debug, Clone, Copy)]
+pub struct Document<'a> {
+    pub(crate) segue: &'a Segue,
+    pub(crate) transcript: &'a Transcript,
+    pub(crate) cleaner: Cleaner,
+    range: TurnRange,
+}
+
+impl<'a> Document<'a> {
+    /// All of an unmasked `transcript`, to be shown masked. `segue` names its agents.
+    pub fn new(segue: &'a Segue, transcript: &'a Transcript) -> Self {
+        Self { segue, transcript, cleaner: Cleaner::default(), range: TurnRange::ALL }
+    }
+
+    /// The same, with credentials left as they are if `allow`.
+    pub fn allow_secrets(self, allow: bool) -> Self {
+        Self { cleaner: Cleaner { allow_secrets: allow }, ..self }
+    }
+
+    /// Only these turns. A range may end past the last turn, but not start there.
+    pub fn only(self, range: TurnRange) -> Result<Self, Error> {
+        let (turn, turns) = (range.first(), self.turn_count());
+        if turn > turns {
+            return Err(Error::NoSuchTurn { session: self.transcript.session.clone(), turn, turns });
+        }
+        Ok(Self { range, ..self })
+    }
+
+    pub(crate) fn turns(&self) -> impl Iterator<Item = Turn<'a>> {
+        self.transcript.turns().filter(|turn| self.range.contains(turn.number))
+    }
+
+    pub(crate) fn turn_count(&self) -> usize {
+        self.transcript.turns().count()
+    }
+
+    pub(crate) fn name_of(&self, agent: AgentId) -> String {
+        self.segue.name_of(agent)
+    }
+
+    pub(crate) fn workspace(&self) -> Option<String> {
+        self.transcript.meta.workspace.as_ref().map(|path| one_line(path.as_str(), 200))
+    }
+
+    /// What stands under the title.
+    pub(crate) fn facts(&self) -> Vec<String> {
+        let Transcript { session, meta, .. } = self.transcript;
+        let facts = [
+            Some(session.to_string()),
+            self.workspace(),
+            meta.git_branch.as_ref().map(|branch| one_line(branch, 80)),
+            Some(counted(self.turn_count(), "turn")),
+        ];
+        facts.into_iter().flatten().filter(|fact| !fact.is_empty()).collect()
+    }
+}
+
+/// When a turn began, as a page that travels gives it.
+pub(crate) fn utc_time(turn: &Turn<'_>) -> Option<String> {
+    Some(turn.prompt()?.time?.strftime("%Y-%m-%d %H:%M UTC").to_string())
+}

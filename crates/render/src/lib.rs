@@ -1,0 +1,33 @@
+//! A session for people and programs: terminal text, Markdown, one HTML page, JSON and a bounded excerpt.
+//!
+//! Every form starts from a [`Document`] and streams to a writer. Session text is untrusted: it loses its
+//! escape codes, stays text in each form, and has its secrets masked unless the caller allows them.
+//!
+//! ```no_run
+//! use render::Document;
+//! use segue::{Env, Segue};
+//!
+//! let segue = Segue::new(Env::from_process()?);
+//! let transcript = segue.read(&segue.select("latest")?)?;
+//! Document::new(&segue, &transcript).write_html(&mut std::io::stdout())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod block;
+mod card;
+mod clean;
+mod document;
+mod excerpt;
+mod html;
+mod json;
+mod line;
+mod markdown;
+mod prose;
+mod range;
+mod terminal;
+
+pub use document::Document;
+pub use excerpt::{Excerpt, ExcerptTurn, Message, Page, Role};
+pub use line::{Line, Span, Tone};
+pub use range::{RangeError, TurnRange};
+pub use terminal::Layout;

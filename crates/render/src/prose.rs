@@ -1,0 +1,44 @@
+//! A reply's Markdown on a terminal: its own lines, with tones in place of inline markup.
+
+use pulldown_cmark::{Event, Options, Parser, Tag};
+
+use crate::{Line, Tone};
+
+pub(crate) const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
+
+pub(crate) fn parser(text: &str) -> Parser<'_> {
+    Parser::new_ext(text, OPTIONS)
+}
+
+pub(crate) fn styled(text: &str) -> Vec<Line> {
+    // A tone for each byte; `None` for markup.
+    let mut tones = vec![Some(Tone::Plain); text.len()];
+    for (event, range) in parser(text).into_offset_iter() {
+        let source = &text[range.clone()];
+        let (tone, markup) = match event {
+            Event::Start(Tag::Heading { .. }) => (Tone::Strong, 0),
+            // Underscores stay: `__init__` is far likelier a name than emphasis.
+            Event::Start(Tag::Strong) if source.starts_with("**") => (Tone::Strong, 2),
+            Event::Start(Tag::CodeBlock(_)) => (Tone::Code, 0),
+            Event::Code(_) => (Tone::Code, source.bytes().take_while(|byte| *byte == b'`').count()),
+            _ => continue,
+        };
+        tones[range.clone()].fill(None);
+        if let Some(inside) = tones.get_mut(range.start + markup..range.end - markup) {
+            inside.fill(Some(tone));
+        }
+    }
+    let mut at = 0;
+    let line = |source: &str| {
+        let mut line = Line::default();
+        for run in tones[at..at + source.len()].chunk_by(|a, b| a == b) {
+            if let (Some(tone), Some(piece)) = (run[0], text.get(at..at + run.len())) {
+                line = line.with(tone, piece);
+            }
+            at += run.len();
+        }
+        at += 1;
+        line
+    };
+    text.split('\n').map(line).collect()
+}
