@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a test that cannot go on should panic")]
 
+mod chat;
 mod fixtures;
 pub mod generate;
 pub mod laws;
@@ -9,6 +10,7 @@ mod outline;
 pub mod profile;
 mod scratch;
 
+pub use chat::Chat;
 pub use fixtures::{Fixture, fixtures};
 pub use outline::{model_view, outline};
 pub use scratch::{FakeSystem, Scratch};
