@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use camino::Utf8PathBuf;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::{Args, Parser};
+use search::{ChangedFile, Query};
 use segue::core::AgentId;
 use segue::registry::AGENTS;
 use segue::{CopyOptions, Env, Filter, Options};
@@ -69,22 +70,28 @@ pub struct FilterArgs {
     /// Only those last updated by then
     #[arg(long, value_name = "WHEN")]
     until: Option<When>,
+    /// Only those that changed this file; a path that names nothing here matches by its ending
+    #[arg(long, value_name = "PATH")]
+    file: Option<Utf8PathBuf>,
     /// At most this many
     #[arg(long, short = 'n', value_name = "N", value_parser = positive())]
     limit: Option<usize>,
 }
 
 impl FilterArgs {
-    pub fn into_filter(self, env: &Env) -> anyhow::Result<Filter> {
-        Ok(Filter {
+    /// A query with no text.
+    pub fn into_query(self, env: &Env, all: bool) -> anyhow::Result<Query> {
+        let file = self.file.map(|path| ChangedFile::new(env, path.as_str()));
+        let filter = Filter {
             agents: self.agent,
             here: self.here.then(|| env.cwd().to_owned()),
             workspace: self.workspace.map(|folder| env.expand(folder.as_str(), env.cwd())),
             since: self.since.map(|when| when.start(env.now())).transpose()?,
             until: self.until.map(|when| when.end(env.now())).transpose()?,
             limit: self.limit,
-            all: false,
-        })
+            all,
+        };
+        Ok(Query { file, filter, ..Query::default() })
     }
 }
 

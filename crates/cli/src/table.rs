@@ -15,7 +15,7 @@ const WIDEST_WORKSPACE: usize = 32;
 /// A header and a line for each row. On a terminal, ids are cut to a prefix that tells them apart, and
 /// lines to its width.
 pub fn sessions(env: &Env, rows: &[&Row]) -> String {
-    let width = terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0));
+    let width = width();
     let mut ids: Vec<_> = rows.iter().map(|row| row.session.id.as_str()).collect();
     ids.sort_unstable();
     let now = env.now();
@@ -53,6 +53,11 @@ pub fn sessions(env: &Env, rows: &[&Row]) -> String {
     table
 }
 
+/// The width of the terminal, if stdout is one.
+pub fn width() -> Option<usize> {
+    terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0))
+}
+
 /// Ids that begin with a time share a long start, so some characters beyond what is shown here are kept too.
 fn unique_prefix<'a>(id: &'a str, sorted: &[&str]) -> &'a str {
     let at = sorted.partition_point(|other| *other < id);
@@ -71,7 +76,8 @@ fn fitting(chars: impl Iterator<Item = char>, width: usize) -> impl Iterator<Ite
     })
 }
 
-fn keep_start(text: &str, width: usize) -> String {
+/// The text, cut with an ellipsis to `width` columns.
+pub fn keep_start(text: &str, width: usize) -> String {
     if text.width() <= width { text.into() } else { fitting(text.chars(), width).chain(['…']).collect() }
 }
 

@@ -7,6 +7,7 @@ mod list;
 mod resume;
 mod show;
 mod transcript;
+mod search;
 
 use std::process::ExitCode;
 
@@ -22,6 +23,8 @@ pub enum Command {
     Show(show::Args),
     /// Print a session's last turns for another program, bounded and marked as untrusted
     Transcript(transcript::Args),
+    /// Search every session's prompts, replies and tool calls
+    Search(search::Args),
     /// Show a session's resume command, workspace, storage and copies
     Info(info::Args),
     /// Hand a session to another agent, and print the command that resumes it
@@ -47,6 +50,7 @@ pub fn run(cli: Cli) -> Outcome {
         Command::List(args) => list::run(context, args),
         Command::Show(args) => show::run(context, args),
         Command::Transcript(args) => transcript::run(context, args),
+        Command::Search(args) => search::run(context, args),
         Command::Info(args) => info::run(context, args),
         Command::Convert(args) => convert::run(context, args),
         Command::Resume(args) => resume::run(context, args),

@@ -14,6 +14,7 @@ use crate::query::normalised;
 
 /// An excerpt costs reading one passage, so none is much longer than this.
 const PASSAGE_BYTES: usize = 16 << 10;
+const OVERLAP: usize = 200;
 
 /// Text that a search can find.
 #[derive(Debug)]
@@ -108,7 +109,7 @@ fn add(passages: &mut Vec<Passage>, role: Role, text: &str) {
     let text = secrets::masked(&text);
     let mut rest = text.trim();
     while !rest.is_empty() {
-        let (head, tail) = rest.split_at(cut(rest));
+        let (head, tail) = cut(rest);
         let last = passages.iter_mut().rev().take(4).find(|passage| passage.role == role);
         match last.filter(|last| last.text.len() + head.len() < PASSAGE_BYTES) {
             Some(last) => last.text.extend(["\n", head]),
@@ -118,15 +119,17 @@ fn add(passages: &mut Vec<Passage>, role: Role, text: &str) {
     }
 }
 
-/// No phrase is found across a cut, so it falls where one is least likely.
-fn cut(text: &str) -> usize {
+/// A passage's worth of the text, and the rest, which repeats its end so that no short phrase is cut in two.
+fn cut(text: &str) -> (&str, &str) {
     if text.len() <= PASSAGE_BYTES {
-        return text.len();
+        return (text, "");
     }
-    let (start, end) = (text.floor_char_boundary(PASSAGE_BYTES / 2), text.floor_char_boundary(PASSAGE_BYTES));
-    let window = &text[start..end];
-    let gap = ["\n\n", "\n", ". ", " "].into_iter().find_map(|gap| window.rfind(gap));
-    gap.or_else(|| window.rfind(|c: char| !c.is_alphanumeric())).map_or(end, |at| start + at)
+    let gap_before = |end: usize| {
+        let (start, end) = (text.floor_char_boundary(end - OVERLAP), text.floor_char_boundary(end));
+        text[start..end].rfind(|c: char| !c.is_alphanumeric()).map_or(end, |at| start + at)
+    };
+    let end = gap_before(PASSAGE_BYTES);
+    (&text[..end], &text[gap_before(end - OVERLAP)..])
 }
 
 /// The values of a call's arguments. Their names are the agent's, and the same in every session.

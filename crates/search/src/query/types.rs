@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use segue::core::agent::Row;
-use segue::{Env, Filter, RowJson, Session};
+use segue::{Env, Filter, Listed, Listing, RowJson, Session};
 use serde::Serialize;
 
 /// What to search for.
@@ -122,6 +122,13 @@ pub struct Found {
     pub suggestion: Option<String>,
     /// Why some sessions could not be indexed.
     pub errors: Vec<segue::Error>,
+}
+
+impl From<Found> for Listing {
+    fn from(Found { hits, over_limit, hidden_runs, hidden_copies, errors, .. }: Found) -> Self {
+        let sessions = hits.into_iter().map(|Hit { session, row, .. }| Listed { session, row }).collect();
+        Self { sessions, hidden_runs, hidden_copies, over_limit, errors }
+    }
 }
 
 /// A session that matches. It serialises as its row, with `matches`.

@@ -1,0 +1,123 @@
+use std::fmt::Write;
+use std::ops::ControlFlow;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::bail;
+use indicatif::{ProgressBar, ProgressStyle};
+use search::{Catalog, Found, Hit, Index, Match, Progress, Query, Role};
+use segue::core::agent::Row;
+use segue::core::text::{one_line, shell_word};
+use segue::{Env, Error, Segue};
+
+use super::{Context, Outcome, list};
+use crate::args::FilterArgs;
+use crate::output::{self, DIM, YELLOW};
+use crate::table;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Words that must all be in the session; "quotes" make a phrase, and word* is a prefix
+    #[arg(required_unless_present = "file")]
+    query: Vec<String>,
+    /// Only in these; may be repeated
+    #[arg(long = "in", value_name = "WHERE", ignore_case = true, value_delimiter = ',')]
+    within: Vec<Within>,
+    /// Also each copy of a conversation, and sub-agent and headless sessions
+    #[arg(long, short)]
+    all: bool,
+    #[command(flatten)]
+    filter: FilterArgs,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Within {
+    Prompts,
+    Replies,
+    Tools,
+}
+
+/// An update that is over sooner needs no progress bar.
+const QUIET: Duration = Duration::from_millis(400);
+const HIGHLIGHT: anstyle::Style = YELLOW.bold();
+
+pub fn run(Context { segue, json, .. }: &Context, args: Args) -> Outcome {
+    let role = |within| match within {
+        Within::Prompts => Role::Prompt,
+        Within::Replies => Role::Reply,
+        Within::Tools => Role::Tool,
+    };
+    let mut query = args.filter.into_query(segue.env(), args.all)?;
+    (query.text, query.roles) = (args.query.join(" "), args.within.into_iter().map(role).collect());
+    query.filter.limit.get_or_insert(Query::USUAL_LIMIT);
+    let catalog = Catalog::current(segue);
+    let found = find(segue, &catalog, &query)?;
+    if *json {
+        output::json(&found.hits)?;
+    } else if !found.hits.is_empty() {
+        output::print(&hits(segue.env(), &found.hits))?;
+    }
+    let errors = catalog.errors().iter().chain(&found.errors);
+    list::footer(errors, found.hidden_runs, found.hidden_copies, found.over_limit);
+    if !found.hits.is_empty() {
+        return Ok(ExitCode::SUCCESS);
+    } else if query.text.is_empty() || catalog.sessions().len() == 0 {
+        bail!(Error::NoSessions { searched: catalog.searched(&query.filter) });
+    }
+    let next_step = match found.suggestion {
+        Some(near) => format!("did you mean `segue search {}`?", shell_word(&near)),
+        None if !query.text.contains(char::is_alphanumeric) => {
+            "punctuation is not searched; give a word".into()
+        }
+        None => "try fewer words or filters".into(),
+    };
+    bail!("no sessions match {}; {next_step}", shell_word(&one_line(&query.text, 100)))
+}
+
+/// Brings the index up to date, with a progress bar if that takes long, and searches it.
+pub fn find(segue: &Segue, catalog: &Catalog, query: &Query) -> anyhow::Result<Found> {
+    let (start, mut bar) = (Instant::now(), None);
+    let found =
+        Index::open(segue.env()).update_and_search(catalog, query, |Progress { done, total, .. }| {
+            if start.elapsed() > QUIET {
+                bar.get_or_insert_with(|| progress_bar(total)).set_position(done as u64);
+            }
+            ControlFlow::Continue(())
+        });
+    bar.inspect(ProgressBar::finish_and_clear);
+    Ok(found?)
+}
+
+fn progress_bar(sessions: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("Indexing {bar:30} {pos}/{len} sessions");
+    ProgressBar::new(sessions as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// The table of `list`, with each session's matches below its line.
+fn hits(env: &Env, hits: &[Hit]) -> String {
+    let table = table::sessions(env, &hits.iter().map(|hit| &hit.row).collect::<Vec<&Row>>());
+    let (mut lines, width) = (table.split_inclusive('\n'), table::width());
+    let mut text = lines.next().unwrap_or_default().to_owned();
+    for (line, hit) in lines.zip(hits) {
+        text += line;
+        text.extend(hit.matches.iter().map(|found| excerpt(found, width)));
+    }
+    text
+}
+
+fn excerpt(found: &Match, width: Option<usize>) -> String {
+    const LABEL: usize = 18;
+    let label = match found.turn {
+        0 => found.role.to_string(),
+        turn => format!("turn {turn} {}", found.role),
+    };
+    let shown =
+        table::keep_start(&found.excerpt, width.map_or(usize::MAX, |width| width.saturating_sub(LABEL + 2)));
+    let (mut line, mut done) = (format!("  {DIM}{label:<LABEL$}{DIM:#}"), 0);
+    for span in &found.highlights {
+        let [start, end] = [span.start, span.end].map(|at| shown.floor_char_boundary(at));
+        write!(line, "{}{HIGHLIGHT}{}{HIGHLIGHT:#}", &shown[done..start], &shown[start..end]).ok();
+        done = end;
+    }
+    line + &shown[done..] + "\n"
+}

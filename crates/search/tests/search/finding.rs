@@ -1,0 +1,168 @@
+//! What a query finds, in which order, and what it shows.
+
+use search::{ChangedFile, Query, Role};
+use serde_json::json;
+
+use crate::{Home, ids};
+
+#[test]
+fn every_word_must_be_somewhere_in_the_session() {
+    let home = Home::default();
+    home.chat("apart").ask("the cart").say("ok").ask("now the invoice");
+    home.chat("together").ask("invoice for the cart");
+    home.chat("half").ask("the cart");
+    assert_eq!(home.find("cart invoice"), ["together", "apart"]);
+    assert_eq!(home.matches("cart now"), ["1 prompt: the <cart>", "2 prompt: <now> the invoice"]);
+}
+
+#[test]
+fn quotes_make_a_phrase() {
+    let home = Home::default();
+    home.chat("a").ask("an error in rounding, then a rounding\nerror in the TypeScript compiler");
+    home.chat("b").ask("an error in rounding");
+    assert_eq!(home.find("\"rounding error\""), ["a"]);
+    assert_eq!(home.find("\"typescript compiler\""), ["a"]);
+    assert_eq!(
+        home.matches("\"rounding error\""),
+        ["1 prompt: an error in rounding, then a <rounding error> in the TypeScript compiler"]
+    );
+}
+
+#[test]
+fn parts_of_names_and_words_without_spaces_are_found() {
+    let home = Home::default();
+    home.chat("a")
+        .ask("see getUserName, max_retry_count, src/shop/cart.py, Köln, 数据库连接失败 and ログイン画面");
+    home.chat("b").ask("a name for the 库数 user");
+    let queries = "getUserName getusername UserName retry retry_count shop/cart.py koln 数据库 连接 ログイン";
+    for query in queries.split(' ') {
+        assert_eq!(home.find(query), ["a"], "{query}");
+        assert!(home.matches(query)[0].contains('<'), "{query}");
+    }
+    assert!(home.matches("user retry")[0].contains("get<User>Name, max_<retry>_count"));
+}
+
+#[test]
+fn the_word_being_typed_is_a_prefix() {
+    let home = Home::default();
+    home.chat("long").ask("fix user authentication in getUserName");
+    home.chat("exact").ask("fix auth");
+    let typing = |text| ids(&home.ask(&Query { is_typing: true, ..Query::new(text) }));
+    assert_eq!(typing("fix auth"), ["exact", "long"]);
+    assert_eq!(typing("\"user au"), ["long"]);
+    assert_eq!(typing("UserNa"), ["long"]);
+    assert_eq!(home.find("fix auth"), ["exact"]);
+    assert_eq!(home.find("auth*").len(), 2);
+    assert_eq!(home.matches("authent"), ["1 prompt: fix user <authentication> in getUserName"]);
+}
+
+#[test]
+fn punctuation_is_never_an_error() {
+    let home = Home::default();
+    home.chat("a").ask("why does foo(bar) fail: x AND y");
+    for query in ["foo(", "foo(bar)", "-foo", "fail:", "\"foo", "AND", "[foo TO", "foo^2~", "\\foo"] {
+        let has_other_words = query.contains(['T', '2']);
+        assert_eq!(home.find(query).is_empty(), has_other_words, "{query}");
+    }
+    for query in ["", "\"", "*", "((", "\"\""] {
+        assert!(home.find(query).is_empty());
+    }
+}
+
+#[test]
+fn a_near_spelling_is_offered_only_if_it_finds_something() {
+    let home = Home::default();
+    home.chat("a").ask("the database migration");
+    let suggestion = |query: Query| home.ask(&query).suggestion;
+    assert_eq!(suggestion(Query::new("the databsae")).as_deref(), Some("the database"));
+    assert_eq!(suggestion(Query::new("migartoin")).as_deref(), Some("migration"));
+    assert_eq!(suggestion(Query::new("zebra")), None);
+    assert_eq!(suggestion(Query { roles: vec![Role::Tool], ..Query::new("databsae") }), None);
+}
+
+#[test]
+fn said_ranks_above_printed_and_recent_above_old() {
+    let home = Home::default();
+    home.chat_on("printed", "2027-01-01").ask("go").run("make", &"flaky ".repeat(500)).run("flaky", "flaky");
+    home.chat_on("old", "2024-01-01").ask(&format!("it is flaky {}", "indeed ".repeat(500)));
+    home.chat_on("recent", "2026-12-01").ask("it is flaky");
+    home.chat_on("earlier", "2026-10-01").ask("it is flaky");
+    assert_eq!(home.find("flaky"), ["recent", "earlier", "old", "printed"]);
+    assert_eq!(ids(&home.ask(&Query { roles: vec![Role::Tool], ..Query::new("flaky") })), ["printed"]);
+}
+
+#[test]
+fn titles_ids_and_workspaces_are_found_but_not_argument_names() {
+    let home = Home::default();
+    home.chat("5fca74cf-1").ask("go").run("ls", "a").titled("Checkout rewrite");
+    assert_eq!(home.matches("checkout"), ["0 title: <Checkout> rewrite"]);
+    assert_eq!(home.matches("5fca7"), ["0 id: <5fca74cf>-1"]);
+    assert!(home.matches("shop")[0].starts_with("0 workspace"));
+    assert!(home.find("command").is_empty());
+}
+
+#[test]
+fn an_excerpt_comes_from_anywhere_in_a_long_output() {
+    let home = Home::default();
+    let filler = "lorem ipsum\n".repeat(5000);
+    home.chat("a")
+        .ask("go")
+        .run("cat log", &format!("{filler}\x1b[31mpanicked\x1b[0m at\n\n  main.rs {filler}"));
+    insta::assert_snapshot!(home.matches("panicked").join("\n"), @"1 tool: …lorem ipsum lorem ipsum lorem ipsum <panicked> at main.rs lorem ipsum lorem ipsum lorem ipsum lorem ipsum lorem ipsum lorem ipsum lorem ipsum lorem ipsum lorem ipsum lorem ipsum lorem ipsum…");
+}
+
+#[test]
+fn a_phrase_is_found_where_a_long_output_is_cut() {
+    let home = Home::default();
+    let words: Vec<_> = (0..3000).map(|number| format!("w{number:06}")).collect();
+    home.chat("a").ask("go").run("cat log", &words.join(" "));
+    for phrase in words[2010..2060].windows(10) {
+        assert_eq!(home.find(&format!("\"{}\"", phrase.join(" "))), ["a"]);
+    }
+}
+
+#[test]
+fn secrets_are_neither_shown_nor_findable() {
+    let (home, key) = (Home::default(), "ghp_Zx8Qw3Er5Ty7Ui9Op1As2Df4Gh6Jk8Lz0XcV");
+    home.chat("a").ask(&format!("deploy with {key}")).call(
+        "login",
+        json!({"password": "correcthorse9"}),
+        "DB_PASSWORD=hunter2hunter2",
+    );
+    assert!(home.matches("deploy")[0].contains("[REDACTED:"));
+    for query in [key, &key[4..], "correcthorse9", "hunter2hunter2", "hunter2hunter3"] {
+        let found = home.ask(&Query::new(query));
+        assert!(found.hits.is_empty() && found.suggestion.is_none(), "{query}");
+    }
+}
+
+#[test]
+fn a_file_is_found_by_who_changed_it() {
+    let home = Home::default();
+    let write = json!({"path": "./src/../src/cart.py", "content": "x"});
+    home.chat("wrote").ask("fix totals").call("write", write, "ok");
+    home.chat("read").ask("fix totals").call("read", json!({"path": "src/cart.py"}), "x");
+    home.chat("other").ask("go").call("write", json!({"path": "/else/README.md", "content": "x"}), "ok");
+    home.0.write("shop/README.md", "");
+    let changed = |path: &str, text| {
+        ids(&home.ask(&Query { file: Some(ChangedFile::new(&home.0.env, path)), ..Query::new(text) }))
+    };
+    for path in ["src/cart.py", "cart.py", "./src/cart.py", "~/shop/src/cart.py"] {
+        assert_eq!(changed(path, ""), ["wrote"], "{path}");
+    }
+    assert_eq!(changed("cart.py", "totals"), ["wrote"]);
+    assert!(changed("art.py", "").is_empty() && changed("README.md", "").is_empty());
+}
+
+#[test]
+fn a_conversation_is_one_hit_and_segues_notes_are_none() {
+    let home = Home::default();
+    home.chat("a").ask("the cart").say("ok");
+    let segue = home.segue();
+    let mut options = segue::Options::default();
+    options.copy.scope = Some(1);
+    let copy = segue.convert(&segue.select("pi:a").unwrap(), segue.agent("pi").unwrap(), &options).unwrap();
+    let found = home.ask(&Query::new("cart"));
+    assert_eq!((ids(&found), found.hidden_copies), (vec![copy.row.session.id.to_string()], 1));
+    assert!(home.find("segue").is_empty());
+}
