@@ -5,9 +5,9 @@ mod convert;
 mod info;
 mod list;
 mod resume;
+mod search;
 mod show;
 mod transcript;
-mod search;
 
 use std::process::ExitCode;
 
