@@ -6,4 +6,6 @@ use session_core::agent::Agent;
 pub static AGENTS: &[&dyn Agent] = &[
     #[cfg(feature = "pi")]
     &adapter_pi::Pi,
+    #[cfg(feature = "gemini")]
+    &adapter_gemini::Gemini,
 ];

@@ -1,0 +1,209 @@
+//! From a session's log to what Gemini sends on resume.
+
+use std::collections::{HashMap, VecDeque};
+
+use camino::Utf8Path;
+use session_core::agent::Locator;
+use session_core::read::jsonl::{self, MOST_LINE_BYTES};
+use session_core::read::repair::without_lone_surrogates;
+use session_core::read::{At, History, files};
+use session_core::{
+    Cursor, Env, Error, Input, IoContext, Loss, Meta, Note, NoteKind, Outcome, Part, Reply, Report, Result,
+    SessionRef, Transcript,
+};
+
+use crate::log::Log;
+use crate::message::{Invocation, Message, Piece, Role};
+use crate::records::{self, Record, Settings};
+use crate::{ID, project, prompts, tools};
+
+/// Whether the file is in the old format: one JSON object, which takes no append.
+pub fn is_document(path: &Utf8Path) -> bool {
+    path.extension() == Some("json")
+}
+
+pub fn document_text(path: &Utf8Path) -> Result<String> {
+    if path.metadata().at("read", path)?.len() > 8 * MOST_LINE_BYTES as u64 {
+        return Err(Error::TooLarge { path: path.to_owned(), limit: "it is one JSON document of over 1 GB" });
+    }
+    files::read_text(path, u64::MAX)
+}
+
+/// The contents of a file in the old format; `None` if it is not in that format after all.
+pub fn read_document(path: &Utf8Path, report: &mut Report) -> Result<Option<Box<Settings>>> {
+    if !is_document(path) {
+        return Ok(None);
+    }
+    Ok(match records::parse(&without_lone_surrogates(&document_text(path)?), report) {
+        Ok(Some(Record::Settings(settings))) => Some(settings),
+        _ => None,
+    })
+}
+
+pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
+    let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
+    let (path, mut meta) = (&session.path, Meta::default());
+    let document = read_document(path, &mut history.report)?;
+    let mut lines = None;
+    if document.is_none() {
+        let records = jsonl::read(files::open(path)?, path, &mut history.report, records::parse)?;
+        meta.cursor = (!is_document(path)).then(|| Cursor { length: records.length, ..Cursor::default() });
+        lines = Some(records);
+    }
+
+    let (mut log, mut hash) = (Log::default(), None);
+    let document = document.map(|settings| (0, Record::Settings(settings)));
+    for (position, record) in document.into_iter().chain(lines.into_iter().flatten()) {
+        match record {
+            Record::Settings(settings) => {
+                let Settings { project_hash, title, origin, messages, .. } = *settings;
+                (hash, meta.title, meta.origin) =
+                    (project_hash.or(hash), title.or(meta.title), origin.or(meta.origin));
+                if let Some(mut messages) = messages {
+                    messages.iter_mut().zip(position..).for_each(|(message, at)| message.position = at);
+                    log.replace_all(messages);
+                }
+            }
+            Record::Message(message) => log.put(Message { position, ..*message }),
+            Record::Patch(patch) => log.patch(*patch),
+            Record::RewindTo(id) => log.rewind_to(&id),
+            Record::Receipt(receipt) => history.receive(&receipt),
+        }
+    }
+    meta.workspace = project::workspace_of(env, path, hash.as_deref());
+    // Gemini does not see a session that has lost its header.
+    meta.cursor.take_if(|_| hash.is_none());
+
+    let (compacted, loaded) = log.finish();
+    add_all(&mut history, compacted);
+    history.hide_all();
+    add_all(&mut history, loaded);
+    history.finish(meta, path)
+}
+
+/// Adds each reply with the user messages up to the next, which hold its responses.
+fn add_all(history: &mut History, mut messages: Vec<Message>) {
+    messages.retain(|message| message.role != Role::Remark);
+    let mut start = 0;
+    while start < messages.len() {
+        let users = messages[start + 1..].iter().take_while(|message| message.role == Role::User).count();
+        let end = start + 1 + users;
+        let ends_in_summary = messages.get(end).is_some_and(Message::acknowledges_summary);
+        let step = &mut messages[start..end];
+        let mut responses = Responses::default();
+        step.iter_mut().for_each(|message| responses.take_from(&mut message.content));
+        for (index, message) in step.iter_mut().enumerate() {
+            match message.role {
+                Role::Model => add_reply(history, message, &mut responses),
+                _ => add_user(history, message, ends_in_summary && index == users),
+            }
+        }
+        history.report.add(Loss::OrphanResult, responses.unclaimed());
+        start = end;
+    }
+}
+
+fn place_of(message: &mut Message) -> At {
+    At::key(&message.id).with(message.time, message.position, message.mark.take())
+}
+
+fn add_user(history: &mut History, message: &mut Message, is_summary: bool) {
+    if is_summary && message.mark.is_none() {
+        let parts = message.content.drain(..).filter_map(Piece::into_part).collect();
+        return history.note(place_of(message), Note { kind: NoteKind::Summary, parts });
+    }
+    let said = prompts::take_said(message);
+    history.report.add(Loss::UnsentMessage, said.is_unsent.into());
+    let at = place_of(message);
+    let (commands, attached): (Vec<_>, Vec<_>) =
+        said.notes.into_iter().enumerate().partition(|(_, note)| note.kind == NoteKind::Command);
+    commands.into_iter().for_each(|(index, note)| history.note(at.sibling(index), note));
+    let attached: Vec<_> = attached.into_iter().map(|(index, note)| (at.sibling(index), note)).collect();
+    if !said.prompt.is_empty() {
+        history.prompt(at, said.prompt);
+    }
+    attached.into_iter().for_each(|(at, note)| history.note(at, note));
+}
+
+fn add_reply(history: &mut History, message: &mut Message, responses: &mut Responses) {
+    if message.is_filler() {
+        return;
+    }
+    let mut reply = Reply { model: message.model.take(), ..Reply::default() };
+    let (mut calls, mut thoughts): (Vec<(Invocation, Input)>, _) = (Vec::new(), Vec::new());
+    for piece in message.content.drain(..) {
+        match piece {
+            Piece::Part(Part::Text(text)) if reply.text.is_empty() => reply.text = text,
+            Piece::Part(Part::Text(text)) => reply.text += &text,
+            Piece::Part(Part::Media(_)) => history.report.add(Loss::MediaDropped, 1),
+            Piece::Thought(text) => thoughts.push(text),
+            Piece::Call(invocation, input) => calls.push((invocation, input)),
+            Piece::Response(..) => {}
+        }
+    }
+    // Content that has a call or a thought is the whole turn.
+    if calls.is_empty() && thoughts.is_empty() {
+        calls.extend(message.calls.iter().map(|call| (call.invocation(), call.input.clone())));
+    }
+    let thoughts = if message.thoughts.is_empty() { &mut thoughts } else { &mut message.thoughts };
+    thoughts.drain(..).for_each(|thought| reply.think(thought));
+
+    let logged: HashMap<_, _> = message.calls.iter().map(|call| (call.invocation(), call)).collect();
+    for (index, (invocation, input)) in calls.into_iter().enumerate() {
+        let at_index = message.calls.get(index).filter(|call| call.invocation() == invocation);
+        let logged = at_index.or_else(|| logged.get(&invocation).copied());
+        let outcome = responses.claim(&invocation).or_else(|| {
+            let mut own = Responses::default();
+            own.take_from(&mut records::result_of(logged?));
+            own.claim(&invocation)
+        });
+        let mut call = tools::TOOLS.call(invocation.id, invocation.name, input);
+        call.outcome = outcome;
+        tools::unwrap_result(&mut call, message.mark.is_some());
+        // A diff with no header was made up for its card.
+        if let Some(diff) =
+            logged.and_then(|call| call.diff.as_deref()).filter(|diff| !diff.starts_with("@@"))
+        {
+            call.set_diff(diff);
+        }
+        reply.calls.push(call);
+    }
+    history.reply(place_of(message), reply);
+}
+
+/// The responses to one reply's calls, and whether a call has asked for each.
+#[derive(Default)]
+struct Responses(HashMap<String, (VecDeque<Outcome>, bool)>);
+
+impl Responses {
+    /// Calls without an id are answered by name, in order.
+    fn key(invocation: &Invocation) -> &str {
+        if invocation.id.is_empty() { &invocation.name } else { &invocation.id }
+    }
+
+    /// Leaves each response empty. Older models get a tool's images beside its response, not in it.
+    fn take_from(&mut self, content: &mut Vec<Piece>) {
+        content.dedup_by(|next, previous| match (previous, next) {
+            (Piece::Response(_, outcome), Piece::Part(image @ Part::Media(_))) => {
+                outcome.parts.push(std::mem::replace(image, Part::text("")));
+                true
+            }
+            _ => false,
+        });
+        for piece in content {
+            if let Piece::Response(invocation, outcome) = piece {
+                self.0.entry(Self::key(invocation).into()).or_default().0.push_back(std::mem::take(outcome));
+            }
+        }
+    }
+
+    fn claim(&mut self, invocation: &Invocation) -> Option<Outcome> {
+        let (outcomes, is_claimed) = self.0.get_mut(Self::key(invocation))?;
+        *is_claimed = true;
+        outcomes.pop_front()
+    }
+
+    fn unclaimed(&self) -> usize {
+        self.0.values().filter(|(_, is_claimed)| !is_claimed).count()
+    }
+}

@@ -1,0 +1,295 @@
+//! One line of a session file, translated as far as it can be without the others.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+use session_core::marks::{Origin, Receipt};
+use session_core::read::lenient::{Blocks, Shape, Time, Word, parse_raw};
+use session_core::read::repair::without_lone_surrogates;
+use session_core::{Input, Loss, Outcome, Part, Report};
+
+use crate::message::{Invocation, Logged, Message, Piece, Role};
+
+pub enum Record {
+    /// The header, or a later `$set`.
+    Settings(Box<Settings>),
+    Message(Box<Message>),
+    Patch(Box<Patch>),
+    RewindTo(String),
+    Receipt(Receipt),
+}
+
+#[derive(Default)]
+pub struct Settings {
+    pub project_hash: Option<String>,
+    pub last_updated: Option<Timestamp>,
+    pub title: Option<String>,
+    pub is_subagent: bool,
+    pub origin: Option<Origin>,
+    /// Older versions store the whole conversation at once.
+    pub messages: Option<Vec<Message>>,
+}
+
+#[derive(Default)]
+pub struct Patch {
+    pub updates: Vec<Update>,
+    pub remove: Vec<String>,
+    pub order: Vec<String>,
+    /// Whether segue wrote it, to keep compacted turns from the model.
+    pub hides: bool,
+}
+
+pub struct Update {
+    pub id: String,
+    pub content: Option<Vec<Piece>>,
+    pub calls: Vec<Logged>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Line<'a> {
+    #[serde(rename = "$rewindTo")]
+    rewind_to: Option<String>,
+    #[serde(rename = "$patch")]
+    patch: Option<Box<Line<'a>>>,
+    #[serde(rename = "$set")]
+    set: Option<Box<Line<'a>>>,
+    updates: Option<Vec<Line<'a>>>,
+    remove_ids: Option<Vec<String>>,
+    order_ids: Option<Vec<String>>,
+
+    id: Shape,
+    #[serde(borrow)]
+    r#type: Word<'a>,
+    timestamp: Time,
+    content: Option<Blocks<WirePart<'a>>>,
+    display_content: Blocks<WirePart<'a>>,
+    thoughts: Option<Vec<Thought<'a>>>,
+    model: Option<String>,
+    tool_calls: Option<Vec<WireCall<'a>>>,
+
+    project_hash: Option<String>,
+    last_updated: Time,
+    summary: Option<String>,
+    kind: Word<'a>,
+    messages: Option<Vec<Line<'a>>>,
+    segue: Option<&'a RawValue>,
+}
+
+/// A part, or a bare string in a list of them.
+type WirePart<'a> = Shape<PartFields<'a>>;
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct PartFields<'a> {
+    text: Option<String>,
+    thought: Option<bool>,
+    inline_data: Option<Inline>,
+    #[serde(borrow)]
+    function_call: Option<WireCall<'a>>,
+    function_response: Option<Box<WireResponse<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Inline {
+    mime_type: String,
+    data: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Thought<'a> {
+    #[serde(borrow)]
+    subject: Word<'a>,
+    description: Word<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct WireCall<'a> {
+    #[serde(borrow)]
+    id: Word<'a>,
+    name: Word<'a>,
+    args: Option<&'a RawValue>,
+    result: Option<&'a RawValue>,
+    result_display: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WireResponse<'a> {
+    #[serde(borrow)]
+    id: Word<'a>,
+    name: Word<'a>,
+    response: Shape<ResponseFields>,
+    parts: Option<Vec<WirePart<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ResponseFields {
+    output: Option<Value>,
+    error: Option<Value>,
+    /// A recording in base64, which is not sent on resume.
+    #[serde(rename = "__binary_injection__")]
+    _audio: Option<serde::de::IgnoredAny>,
+    #[serde(flatten)]
+    others: Map<String, Value>,
+}
+
+pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<Record>> {
+    let mut line: Line = serde_json::from_str(line)?;
+    Ok(if let Some(id) = line.rewind_to {
+        Some(Record::RewindTo(id))
+    } else if let Some(patch) = line.patch {
+        Some(Record::Patch(Box::new(Patch { hides: line.segue.is_some(), ..patch.into_patch() })))
+    } else if matches!(line.id, Shape::Text(_)) {
+        line.into_message(report).map(Box::new).map(Record::Message)
+    } else if let Some(set) = line.set.take() {
+        Some(set.into_settings(report))
+    } else if line.project_hash.is_some() {
+        Some(line.into_settings(report))
+    } else {
+        let receipt = parse_raw(line.segue).map(Record::Receipt);
+        report.add(Loss::UnknownRecord, receipt.is_none().into());
+        receipt
+    })
+}
+
+impl Line<'_> {
+    fn into_settings(self, report: &mut Report) -> Record {
+        let messages =
+            |lines: Vec<Self>| lines.into_iter().filter_map(|line| line.into_message(report)).collect();
+        Record::Settings(Box::new(Settings {
+            project_hash: self.project_hash,
+            last_updated: self.last_updated.0,
+            title: self.summary,
+            is_subagent: &*self.kind == "subagent",
+            origin: parse_raw(self.segue),
+            messages: self.messages.map(messages),
+        }))
+    }
+
+    fn into_patch(mut self) -> Patch {
+        let (remove, order) = (self.remove_ids.take(), self.order_ids.take());
+        let updates = self.updates.take().into_iter().flatten();
+        let update = |line: Self| {
+            Some(Update {
+                id: line.id.text()?,
+                content: line.content.map(pieces),
+                calls: logged(line.tool_calls),
+            })
+        };
+        Patch {
+            updates: [self].into_iter().chain(updates).filter_map(update).collect(),
+            remove: remove.unwrap_or_default(),
+            order: order.unwrap_or_default(),
+            hides: false,
+        }
+    }
+
+    fn into_message(self, report: &mut Report) -> Option<Message> {
+        let role = match &*self.r#type {
+            "user" => Role::User,
+            "gemini" => Role::Model,
+            "info" | "warning" | "error" => Role::Remark,
+            unknown => {
+                report.note(Loss::UnknownRecord, unknown);
+                Role::Remark
+            }
+        };
+        let thought = |thought: &Thought| match thought.subject.some() {
+            Some(subject) => format!("**{subject}**\n\n{}", &*thought.description),
+            None => thought.description.to_string(),
+        };
+        let typed = pieces(self.display_content);
+        Some(Message {
+            id: self.id.text()?,
+            role,
+            time: self.timestamp.0,
+            position: 0,
+            mark: parse_raw(self.segue),
+            content: self.content.filter(|_| role != Role::Remark).map(pieces).unwrap_or_default(),
+            typed: (role == Role::User && !typed.is_empty())
+                .then(|| typed.iter().filter_map(Piece::text).collect()),
+            thoughts: self.thoughts.iter().flatten().map(thought).collect(),
+            model: self.model,
+            calls: logged(self.tool_calls),
+        })
+    }
+}
+
+fn logged(calls: Option<Vec<WireCall<'_>>>) -> Vec<Logged> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Display {
+        file_diff: String,
+    }
+    let logged = |call: WireCall| Logged {
+        id: call.id.to_string(),
+        name: call.name.to_string(),
+        input: Input::from_raw(call.args),
+        result: call.result.map(RawValue::to_owned),
+        diff: parse_raw(call.result_display.filter(|_| &*call.name == "replace"))
+            .map(|it: Display| it.file_diff),
+    };
+    calls.into_iter().flatten().map(logged).collect()
+}
+
+fn pieces(content: Blocks<WirePart<'_>>) -> Vec<Piece> {
+    content.into_blocks(Shape::Text).into_iter().filter_map(piece).collect()
+}
+
+fn piece(part: WirePart<'_>) -> Option<Piece> {
+    let part = match part {
+        Shape::Text(text) => PartFields { text: Some(text), ..PartFields::default() },
+        other => other.object()?,
+    };
+    if let Some(call) = part.function_call {
+        return Some(Piece::Call(Invocation::new(&call.id, &call.name), Input::from_raw(call.args)));
+    }
+    if let Some(response) = part.function_response {
+        return Some(Piece::Response(Invocation::new(&response.id, &response.name), response.into_outcome()));
+    }
+    if let Some(inline) = part.inline_data {
+        return Some(Piece::Part(Part::media(inline.mime_type, inline.data)));
+    }
+    let text = part.text.filter(|text| !text.is_empty())?;
+    Some(if part.thought == Some(true) { Piece::Thought(text) } else { Piece::Part(Part::Text(text)) })
+}
+
+impl WireResponse<'_> {
+    fn into_outcome(self) -> Outcome {
+        let as_text = |value| match value {
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        let (text, failed) = match self.response {
+            Shape::Object(ResponseFields { output, error, others, .. }) => {
+                let failed = error.is_some();
+                let others = (!others.is_empty()).then_some(Value::Object(others));
+                let mut texts = [output, error, others].into_iter().flatten().map(as_text);
+                let first = texts.next().unwrap_or_default();
+                (texts.fold(first, |text, more| text + "\n" + &more), failed)
+            }
+            other => (other.text().unwrap_or_default(), false),
+        };
+        let mut parts: Vec<_> =
+            self.parts.into_iter().flatten().filter_map(piece).filter_map(Piece::into_part).collect();
+        if parts.is_empty() || !text.is_empty() {
+            parts.insert(0, Part::Text(text));
+        }
+        Outcome { parts, failed }
+    }
+}
+
+/// A call's stored result. A patch puts the responses of all calls that ran together in each one's.
+pub fn result_of(call: &Logged) -> Vec<Piece> {
+    let json = call.result.as_ref().map(|raw| without_lone_surrogates(raw.get()));
+    match json.as_ref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default() {
+        Shape::Text(text) => vec![Piece::Response(call.invocation(), Outcome::ok(text))],
+        content => pieces(content),
+    }
+}

@@ -1,0 +1,113 @@
+//! Finding sessions by the names of their files.
+
+use std::collections::HashSet;
+use std::io::ErrorKind::{NotADirectory, NotFound};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use jiff::Timestamp;
+use session_core::agent::{IdQuery, Locator, Row, Store};
+use session_core::read::{files, peek::rfind};
+use session_core::{Env, IoContext, Result, SessionId, Transcript};
+
+use crate::{Gemini, peek, project, read};
+
+/// Where a new session goes in a project's folder.
+///
+/// Gemini needs only the id's start, at the name's end. The id's end, its tag, lets a listing find copies.
+pub fn new_session(folder: &Utf8Path, id: &SessionId, now: Timestamp) -> Locator {
+    let (text, time) = (id.as_str(), now.strftime("%Y-%m-%dT%H-%M"));
+    let (start, end) = (&text[..text.len().min(8)], &text[text.len().saturating_sub(12)..]);
+    Locator::new(id.clone(), folder.join(format!("chats/session-{time}-{end}-{start}.jsonl")))
+}
+
+/// Every file whose session's id matches. One session may have several.
+pub fn files_of(env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
+    let root = project::projects_folder(env);
+    let folders = match project::subfolders(&root) {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Vec::new(),
+        listed => listed.at("list", &root)?,
+    };
+    let is_session = |name: &str| {
+        name.starts_with("session-")
+            && (name.ends_with(".jsonl") || name.ends_with(".json"))
+            && !name.contains(".unreadable-")
+            && !name.contains(".tmp-")
+    };
+    let in_folder =
+        |folder: &Utf8PathBuf| files::walk(&folder.join("chats"), 0, &is_session).unwrap_or_default();
+    let mut paths: Vec<_> = folders.iter().flat_map(in_folder).collect();
+    match query {
+        IdQuery::All => {}
+        IdQuery::Prefix(prefix) => {
+            let start = IdQuery::Prefix(prefix.get(..8).unwrap_or(prefix));
+            paths.retain(|path| id_start(path).is_none_or(|found| start.matches(found)));
+        }
+        IdQuery::Tagged(tag) => {
+            // A second file that Gemini makes for a copy has no tag in its name.
+            let tagged =
+                paths.iter().filter(|path| path.file_name().is_some_and(|name| name.contains(tag.as_str())));
+            let starts: HashSet<String> = tagged.filter_map(|path| id_start(path)).map(Into::into).collect();
+            paths.retain(|path| id_start(path).is_some_and(|start| starts.contains(start)));
+        }
+    }
+    let locate =
+        |path: Utf8PathBuf| Some(Locator::new(id_of(&path, &files::read_text(&path, 1024).ok()?)?, path));
+    Ok(paths.into_iter().filter_map(locate).filter(|session| query.matches(session.id.as_str())).collect())
+}
+
+impl Store for Gemini {
+    fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
+        vec![project::projects_folder(env)]
+    }
+
+    fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
+        // As Gemini picks: the latest that has content. It leaves the old files behind when it migrates.
+        Ok(files::one_per_id(files_of(env, query)?, |session| {
+            let folder = project::folder_of(&session.path).and_then(Utf8Path::file_name);
+            let is_migrated = !folder.is_some_and(project::is_hash);
+            (peek::last_updated(session), is_migrated, !read::is_document(&session.path))
+        }))
+    }
+
+    fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
+        let opens_with_id = head.trim_start().strip_prefix('{')?.trim_start().starts_with("\"sessionId\"");
+        let is_gemini = head.contains("\"projectHash\"") || head.contains("\"type\":\"gemini\"");
+        let has_header = opens_with_id || string_after(head, "\"projectHash\"").is_some_and(project::is_hash);
+        (has_header && is_gemini).then(|| Some(Locator::new(id_of(path, head)?, path)))?
+    }
+
+    fn peek(&self, env: &Env, session: &Locator) -> Result<Row> {
+        peek::peek(env, session)
+    }
+
+    fn read(&self, env: &Env, session: &Locator) -> Result<Transcript> {
+        read::read(env, session)
+    }
+}
+
+/// The first eight characters of the id, if the file's name has them.
+fn id_start(path: &Utf8Path) -> Option<&str> {
+    let start = path.file_stem()?.rsplit('-').next()?;
+    (start.len() == 8 && start.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(start)
+}
+
+/// The id in the header. If that is damaged, the one that a resume logged, or what the name has of it.
+fn id_of(path: &Utf8Path, head: &str) -> Option<SessionId> {
+    let id_in = |text: &str| string_after(text, "\"sessionId\"")?.parse().ok();
+    let logged = || {
+        let (file, mut id) = (files::open(path).ok()?, None);
+        let offset = rfind(&file, "{\"$set\":{\"sessionId\"").ok()??;
+        let take = |line: &str| {
+            id = id_in(line);
+            session_core::read::peek::stop_if(true)
+        };
+        session_core::read::peek::line_at(&file, offset, take).ok().and(id)
+    };
+    id_in(head).or_else(logged).or_else(|| id_start(path)?.parse().ok())
+}
+
+/// The plain string value of the first `key` in JSON that may be cut short.
+fn string_after<'a>(json: &'a str, key: &str) -> Option<&'a str> {
+    let value = json.split_once(key)?.1.trim_start().strip_prefix(':')?.trim_start().strip_prefix('"')?;
+    Some(value.split_once('"')?.0)
+}
