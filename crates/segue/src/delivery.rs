@@ -226,7 +226,8 @@ impl<'a> Delivery<'a> {
         action: Action,
     ) -> Result<HandOff> {
         let notice = match self.origin.from.agent == self.target.id() {
-            true => "Branched here by segue.".into(),
+            true if self.origin.generation == 0 => "Branched here by segue.".into(),
+            true => "Copied here by segue.".into(),
             false => format!(
                 "Continued from {} by segue. {} takes over here.",
                 self.source_name,

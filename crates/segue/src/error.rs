@@ -37,6 +37,8 @@ pub enum Error {
     NotAFolder { path: Utf8PathBuf },
     #[error("segue cannot {what} {agent}; choose another agent")]
     Unsupported { agent: &'static str, what: &'static str },
+    #[error("cannot add to {session}: {why}")]
+    CannotAdd { session: SessionRef, why: &'static str },
     #[error("there is no turn {turn}: {session} has turns 1 to {turns}; see `segue show {session}`")]
     NoSuchTurn { session: SessionRef, turn: usize, turns: usize },
 }

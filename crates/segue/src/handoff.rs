@@ -11,7 +11,7 @@ use session_core::{Entry, EntryId, Transcript, steps};
 use crate::delivery::{Delivery, Onto};
 use crate::follow::{Family, Merge, Route, is_forkable};
 use crate::project::resolved;
-use crate::{Action, Error, HandOff, Installation, Member, Reason, Result, Segue, Session};
+use crate::{Action, Error, HandOff, Installation, Member, Reason, Result, Segue, Session, Snapshot};
 
 /// How to hand a session over.
 #[derive(Debug, Clone, Default)]
@@ -29,7 +29,15 @@ pub struct Options {
 impl Segue {
     /// Makes sure that `target` has a session with everything in `source`, and gives it.
     pub fn convert(&self, source: &Session, target: &Installation, options: &Options) -> Result<HandOff> {
-        self.hand_over(|| self.read(source), target, options)
+        if !source.is_kept() {
+            return self.hand_over(|| self.read(source), target, options);
+        }
+        let snapshot = |transcript: Transcript| Snapshot {
+            reaches: transcript.last_time(),
+            masked: !source.is_in_store() && !options.copy.allow_secrets,
+            transcript,
+        };
+        self.deliver(|| self.read(source).map(snapshot), target, options)
     }
 
     /// The same for a conversation from anywhere. `read` runs once no other hand-off is under way.
@@ -39,9 +47,18 @@ impl Segue {
         target: &Installation,
         options: &Options,
     ) -> Result<HandOff> {
+        self.deliver(|| read().map(Snapshot::from), target, options)
+    }
+
+    pub(crate) fn deliver(
+        &self,
+        read: impl FnOnce() -> Result<Snapshot>,
+        target: &Installation,
+        options: &Options,
+    ) -> Result<HandOff> {
         let writer = target.agent.writer().ok_or_else(|| target.cannot("write sessions for"))?;
         let lock = (!options.dry_run).then(|| WriteLock::acquire(self.env())).transpose()?;
-        let mut source = read()?;
+        let Snapshot { transcript: mut source, reaches, masked } = read()?;
         source.remove_asides();
         let workspace = self.workspace_for(&source, options.cwd.as_deref())?;
         let mut family = Family::of(self, &source);
@@ -51,7 +68,9 @@ impl Segue {
         let mut copy_options = options.copy;
         // Within one agent nothing is handed to anyone new.
         copy_options.allow_secrets |=
-            source.session.agent == target.id() && members.iter().all(|member| member.is_original());
+            source.session.agent == target.id() && members.iter().all(Member::never_left_its_agent);
+        // The model must hear what a masked value is.
+        copy_options.allow_secrets &= !masked;
         let tag = (!options.new).then(|| Tag::of(&family.root));
         let origin = Origin {
             v: VERSION,
@@ -83,10 +102,9 @@ impl Segue {
             // An entry stands unless the source once had it, or the session in which it happened took it back.
             merge.add(number, session, |entry: &Entry| {
                 known.contains(&entry.id)
-                    || entry.trace.home == own_home
+                    || entry.trace.home == own_home && reaches.is_none_or(|end| entry.time <= Some(end))
                     || earlier[..number].iter().any(|later| later.received.contains(&entry.id))
-                    || entry.trace.copied
-                        && family.home_of(entry).is_some_and(|home| !home.contains_key(&entry.id))
+                    || entry.trace.copied && family.was_rewound(entry)
             });
         }
         if copy_options.scope.is_none() {

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use camino::Utf8Path;
+use session_core::AgentId;
 use session_core::agent::{IdQuery, Row, RunKind};
 use session_core::read::files;
 
@@ -20,11 +21,11 @@ impl Segue {
         let selector = selector.trim();
         let path = self.env().expand(selector, self.env().cwd());
         if selector.eq_ignore_ascii_case("latest") {
-            return self.latest(|_| true);
+            return self.latest(None);
         } else if selector.eq_ignore_ascii_case("current") {
             return self.current();
         } else if let Ok(agent) = self.agent(selector) {
-            return self.latest(|each| each.id() == agent.id());
+            return self.latest(Some(agent.id()));
         } else if selector.contains(['/', '\\']) && path.exists() {
             return self.open(&path);
         }
@@ -39,8 +40,8 @@ impl Segue {
         let qualified =
             selector.split_once(':').and_then(|(agent, id)| Some((self.agent(agent).ok()?.id(), id)));
         let prefix = qualified.map_or(selector, |(_, id)| id);
-        let stores =
-            self.installations().iter().filter(|each| qualified.is_none_or(|(agent, _)| each.id() == agent));
+        let agent = qualified.map(|(agent, _)| agent);
+        let stores = self.installations().iter().filter(|each| each.may_hold(agent));
         let (mut found, mut failure) = (Vec::new(), None);
         for installation in stores.filter(|_| !prefix.is_empty()) {
             match installation.find(IdQuery::Prefix(prefix)) {
@@ -48,6 +49,8 @@ impl Segue {
                 Err(error) => failure = Some(error),
             }
         }
+        found.retain(|session| session.is_of(agent));
+        crate::kept::settle(&mut found, |session| session, |_, _| true);
         if found.iter().any(|session| session.locator.id.as_str() == prefix) {
             found.retain(|session| session.locator.id.as_str() == prefix);
         }
@@ -87,9 +90,9 @@ impl Segue {
     }
 
     /// The latest session here, else the latest anywhere. A headless run counts only where there is no other.
-    fn latest(&self, wanted: impl Fn(&Installation) -> bool) -> Result<Session> {
+    fn latest(&self, agent: Option<AgentId>) -> Result<Session> {
         let mut sessions = self.scan().sessions;
-        sessions.retain(|(session, _)| wanted(&session.installation));
+        sessions.retain(|(session, _)| session.is_of(agent));
         sessions.sort_by_key(|(_, stamp)| Reverse(stamp.modified));
         let mut here = Project::of(self.env().cwd());
         let mut best: Option<((bool, bool, jiff::Timestamp), Session)> = None;
@@ -110,7 +113,11 @@ impl Segue {
             }
         }
         let searched = || {
-            self.installations().iter().filter(|each| wanted(each)).flat_map(Installation::roots).collect()
+            self.installations()
+                .iter()
+                .filter(|each| each.may_hold(agent))
+                .flat_map(Installation::roots)
+                .collect()
         };
         best.map(|(_, session)| session).ok_or_else(|| Error::NoSessions { searched: searched() })
     }

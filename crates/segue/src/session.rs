@@ -17,6 +17,7 @@ use crate::{Error, Result, registry};
 pub struct Segue {
     env: Env,
     installations: Vec<Installation>,
+    names: Vec<(AgentId, &'static str)>,
 }
 
 /// An agent, with the variables that say where its store is.
@@ -51,12 +52,18 @@ impl Segue {
     pub fn new(env: Env) -> Self {
         let installations =
             registry::AGENTS.iter().map(|&agent| Installation { agent, env: env.clone() }).collect();
-        Self { env, installations }
+        Self { env, installations, names: Vec::new() }
     }
 
     /// The same, with an adapter of the caller's own.
     pub fn with_agent(mut self, agent: &'static dyn Agent) -> Self {
         self.installations.push(Installation { agent, env: self.env.clone() });
+        self
+    }
+
+    /// The same, knowing what people call sources that have no store, such as a web chat.
+    pub fn with_names(mut self, names: &[(AgentId, &'static str)]) -> Self {
+        self.names.extend(names);
         self
     }
 
@@ -82,7 +89,13 @@ impl Segue {
 
     /// An agent's name as people write it; its id if this build does not know it.
     pub fn name_of(&self, agent: AgentId) -> String {
-        self.agent(agent.as_str()).map_or_else(|_| agent.to_string(), |each| each.name().into())
+        let other = || self.names.iter().find(|(id, _)| *id == agent).map(|(_, name)| *name);
+        self.agent(agent.as_str())
+            .ok()
+            .map(Installation::name)
+            .or_else(other)
+            .unwrap_or(agent.as_str())
+            .into()
     }
 
     /// The folders and files in which sessions are looked for.
@@ -103,6 +116,12 @@ impl Segue {
                 Err(error) => scan.errors.push(error),
             }
         }
+        // An original that has not changed since it was kept is sound.
+        crate::kept::settle(
+            &mut scan.sessions,
+            |each| &each.0,
+            |own, kept| own.1.modified >= kept.1.modified,
+        );
         scan
     }
 }
@@ -161,9 +180,10 @@ impl fmt::Debug for Installation {
 }
 
 impl Session {
-    /// `AGENT:ID`.
+    /// `AGENT:ID`. A kept session has that of its original.
     pub fn reference(&self) -> SessionRef {
-        SessionRef { agent: self.installation.id(), id: self.locator.id.clone() }
+        let owner = self.installation.agent.keeper().and_then(|keeper| keeper.owner(&self.locator));
+        SessionRef { agent: owner.unwrap_or(self.installation.id()), id: self.locator.id.clone() }
     }
 
     /// Whether its agent would find it, which it would not if it is a file from elsewhere.

@@ -42,7 +42,7 @@ pub fn prepare(
     mut options: Options,
 ) -> anyhow::Result<(Session, Utf8PathBuf)> {
     let source = segue.newest(named)?;
-    let (row, target) = (source.peek()?, target.unwrap_or(&source.installation));
+    let (row, target) = (source.peek()?, target.map_or_else(|| segue.owner_of(&source), Ok)?);
     if !target.is_installed() {
         let (name, program, session, id) =
             (target.name(), target.agent.info().program, &row.session, target.id());

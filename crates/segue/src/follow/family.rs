@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use camino::Utf8Path;
 use session_core::agent::{IdQuery, Row};
@@ -29,6 +29,12 @@ impl Member {
         let written = session_core::agent::Stamp::of_file(&self.session.locator).map(|stamp| stamp.modified);
         let since = successor.row.origin.as_ref().map(|origin| origin.created);
         written.max(Some(self.row.updated)) > since
+    }
+
+    /// Whether it is the original, or was made from a session of the same agent, as a restored one is.
+    pub(crate) fn never_left_its_agent(&self) -> bool {
+        let from = self.row.origin.as_ref().map(|origin| origin.from.agent);
+        self.is_original() || from == Some(self.row.session.agent)
     }
 
     /// Whether the conversation began in it.
@@ -66,7 +72,7 @@ impl<'a> Family<'a> {
     pub fn members_in(&self, installation: &Installation) -> Result<Vec<Member>> {
         let store = installation.in_folder(self.workspace.as_deref());
         let mut sessions = store.find(IdQuery::Tagged(&Tag::of(&self.root)))?;
-        if self.root.agent == store.id() {
+        if store.may_hold(Some(self.root.agent)) {
             let originals = store.find(IdQuery::Prefix(self.root.id.as_str()))?;
             sessions.extend(originals.into_iter().filter(|session| session.locator.id == self.root.id));
         }
@@ -76,7 +82,8 @@ impl<'a> Family<'a> {
         };
         let mut members: Vec<_> = sessions.into_iter().filter_map(member).collect();
         members.sort_by_key(|member| std::cmp::Reverse((member.generation(), member.row.updated)));
-        members.iter_mut().skip(1).for_each(|member| member.is_superseded = true);
+        let mut agents = HashSet::new();
+        members.iter_mut().for_each(|member| member.is_superseded = !agents.insert(member.row.session.agent));
         Ok(members)
     }
 
@@ -84,7 +91,9 @@ impl<'a> Family<'a> {
     pub fn everyone(&mut self) -> &[Member] {
         if self.everyone.is_none() {
             let stores = self.segue.installations().iter();
-            self.everyone = Some(stores.flat_map(|each| self.members_in(each).unwrap_or_default()).collect());
+            let mut everyone = stores.flat_map(|each| self.members_in(each).unwrap_or_default()).collect();
+            crate::kept::settle(&mut everyone, |member: &Member| &member.session, |_, _| true);
+            self.everyone = Some(everyone);
         }
         self.everyone.as_deref().unwrap_or_default()
     }
@@ -103,6 +112,14 @@ impl<'a> Family<'a> {
             );
         }
         self.homes.get(&home)?.as_ref()
+    }
+
+    /// Whether the session in which `entry` happened has taken it back. A kept one may only be out of date.
+    pub fn was_rewound(&mut self, entry: &Entry) -> bool {
+        let is_kept =
+            |member: &Member| member.session.is_kept() && member.row.session.home() == entry.trace.home;
+        self.home_of(entry).is_some_and(|home| !home.contains_key(&entry.id))
+            && !self.everyone().iter().any(is_kept)
     }
 
     /// Undoes what an earlier target could not hold: text that was cut to fit, and effects of foreign calls.

@@ -56,6 +56,17 @@ pub trait Agent: Send + Sync {
     fn retention(&self, _env: &Env) -> Option<Retention> {
         None
     }
+
+    /// Set if it is no agent, but keeps the sessions of others.
+    fn keeper(&self) -> Option<&dyn Keeper> {
+        None
+    }
+}
+
+/// A store of other agents' sessions. Each keeps its `AGENT:ID`, and stands in for its original once that is lost.
+pub trait Keeper: Sync {
+    /// The agent that the session belongs to.
+    fn owner(&self, session: &Locator) -> Option<AgentId>;
 }
 
 /// An agent's names.

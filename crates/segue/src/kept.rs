@@ -1,0 +1,62 @@
+//! Kept sessions, which stand in for originals that are lost.
+
+use std::collections::HashMap;
+
+use session_core::AgentId;
+
+use crate::{Installation, Result, Segue, Session};
+
+impl Segue {
+    /// The agent that a session belongs to, also if it is only kept.
+    pub fn owner_of<'a>(&'a self, session: &'a Session) -> Result<&'a Installation> {
+        if session.is_kept() {
+            self.agent(session.reference().agent.as_str())
+        } else {
+            Ok(&session.installation)
+        }
+    }
+}
+
+impl Installation {
+    /// Whether its store can have sessions of `agent`, or of any agent if that is `None`.
+    pub fn may_hold(&self, agent: Option<AgentId>) -> bool {
+        agent.is_none_or(|agent| agent == self.id()) || self.agent.keeper().is_some()
+    }
+}
+
+impl Session {
+    /// Whether it is in the archive or an export, and so must be restored before an agent can open it.
+    pub fn is_kept(&self) -> bool {
+        self.installation.agent.keeper().is_some()
+    }
+
+    /// Whether it is in the store of `agent`, or was kept from there.
+    pub(crate) fn is_of(&self, agent: Option<AgentId>) -> bool {
+        agent.is_none_or(|agent| agent == self.installation.id() || agent == self.reference().agent)
+    }
+}
+
+/// Leaves one of each original and its kept copy: the original, unless it is empty or unreadable.
+///
+/// `is_suspect` is given the two, and says whether the original is worth a look.
+pub(crate) fn settle<T>(
+    items: &mut Vec<T>,
+    session: impl Fn(&T) -> &Session,
+    is_suspect: impl Fn(&T, &T) -> bool,
+) {
+    let all = || items.iter().enumerate().map(|(index, item)| (index, session(item)));
+    let kept: HashMap<_, _> =
+        all().filter(|(_, each)| each.is_kept()).map(|(index, each)| (each.reference(), index)).collect();
+    if kept.is_empty() {
+        return;
+    }
+    let mut stays = vec![true; items.len()];
+    for (own, original) in all().filter(|(_, each)| !each.is_kept()) {
+        let Some(&kept) = kept.get(&original.reference()) else { continue };
+        let is_lost =
+            is_suspect(&items[own], &items[kept]) && !original.peek().is_ok_and(|row| !row.is_empty());
+        stays[if is_lost { own } else { kept }] = false;
+    }
+    let mut stays = stays.into_iter();
+    items.retain(|_| stays.next() == Some(true));
+}
