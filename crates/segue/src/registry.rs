@@ -4,8 +4,12 @@ use session_core::agent::Agent;
 
 /// Every agent whose feature is on.
 pub static AGENTS: &[&dyn Agent] = &[
+    #[cfg(feature = "opencode")]
+    &adapter_opencode::OpenCode,
     #[cfg(feature = "pi")]
     &adapter_pi::Pi,
     #[cfg(feature = "gemini")]
     &adapter_gemini::Gemini,
+    #[cfg(feature = "mimocode")]
+    &adapter_opencode::MimoCode,
 ];

@@ -6,6 +6,8 @@ mod chat;
 mod fixtures;
 pub mod generate;
 pub mod laws;
+#[cfg(feature = "opencode")]
+mod opencode;
 mod outline;
 pub mod profile;
 mod scratch;

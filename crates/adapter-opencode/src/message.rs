@@ -1,0 +1,105 @@
+//! A message of either version, translated as far as it can be without the others.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use session_core::marks::{EntryMark, Mark, Origin, Receipt};
+use session_core::read::lenient::parse_raw;
+use session_core::{Body, Part, Report};
+
+use crate::source::{Header, Stored};
+use crate::{Flavor, Version, v1, v2};
+
+#[derive(Debug, Default)]
+pub struct Message {
+    pub id: String,
+    pub time: i64,
+    pub role: Role,
+    /// What it adds to the conversation. The mark is that of the first.
+    pub bodies: Vec<Body>,
+    pub mark: Option<Mark>,
+    pub origin: Option<Origin>,
+    pub receipts: Vec<Receipt>,
+    pub report: Report,
+}
+
+/// What a message means for the others.
+#[derive(Debug, Default)]
+pub enum Role {
+    #[default]
+    Plain,
+    /// The next message holds a command that the person ran.
+    CommandFollows,
+    Compaction(Box<Compaction>),
+    /// Version 1's answer to a compaction.
+    Summary {
+        of: String,
+        is_complete: bool,
+    },
+}
+
+#[derive(Debug, Default)]
+pub struct Compaction {
+    /// The first of the earlier messages that the model still gets.
+    pub tail: Option<String>,
+    /// Only the provider can read what stands for the earlier messages.
+    pub is_sealed: bool,
+    pub projection: Option<v1::Projection>,
+}
+
+/// What segue stores, under `metadata.segue`. Each value is an object, or a provider's SDK would refuse it.
+#[derive(Debug, Default, Serialize)]
+pub struct Marks<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<EntryMark<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<&'a Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<&'a Receipt>,
+}
+
+/// A `metadata` field that holds only what segue stores.
+#[derive(Debug, Serialize)]
+pub struct Metadata<T> {
+    pub segue: T,
+}
+
+#[derive(Deserialize)]
+struct StoredMarks {
+    entry: Option<Mark>,
+    origin: Option<Origin>,
+    receipt: Option<Receipt>,
+}
+
+impl Message {
+    pub fn parse(flavor: Flavor, header: &Header, stored: Stored) -> Self {
+        let mut message = Self { id: stored.id.clone(), time: stored.time, ..Self::default() };
+        match header.version {
+            Version::One => v1::parse(&stored, flavor.toolbox(Version::One), &mut message),
+            Version::Two => v2::parse(&stored, &mut message),
+        }
+        message
+    }
+
+    /// Takes in a `metadata.segue`.
+    pub fn take_marks(&mut self, marks: Option<&RawValue>) {
+        if let Some(StoredMarks { entry, origin, receipt }) = parse_raw(marks) {
+            self.mark = self.mark.take().or(entry);
+            self.origin = self.origin.take().or(origin);
+            self.receipts.extend(receipt);
+        }
+    }
+
+    /// What the person typed, if it is a prompt.
+    pub fn prompt(&self) -> Option<String> {
+        let is_prompt = self.mark.as_ref().is_none_or(|mark| mark.is_prompt());
+        let Some(Body::Prompt(prompt)) = self.bodies.first().filter(|_| is_prompt) else { return None };
+        Some(Part::join(&prompt.parts).into_owned()).filter(|text| !session_core::read::invokes_segue(text))
+    }
+
+    pub fn compaction(&self) -> Option<&Compaction> {
+        match &self.role {
+            Role::Compaction(compaction) => Some(compaction),
+            _ => None,
+        }
+    }
+}

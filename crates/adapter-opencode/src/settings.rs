@@ -1,0 +1,160 @@
+//! Where the agent keeps things, which version it is, and which model its user has chosen.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+use session_core::Env;
+use session_core::agent::Agent;
+use session_core::env::Command;
+use session_core::read::files;
+
+use crate::source::Database;
+use crate::{Flavor, MimoCode, OpenCode, Version};
+
+/// A model, and who serves it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Model {
+    #[serde(rename = "providerID")]
+    pub provider: String,
+    #[serde(rename = "modelID", alias = "id", alias = "model")]
+    pub name: String,
+}
+
+impl Model {
+    fn parse(text: &str) -> Option<Self> {
+        text.trim()
+            .split_once('/')
+            .map(|(provider, name)| Self { provider: provider.into(), name: name.into() })
+    }
+}
+
+impl Flavor {
+    /// The name of its folders and files.
+    fn stem(&self) -> &str {
+        self.info().id.as_str()
+    }
+
+    fn variable(self, suffix: &str) -> String {
+        format!("{}_{suffix}", self.stem().to_ascii_uppercase())
+    }
+
+    fn folder(self, env: &Env, below_own_home: &str, xdg: Utf8PathBuf) -> Utf8PathBuf {
+        let own_home = env.path_var("MIMOCODE_HOME").filter(|_| self == MimoCode);
+        own_home.map_or_else(|| xdg.join(self.stem()), |home| home.join(below_own_home))
+    }
+
+    pub(crate) fn data_folder(self, env: &Env) -> Utf8PathBuf {
+        let moved = env.path_var("OPENCODE_DATA_HOME").filter(|_| self == OpenCode);
+        moved.unwrap_or_else(|| self.folder(env, "data", env.data_home()))
+    }
+
+    /// The database that sessions are written to. A build of another release channel has one of its own.
+    pub(crate) fn database(self, env: &Env) -> Utf8PathBuf {
+        let folder = self.data_folder(env);
+        if let Some(path) = env.var(&self.variable("DB")) {
+            return env.expand(path, &folder);
+        }
+        let standard = folder.join(format!("{}.db", self.stem()));
+        if standard.exists() {
+            return standard;
+        }
+        let of_channel = |name: &str| name.starts_with(self.stem()) && name.ends_with(".db");
+        let others = files::walk(&folder, 0, &of_channel).unwrap_or_default().into_iter();
+        others.max_by_key(|path| path.metadata().and_then(|file| file.modified()).ok()).unwrap_or(standard)
+    }
+
+    /// The agent, working on this database.
+    pub(crate) fn command(self, database: &Utf8Path, arguments: &[&str]) -> Command {
+        let command = Command::new([&[self.info().program], arguments].concat());
+        Command { vars: vec![(self.variable("DB"), database.to_string())], ..command }
+    }
+
+    /// The version that `opencode` runs. Both have that name.
+    pub(crate) fn installed_version(self, env: &Env) -> Version {
+        if self == MimoCode {
+            return Version::One;
+        }
+        let program = env.system().find_program(env, "opencode");
+        let real = program.as_deref().and_then(|path| path.canonicalize_utf8().ok()).unwrap_or_default();
+        // An npm package's name tells, without the second that it takes to ask.
+        for name in &real {
+            match name {
+                "opencode-ai" => return Version::One,
+                "@opencode" => return Version::Two,
+                _ => {}
+            }
+        }
+        Database::with(&self.database(env), Database::newest_version).unwrap_or_else(|_| {
+            let said = program.and_then(|_| env.run(&Command::new(["opencode", "--version"])).ok());
+            let is_two = said.is_some_and(|said| said.stdout.trim().starts_with("opencode v"));
+            if is_two { Version::Two } else { Version::One }
+        })
+    }
+
+    /// The model that a new session in `workspace` would get, as far as files tell.
+    pub(crate) fn chosen_model(self, env: &Env, workspace: &Utf8Path) -> Option<Model> {
+        #[derive(Deserialize)]
+        struct State {
+            recent: Vec<Model>,
+        }
+        let recent = || {
+            let path = self.folder(env, "state", env.state_home()).join("model.json");
+            files::read_settings::<State>(&path)?.recent.into_iter().next()
+        };
+        let last_used = || Database::with(&self.database(env), Database::last_model).ok()?;
+        self.configured_model(env, workspace).or_else(recent).or_else(last_used)
+    }
+
+    fn configured_model(self, env: &Env, workspace: &Utf8Path) -> Option<Model> {
+        let in_folder = |folder: Utf8PathBuf| {
+            ["jsonc", "json"].map(|extension| folder.join(format!("{}.{extension}", self.stem())))
+        };
+        let depth = workspace.ancestors().position(|folder| folder.join(".git").exists());
+        let project = workspace.ancestors().take(depth.map_or(usize::MAX, |depth| depth + 1));
+        let global = self.folder(env, "config", env.config_home());
+        // The first to name a model wins.
+        let paths = (env.path_var(&self.variable("CONFIG_DIR")).into_iter())
+            .chain(project.clone().map(|folder| folder.join(format!(".{}", self.stem()))))
+            .chain(project.map(Utf8Path::to_owned))
+            .flat_map(in_folder)
+            .chain(env.path_var(&self.variable("CONFIG")))
+            .chain(in_folder(global.clone()))
+            .chain([global.join("config.json")]);
+        let inline = env.var(&self.variable("CONFIG_CONTENT")).map(str::to_owned);
+        let mut texts =
+            inline.into_iter().chain(paths.filter_map(|path| files::read_text(&path, 16 << 20).ok()));
+        texts.find_map(|text| model_in(env, &text))
+    }
+
+    /// Version 1 resumes on the model of a session's last prompt, and never falls back on its default.
+    pub(crate) fn model_to_resume_on(self, env: &Env, workspace: &Utf8Path) -> Model {
+        self.chosen_model(env, workspace).unwrap_or_else(|| self.reachable_model(env, workspace))
+    }
+
+    /// For a user who has never chosen a model, the agent is asked which it can reach.
+    fn reachable_model(self, env: &Env, workspace: &Utf8Path) -> Model {
+        /// The families that the agent prefers, the best last.
+        const PREFERRED: [&str; 5] = ["gpt-5", "claude-sonnet-4", "big-pickle", "gemini-3-pro", "mimo-auto"];
+        let command =
+            Command { cwd: Some(workspace.into()), ..self.command(&self.database(env), &["models"]) };
+        let listed = env.run(&command).unwrap_or_default().stdout;
+        let models = listed.lines().filter_map(|line| Model::parse(line.split_whitespace().next()?));
+        let rank = |model: &Model| {
+            // The agent's own free service is listed for everyone; a provider that the user set up comes first.
+            let is_users = !matches!(model.provider.as_str(), "opencode" | "mimo");
+            (is_users, PREFERRED.iter().position(|family| model.name.contains(family)), model.name.clone())
+        };
+        let (provider, name) =
+            if self == MimoCode { ("mimo", "mimo-auto") } else { ("opencode", "big-pickle") };
+        models.max_by_key(rank).unwrap_or_else(|| Model { provider: provider.into(), name: name.into() })
+    }
+}
+
+fn model_in(env: &Env, config: &str) -> Option<Model> {
+    let config: serde_json::Value = jsonc_parser::parse_to_serde_value(config, &Default::default()).ok()?;
+    let model = config.pointer("/agent/build/model").or(config.get("model"))?;
+    let Some(text) = model.as_str() else { return Model::deserialize(model).ok() };
+    match text.strip_prefix("{env:").and_then(|name| name.strip_suffix('}')) {
+        Some(name) => Model::parse(env.var(name)?),
+        None => Model::parse(text).filter(|_| !text.contains('{')),
+    }
+}

@@ -1,0 +1,292 @@
+//! The queries. Columns come and go between releases, so rows are read by name.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use rayon::prelude::*;
+use rusqlite::{OptionalExtension, Result, Row};
+use session_core::Error;
+use session_core::agent::Locator;
+
+use super::{Database, Header, Stored, StoredPart};
+use crate::Version;
+use crate::settings::Model;
+
+/// Messages to a task.
+const CHUNK: usize = 128;
+
+/// A version's tables.
+struct Tables {
+    session: &'static str,
+    message: &'static str,
+    forwards: &'static str,
+    backwards: &'static str,
+    parts: &'static str,
+}
+
+impl Version {
+    fn tables(self) -> Tables {
+        match self {
+            Self::One => Tables {
+                session: "session",
+                message: "message",
+                forwards: "time_created, id",
+                backwards: "time_created DESC, id DESC",
+                parts: "SELECT id, data FROM part WHERE message_id = ? ORDER BY id",
+            },
+            Self::Two => Tables {
+                session: "session_v2",
+                message: "session_message",
+                forwards: "seq",
+                backwards: "seq DESC",
+                parts: "SELECT message_id, data FROM session_part WHERE message_id = ? ORDER BY ordinal",
+            },
+        }
+    }
+}
+
+fn text<'a>(row: &'a Row<'_>, column: &str) -> Option<&'a str> {
+    row.get_ref(column).ok()?.as_str().ok()
+}
+
+/// A column as bytes, as what it holds need not be UTF-8.
+fn bytes(row: &Row<'_>, column: &str) -> Vec<u8> {
+    row.get_ref(column).ok().and_then(|value| value.as_bytes().ok()).unwrap_or_default().to_vec()
+}
+
+pub(super) fn load<T: Send>(
+    session: &Locator,
+    convert: impl Fn(&Header, Stored) -> T + Sync,
+) -> session_core::Result<(Header, Vec<T>)> {
+    let (header, mut messages) = Database::with_session(session, |database, header| {
+        let mut messages = Vec::new();
+        database.messages(session.id.as_str(), header.version, false, |message| {
+            messages.push(message);
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(messages)
+    })?;
+    header.drop_undone_messages(&mut messages);
+    let chunk = |messages: &[Stored]| {
+        Database::with(&session.path, |database| {
+            let one = |message| Ok(convert(&header, database.with_parts(&header, message)?));
+            messages.iter().map(one).collect::<Result<Vec<_>>>()
+        })
+    };
+    let chunks: Vec<_> = if messages.len() <= CHUNK {
+        vec![chunk(&messages)?]
+    } else {
+        messages.par_chunks(CHUNK).map(chunk).collect::<session_core::Result<_>>()?
+    };
+    Ok((header, chunks.into_iter().flatten().collect()))
+}
+
+impl Database {
+    /// Runs `query` with the session's header. A session that is gone is an error.
+    pub fn with_session<T>(
+        session: &Locator,
+        query: impl Fn(&Self, &Header) -> Result<T>,
+    ) -> session_core::Result<(Header, T)> {
+        let found = Self::with(&session.path, |database| {
+            let header = database.header(session.id.as_str())?;
+            header.map(|header| query(database, &header).map(|result| (header, result))).transpose()
+        })?;
+        let cause = || format!("it has no session {}; list the sessions again", session.id);
+        found.ok_or_else(|| Error::unreadable(&session.path, cause()))
+    }
+
+    fn versions(&self) -> Result<Vec<Version>> {
+        let present = |version: Version| Ok(self.has_table(version.tables().session)?.then_some(version));
+        [Version::One, Version::Two].into_iter().map(present).filter_map(Result::transpose).collect()
+    }
+
+    pub fn newest_version(&self) -> Result<Version> {
+        self.versions()?.pop().ok_or(rusqlite::Error::QueryReturnedNoRows)
+    }
+
+    /// The id of each session, or of each that no other started. One may come twice.
+    pub fn ids(&self, roots_only: bool) -> Result<Vec<String>> {
+        let (mut ids, filter) = (Vec::new(), if roots_only { "WHERE parent_id IS NULL" } else { "" });
+        for version in self.versions()? {
+            let mut all =
+                self.connection.prepare(&format!("SELECT id FROM {} {filter}", version.tables().session))?;
+            ids.extend(all.query_map([], |row| row.get(0))?.collect::<Result<Vec<String>>>()?);
+        }
+        Ok(ids)
+    }
+
+    /// For each session, the time of its last write and a number that every write moves.
+    pub fn stamps(&self) -> Result<HashMap<String, (i64, u64)>> {
+        let events = match self.has_table("event_sequence")? {
+            true => "coalesce((SELECT seq FROM event_sequence WHERE aggregate_id = s.id), 0)",
+            false => "0",
+        };
+        let mut stamps = HashMap::<String, (i64, u64)>::new();
+        for version in self.versions()? {
+            let Tables { session, message, backwards, .. } = version.tables();
+            // An import moves neither the session's time nor its events, and a step that streams only these.
+            let mut all = self.connection.prepare(&format!(
+                "SELECT id, time_updated, {events}, (SELECT max(time_created, time_updated) FROM {message}
+                 WHERE session_id = s.id ORDER BY {backwards} LIMIT 1), revert IS NULL FROM {session} s"
+            ))?;
+            let mut rows = all.query([])?;
+            while let Some(row) = rows.next()? {
+                let numbers = [1, 2, 3, 4].map(|column| row.get::<_, i64>(column).unwrap_or(0));
+                let (time, revision) = stamps.entry(row.get(0)?).or_default();
+                *time = numbers[0].max(numbers[2]).max(*time);
+                *revision =
+                    numbers.iter().fold(*revision, |sum, each| sum.rotate_left(17) ^ each.cast_unsigned());
+            }
+        }
+        Ok(stamps)
+    }
+
+    /// Version 2 copies the old sessions once. If version 1 has gone on with one since, that is the newer.
+    fn header(&self, id: &str) -> Result<Option<Header>> {
+        let mut found = Vec::new();
+        for version in self.versions()? {
+            let query = format!("SELECT * FROM {} WHERE id = ?", version.tables().session);
+            let header = |row: &Row<'_>| {
+                let header = Header {
+                    version,
+                    title: Some(String::from_utf8_lossy(&bytes(row, "title")).into()),
+                    directory: text(row, "directory").filter(|path| !path.is_empty()).map(Into::into),
+                    updated: row.get("time_updated").unwrap_or(0),
+                    has_parent: text(row, "parent_id").is_some(),
+                    ..Header::default()
+                };
+                Ok(header.with_json(|column| text(row, column)))
+            };
+            found.extend(self.connection.prepare_cached(&query)?.query_row([id], header).optional()?);
+        }
+        Ok(found.into_iter().max_by_key(|header| header.updated))
+    }
+
+    /// Visits a session's messages, without their parts.
+    fn messages(
+        &self,
+        session: &str,
+        version: Version,
+        from_end: bool,
+        mut visit: impl FnMut(Stored) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let Tables { message, forwards, backwards, .. } = version.tables();
+        let order = if from_end { backwards } else { forwards };
+        let query = format!("SELECT * FROM {message} WHERE session_id = ? ORDER BY {order}");
+        let mut statement = self.connection.prepare_cached(&query)?;
+        let mut rows = statement.query([session])?;
+        while let Some(row) = rows.next()? {
+            // MiMoCode keeps a sub-agent's messages in the session of its parent.
+            if text(row, "agent_id").is_some_and(|agent| agent != "main") {
+                continue;
+            }
+            let (kind, time) =
+                (text(row, "type").unwrap_or_default().into(), row.get("time_created").unwrap_or(0));
+            if visit(Stored { id: row.get("id")?, kind, time, data: bytes(row, "data"), parts: Vec::new() })?
+                .is_break()
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn with_parts(&self, header: &Header, message: &Stored) -> Result<Stored> {
+        let Stored { id, kind, time, data, .. } = message;
+        let mut whole =
+            Stored { id: id.clone(), kind: kind.clone(), time: *time, data: data.clone(), parts: Vec::new() };
+        if header.version == Version::One || self.has_table("session_part")? {
+            let mut statement = self.connection.prepare_cached(header.version.tables().parts)?;
+            let parts = statement
+                .query_map([id], |row| Ok(StoredPart { id: row.get(0)?, data: bytes(row, "data") }))?;
+            whole.parts = parts.collect::<Result<_>>()?;
+        }
+        if header.version == Version::Two {
+            let parts = whole.parts.iter_mut().map(|part| &mut part.data);
+            parts.chain([&mut whole.data]).try_for_each(|data| self.inline_media(data))?;
+        }
+        header.drop_undone_parts(&mut whole);
+        Ok(whole)
+    }
+
+    /// Puts a `data:` URL in place of each `media:<hash>`.
+    fn inline_media(&self, json: &mut Vec<u8>) -> Result<()> {
+        const KEY: &str = r#""uri":""#;
+        const REFERENCE: &str = r#""uri":"media:"#;
+        let Some(text) = str::from_utf8(json).ok().filter(|text| text.contains(REFERENCE)) else {
+            return Ok(());
+        };
+        let mut pieces = text.split(REFERENCE);
+        let mut inlined = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let (hash, rest) = piece.split_at(piece.find('"').unwrap_or(0));
+            let url = |row: &Row<'_>| {
+                let mime = self::text(row, "mime").unwrap_or_default().replace(['"', '\\'], "");
+                Ok(format!("data:{mime};base64,{}", STANDARD.encode(bytes(row, "data"))))
+            };
+            let mut blob = self.connection.prepare_cached("SELECT mime, data FROM blob WHERE hash = ?")?;
+            let url = blob.query_row([hash], url).optional()?.unwrap_or_else(|| format!("media:{hash}"));
+            inlined.extend([KEY, &url, rest]);
+        }
+        *json = inlined.into_bytes();
+        Ok(())
+    }
+
+    /// The first thing that `find` makes of a user's message, from either end, and the time at that end.
+    pub fn find_in_prompts<T>(
+        &self,
+        session: &str,
+        header: &Header,
+        from_end: bool,
+        mut find: impl FnMut(Stored) -> Option<T>,
+    ) -> Result<(Option<T>, Option<i64>)> {
+        let exists = format!("SELECT 1 FROM {} WHERE id = ?", header.version.tables().message);
+        let mut undo = header.undo.as_ref();
+        if let Some(first) = undo
+            && !self.connection.prepare_cached(&exists)?.exists([&first.message])?
+        {
+            undo = None;
+        }
+        let (mut found, mut time, mut is_undone) = (None, None, from_end && undo.is_some());
+        self.messages(session, header.version, from_end, |message| {
+            time = time.or(Some(message.time));
+            let cut = undo.filter(|undo| undo.message == message.id);
+            let is_kept = cut.map_or(!is_undone, |undo| undo.part.is_some());
+            is_undone ^= cut.is_some();
+            let is_users = match header.version {
+                Version::One => str::from_utf8(&message.data).is_ok_and(|data| data.contains("\"user\"")),
+                Version::Two => message.kind == "user",
+            };
+            if is_kept && is_users {
+                found = find(self.with_parts(header, &message)?);
+            }
+            let is_over = found.is_some() || is_undone && !from_end;
+            Ok(if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok((found, time))
+    }
+
+    /// Whether MiMoCode made the session from one of Claude Code's, and nothing has been added since.
+    pub fn is_mirror(&self, session: &str) -> Result<bool> {
+        let query = "SELECT 1 FROM external_import i WHERE session_id = ?1 AND NOT EXISTS
+            (SELECT 1 FROM message WHERE session_id = ?1 AND time_created > i.time_imported)";
+        Ok(self.has_table("external_import")? && self.connection.prepare_cached(query)?.exists([session])?)
+    }
+
+    /// The model of the latest prompt that was typed.
+    pub fn last_model(&self) -> Result<Option<Model>> {
+        let query = "SELECT data->>'model' FROM (SELECT id FROM session WHERE parent_id IS NULL
+            ORDER BY time_updated DESC LIMIT 1) s JOIN message ON session_id = s.id
+            WHERE CASE WHEN json_valid(data) THEN data->>'role' = 'user' END ORDER BY time_created DESC LIMIT 1";
+        let model: Option<String> = self.connection.query_row(query, [], |row| row.get(0))?;
+        Ok(model.and_then(|model| serde_json::from_str(&model).ok()))
+    }
+
+    /// The sessions that this one started.
+    pub fn children(&self, session: &str, version: Version) -> Result<Vec<String>> {
+        let query = format!("SELECT id FROM {} WHERE parent_id = ?", version.tables().session);
+        self.connection.prepare(&query)?.query_map([session], |row| row.get(0))?.collect()
+    }
+}

@@ -1,0 +1,33 @@
+//! Recorded sessions, older stores, and the laws.
+#![allow(clippy::unwrap_used)]
+
+use adapter_opencode::{MimoCode, OpenCode};
+use session_core::agent::Agent;
+use testkit::{FakeSystem, Scratch, fixtures, laws, outline};
+
+#[test]
+fn reads_every_fixture() {
+    for agent in [OpenCode, MimoCode] {
+        for fixture in fixtures(agent.info().id) {
+            insta::assert_snapshot!(
+                format!("{}-{}", agent.info().id, fixture.name),
+                outline(&fixture.read(&agent))
+            );
+        }
+    }
+}
+
+#[test]
+fn version_1_obeys_the_laws() {
+    laws::check_all(&OpenCode, || Scratch::with_system(FakeSystem::default().with_opencode()));
+}
+
+#[test]
+fn version_2_obeys_the_laws() {
+    laws::check_all(&OpenCode, || Scratch::with_system(FakeSystem::default().with_opencode_2()));
+}
+
+#[test]
+fn mimocode_obeys_the_laws() {
+    laws::check_all(&MimoCode, || Scratch::with_system(FakeSystem::default().with_mimocode()));
+}
