@@ -185,8 +185,9 @@ impl Update<'_> {
         {
             return Ok(Err(Reason::OtherOptions));
         }
-        let editor = member.session.installation.agent.editor().filter(|_| is_forkable(held));
+        let editor = member.session.installation.agent.editor();
         let (reason, kept, start) = match (route, editor) {
+            _ if held.meta.is_stranded || !is_forkable(held) => return Ok(Err(Reason::Unreadable)),
             (Route::Stay, _) => return Ok(Ok(delivery.reuse(member, held))),
             (Route::Diverge { reason, shared: None }, _) | (Route::Diverge { reason, .. }, None) => {
                 return Ok(Err(reason));

@@ -68,7 +68,7 @@ impl fmt::Display for Reason {
             Self::Open => "the earlier one is open in its agent",
             Self::NoSafeAppend => "the earlier one cannot safely be added to",
             Self::NoRoom => "the new turns do not fit in the earlier one",
-            Self::Unreadable => "the earlier one is empty or damaged",
+            Self::Unreadable => "the earlier one is empty, damaged or archived",
         })
     }
 }

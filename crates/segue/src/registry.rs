@@ -4,12 +4,16 @@ use session_core::agent::Agent;
 
 /// Every agent whose feature is on.
 pub static AGENTS: &[&dyn Agent] = &[
+    #[cfg(feature = "claude")]
+    &adapter_claude::Claude,
+    #[cfg(feature = "codex")]
+    &adapter_codex::Codex,
+    #[cfg(feature = "gemini")]
+    &adapter_gemini::Gemini,
     #[cfg(feature = "opencode")]
     &adapter_opencode::OpenCode,
     #[cfg(feature = "pi")]
     &adapter_pi::Pi,
-    #[cfg(feature = "gemini")]
-    &adapter_gemini::Gemini,
     #[cfg(feature = "mimocode")]
     &adapter_opencode::MimoCode,
 ];

@@ -1,6 +1,6 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
-use session_core::agent::{Agent, IdQuery, Locator, RunKind};
+use session_core::agent::{Agent, IdQuery, Locator, Row, RunKind};
 use session_core::read::files;
 use session_core::{AgentId, Transcript};
 
@@ -55,6 +55,15 @@ impl Fixture {
         let transcript = agent.store().read(&scratch.env, &self.locate(agent, &scratch)).unwrap();
         self.check_codewords(&model_view(&transcript.entries).join("\n"));
         transcript
+    }
+
+    /// Asserts that the row from the ends of the session is that of the whole of it.
+    pub fn check_row(&self, agent: &dyn Agent) {
+        let (scratch, store) = (self.scratch(), agent.store());
+        let session = self.locate(agent, &scratch);
+        let whole = Row::of(&store.read(&scratch.env, &session).unwrap(), &session);
+        let shown = |row: Row| (row.title, row.workspace, row.first_message, row.last_message);
+        assert_eq!(shown(store.peek(&scratch.env, &session).unwrap()), shown(whole), "{}", self.name);
     }
 
     /// Asserts that `text` has every `must` of `expect.json`, in order, and no `must_not`.

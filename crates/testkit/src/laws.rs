@@ -63,6 +63,7 @@ fn appends_and_forks_keep_every_entry(lab: &Lab<'_>, mut first: Transcript, more
         .rposition(|entry| entry.is_prompt() && entry.is_sent())
         .unwrap_or(copy.entries.len());
     let id = lab.new_id();
+    lab.title.set("Fork");
     let fork = Fork {
         source: &session,
         transcript: &copy,
@@ -84,6 +85,7 @@ struct Lab<'a> {
     agent: &'a dyn Agent,
     scratch: Scratch,
     origin: Origin,
+    title: std::cell::Cell<&'static str>,
 }
 
 impl<'a> Lab<'a> {
@@ -94,6 +96,7 @@ impl<'a> Lab<'a> {
             agent,
             origin: Origin { v: VERSION, from: root.clone(), root, created, generation: 1, options },
             scratch,
+            title: TITLE.into(),
         }
     }
 
@@ -129,7 +132,7 @@ impl<'a> Lab<'a> {
             id,
             after,
             workspace: env.cwd(),
-            title: TITLE,
+            title: self.title.get(),
             git_branch: Some("main"),
             origin: &self.origin,
             receipt: receipt.insert(entries.iter().map(|entry| entry.id).collect()),

@@ -25,7 +25,8 @@ pub fn model_view(entries: &[Entry]) -> Vec<String> {
         };
         items.push(format!("assistant: {}", reply.text));
         for call in &reply.calls {
-            items.push(format!("call {}: {}", call.name, serde_json::to_value(&call.input).unwrap()));
+            let name = session_core::tools::Toolbox::unprefixed(&call.name, entry.trace.agent);
+            items.push(format!("call {name}: {}", serde_json::to_value(&call.input).unwrap()));
             items.push(format!("result: {}", content(call.parts())));
         }
     }

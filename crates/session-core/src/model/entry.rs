@@ -184,7 +184,13 @@ impl Note {
 
     /// The first line of the command, if this is a [`Note::command`].
     pub fn typed_command(&self) -> Option<&str> {
-        self.parts.first()?.as_text()?.strip_prefix(Self::COMMAND)?.lines().next()
+        self.command_and_output().map(|(command, _)| command)
+    }
+
+    /// That line, and all that follows it.
+    pub fn command_and_output(&self) -> Option<(&str, &str)> {
+        let text = self.parts.first()?.as_text()?.strip_prefix(Self::COMMAND)?;
+        Some(text.split_once('\n').unwrap_or((text, "")))
     }
 }
 

@@ -63,6 +63,13 @@ impl fmt::Display for AgentId {
 pub struct SessionId(String);
 
 impl SessionId {
+    /// An id for a session that has none of its own. The same `text` always gives the same one.
+    pub fn derived_from(text: &str) -> Self {
+        uuid::Builder::from_random_bytes(xxhash_rust::xxh3::xxh3_128(text.as_bytes()).to_le_bytes())
+            .into_uuid()
+            .into()
+    }
+
     /// The id.
     pub fn as_str(&self) -> &str {
         &self.0

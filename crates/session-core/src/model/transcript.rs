@@ -35,6 +35,8 @@ pub struct Meta {
     pub origin: Option<Origin>,
     /// The position of a compaction that only its own agent can read. That agent sends nothing before it.
     pub sealed_before: u64,
+    /// Whether its own agent will not resume it as it is, because it is archived or too old.
+    pub is_stranded: bool,
     /// Where more entries would go; `None` if its store takes no append now.
     pub cursor: Option<Cursor>,
 }

@@ -23,6 +23,13 @@ pub struct Records<T> {
     pub length: u64,
 }
 
+impl<T> Records<T> {
+    /// How many records there are.
+    pub fn count(&self) -> usize {
+        self.blocks.iter().map(Vec::len).sum()
+    }
+}
+
 impl<T> IntoIterator for Records<T> {
     type Item = (u64, T);
     type IntoIter = std::iter::Flatten<std::vec::IntoIter<Vec<(u64, T)>>>;

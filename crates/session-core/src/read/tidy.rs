@@ -9,6 +9,8 @@ use crate::{AgentId, Body, Entry, NoteKind, Part};
 pub(super) fn tidy(entries: &mut Vec<Entry>) {
     entries.retain(|entry| match &entry.body {
         Body::Reply(reply) => !reply.is_silent() || !reply.reasoning.is_empty(),
+        // The prompt that it repeats is there itself.
+        Body::Note(note) if note.kind == NoteKind::Recalled && !entry.is_sent() => false,
         _ => !entry.parts().iter().all(|part| part.as_text().is_some_and(is_blank)),
     });
     // An agent's compaction repeats segue's notes without their marks.

@@ -5,7 +5,7 @@ use camino::Utf8Path;
 use super::express::Arguments;
 use super::{Field, Kind, Toolbox, diff, patch};
 use crate::text::shell_word;
-use crate::{AgentId, Call, Effect, Extras, Input, Loss, Outcome, Report};
+use crate::{AgentId, Call, Effect, Extras, Input, Loss, Outcome, Part, Report};
 
 /// Lowers calls to a target's tools.
 #[derive(Debug, Clone, Copy)]
@@ -41,6 +41,30 @@ impl Lowering<'_> {
         }
         (lowered[last].id, lowered[last].outcome) = (call.id, call.outcome);
         lowered
+    }
+
+    /// The target's own calls for what a script did, to draw and never to send. Other calls have none.
+    pub fn illustrate(&self, call: &Call) -> Vec<Call> {
+        let effects = call
+            .effects
+            .iter()
+            .filter(|_| call.extras.is_none())
+            .flat_map(|effect| self.simple_effects(effect));
+        let calls = effects.filter_map(|effect| self.as_call(effect, &Extras::default()));
+        let finish = |(index, mut shown): (usize, Call)| {
+            let (output, failed) = match shown.only_effect() {
+                Some(Effect::Shell { output, exit_code, .. }) => {
+                    (output.clone(), exit_code.is_some_and(|code| code != 0))
+                }
+                _ => (None, false),
+            };
+            let parts =
+                vec![Part::Text(output.filter(|text| !text.is_empty()).unwrap_or_else(|| "Done.".into()))];
+            (shown.id, shown.outcome) =
+                (format!("{}_shown{index}", call.id), Some(Outcome { parts, failed }));
+            shown
+        };
+        calls.enumerate().map(finish).collect()
     }
 
     fn native_calls(&self, call: &Call) -> Option<Vec<Call>> {

@@ -1,0 +1,172 @@
+//! From a session's tree to the records that Claude Code sends on resume.
+
+use std::collections::{HashMap, HashSet};
+
+use session_core::read::tree::{Key, Tree};
+use session_core::{Loss, Report};
+
+use super::blocks::Piece;
+use super::records::{Item, Node};
+
+/// The chain records of a file, numbered in its order.
+#[derive(Default)]
+pub struct Chain {
+    pub tree: Tree,
+    pub records: Vec<Linked>,
+    /// The first line of the latest reply with each message id, until the next prompt.
+    replies: HashMap<Key, usize>,
+    /// The first line of the latest reply that has each call id.
+    calls: HashMap<Key, usize>,
+    /// The last compaction's anchor, and the records that it kept.
+    compaction: Option<(Option<Key>, HashSet<Key>)>,
+    /// For a record that goes on from within a kept tail, the last of that tail that still stands.
+    tail_ends: HashMap<usize, Key>,
+    /// What the last `last-prompt` picked, whether it insists, and how many records there were then.
+    picked: Option<(Option<Key>, bool, usize)>,
+}
+
+pub struct Linked {
+    pub node: Node,
+    pub position: u64,
+    /// The record that stands for this one: the first line of its reply, or the line that it repeats.
+    leader: usize,
+    /// The next line of the same reply, or of results to its calls.
+    pub next: Option<usize>,
+    last: usize,
+}
+
+impl Chain {
+    pub fn with_capacity(records: usize) -> Self {
+        Self { records: Vec::with_capacity(records), ..Self::default() }
+    }
+
+    pub fn pick(&mut self, leaf: Option<Key>, is_explicit: bool) {
+        self.picked = Some((leaf, is_explicit, self.records.len()));
+    }
+
+    pub fn push(&mut self, position: u64, mut node: Node) {
+        let (number, repeated) = (self.records.len(), self.tree.find(node.key));
+        let parent = self.parent_of(&mut node, repeated.is_some());
+        self.tree.push(node.key, parent);
+        let mut leader = repeated.map_or(number, |earlier| self.records[earlier].leader);
+        // With parallel calls, each result is the child of its own call's line, and so mostly off the branch.
+        let mut owner =
+            node.results.iter().find_map(|result| self.calls.get(&Key::of(&result.call))).copied();
+        match &node.item {
+            _ if repeated.is_some() => owner = None,
+            Item::Prompt(..) => self.replies.clear(),
+            Item::Reply { id, pieces, .. } => {
+                leader = id.map_or(number, |id| *self.replies.entry(id).or_insert(number));
+                owner = Some(leader).filter(|leader| *leader != number);
+                let ids = pieces
+                    .iter()
+                    .filter_map(|piece| if let Piece::Call(call) = piece { Some(&call.id) } else { None });
+                self.calls.extend(ids.map(|id| (Key::of(id), leader)));
+            }
+            _ => {}
+        }
+        if let Some(owner) = owner {
+            let last = std::mem::replace(&mut self.records[owner].last, number);
+            self.records[last].next = Some(number);
+        }
+        self.records.push(Linked { node, position, leader, next: None, last: number });
+    }
+
+    fn parent_of(&mut self, node: &mut Node, is_repeat: bool) -> Option<Key> {
+        if let Item::Boundary(boundary) = &mut node.item {
+            if let (true, Some((head, tail))) = (boundary.kept.is_empty(), boundary.segment) {
+                let ancestors = self
+                    .tree
+                    .find(tail)
+                    .map(|tail| self.tree.branch(tail, &mut Report::default()))
+                    .unwrap_or_default();
+                boundary.kept = ancestors
+                    .into_iter()
+                    .map(|record| self.records[record].node.key)
+                    .skip_while(|key| *key != head)
+                    .collect();
+            }
+            self.compaction = Some((boundary.anchor, boundary.kept.iter().copied().collect()));
+            self.picked = None;
+            let previous = boundary.previous.filter(|key| self.tree.find(*key).is_some());
+            return node.parent.or(previous).or(self.records.last().map(|last| last.node.key));
+        }
+        // Claude Code moves the kept tail behind the summary, so a child of that tail follows the summary too.
+        if let (Some((Some(anchor), kept)), Some(parent)) = (&self.compaction, node.parent)
+            && kept.contains(&parent)
+            && !is_repeat
+            && self.tree.find(*anchor).is_some()
+        {
+            self.tail_ends.insert(self.records.len(), parent);
+            return Some(*anchor);
+        }
+        node.parent
+    }
+
+    /// The active branch, from its root.
+    pub fn branch(&self, report: &mut Report) -> Vec<usize> {
+        let Some(last) = self.records.len().checked_sub(1) else { return Vec::new() };
+        let leaf = match self.picked.map(|(leaf, is_explicit, count)| {
+            (leaf.map(|key| self.tree.find(key)), is_explicit && count > last)
+        }) {
+            Some((None, true)) => return Vec::new(),
+            Some((Some(Some(picked)), true)) => picked,
+            Some((Some(Some(picked)), false)) if !self.goes_on_from(picked, last) => picked,
+            _ => last,
+        };
+        self.tree.branch(leaf, report)
+    }
+
+    /// A parallel result's siblings go on from the same reply.
+    fn goes_on_from(&self, picked: usize, last: usize) -> bool {
+        let record = &self.records[picked];
+        let owner = self.tree.parent(picked).filter(|_| !record.node.results.is_empty());
+        let leader = self.records[owner.unwrap_or(picked)].leader;
+        self.tree
+            .branch(last, &mut Report::default())
+            .iter()
+            .any(|each| *each == picked || self.records[*each].leader == leader)
+    }
+
+    /// The leading records that compactions hide, and those that are sent, each once.
+    pub fn split_at_compactions(&self, branch: &[usize], report: &mut Report) -> [Vec<usize>; 2] {
+        let (mut hidden, mut view) = (Vec::new(), Vec::<usize>::new());
+        let mut waiting: Option<(Option<Key>, Vec<usize>)> = None;
+        for &number in branch {
+            let record = &self.records[number];
+            if let Some(end) = self.tail_ends.get(&number).and_then(|key| self.tree.find(*key)) {
+                view.truncate(
+                    view.iter()
+                        .rposition(|each| *each == self.records[end].leader)
+                        .map_or(view.len(), |at| at + 1),
+                );
+            }
+            if let Item::Boundary(boundary) = &record.node.item {
+                let found = boundary.kept.iter().filter_map(|key| self.tree.find(*key));
+                let kept: Vec<_> = found.map(|each| self.records[each].leader).collect();
+                report.add(Loss::MissingHistory, usize::from(kept.is_empty() && !boundary.kept.is_empty()));
+                let is_kept: HashSet<_> = kept.iter().collect();
+                hidden.extend(
+                    view.drain(..)
+                        .chain(waiting.take().into_iter().flat_map(|(_, kept)| kept))
+                        .filter(|each| !is_kept.contains(each)),
+                );
+                waiting = Some((boundary.anchor, kept));
+            }
+            view.push(record.leader);
+            view.extend(
+                waiting
+                    .take_if(|(anchor, _)| *anchor == Some(record.node.key))
+                    .into_iter()
+                    .flat_map(|(_, kept)| kept),
+            );
+        }
+        view.splice(..0, waiting.into_iter().flat_map(|(_, kept)| kept));
+
+        let mut is_taken = vec![false; self.records.len()];
+        for records in [&mut view, &mut hidden] {
+            records.retain(|each| !std::mem::replace(&mut is_taken[*each], true));
+        }
+        [hidden, view]
+    }
+}

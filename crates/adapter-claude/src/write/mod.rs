@@ -1,0 +1,186 @@
+//! Entries as Claude Code's own records.
+
+mod cards;
+pub mod records;
+
+use std::io;
+
+use camino::Utf8Path;
+use jiff::Timestamp;
+use serde::Deserialize;
+use session_core::agent::{Batch, Profile, Writer};
+use session_core::marks::{EntryMark, Tag};
+use session_core::read::files;
+use session_core::tools::Lowering;
+use session_core::write::json::Iso;
+use session_core::write::{self, Lines, Plan, Sink, write_each};
+use session_core::{Call, Entry, Env, NoteKind, Reply, Result, SessionId};
+
+use self::records::{Block, Content, Flags, Line, Record};
+use crate::tools::TOOLS;
+use crate::{Claude, ID, store};
+
+/// Claude Code compacts by itself at this many tokens, however large the model's window is.
+const COMPACTS_AT: usize = 400_000;
+/// In a file of over 5 MB or so, Claude Code draws nothing before the last compaction.
+const MOST_HIDDEN_WITH_CARDS: usize = 2000;
+
+impl Writer for Claude {
+    fn profile(&self, env: &Env, workspace: &Utf8Path) -> Profile {
+        #[derive(Deserialize)]
+        struct Settings {
+            model: String,
+        }
+        let settings = [
+            workspace.join(".claude/settings.local.json"),
+            workspace.join(".claude/settings.json"),
+            store::root(env).join("settings.json"),
+        ];
+        let chosen = || {
+            settings
+                .iter()
+                .find_map(|path| files::read_settings(path))
+                .map(|settings: Settings| settings.model)
+        };
+        let model = env.var("ANTHROPIC_MODEL").map(Into::into).or_else(chosen);
+        let window = match model.as_deref().map(|name| name.trim_end_matches("[1m]")) {
+            None | Some("default" | "opus" | "opusplan" | "sonnet") => COMPACTS_AT,
+            named => Profile::for_model(named).window.min(COMPACTS_AT),
+        };
+        Profile { window, takes_pdf: true, ..Profile::for_model(None) }
+    }
+
+    fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
+        Tag::put_on(tag, env.uuid_v4())
+    }
+
+    fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
+        let content = write::Content::new(move |out| Encoder { batch, hidden: batch.hidden() }.write(out));
+        Ok(match batch.after {
+            Some((session, cursor)) => Plan::file(session.clone(), Some(cursor.length), content),
+            None => Plan::file(store::new_session(env, batch.workspace, batch.id), None, content),
+        })
+    }
+}
+
+struct Encoder<'a> {
+    batch: Batch<'a>,
+    hidden: usize,
+}
+
+impl Encoder<'_> {
+    /// Lines come in groups: 0 before the entries, then one for each, then one after them.
+    /// Within a group they are counted back from its last.
+    fn uuid(&self, group: usize, line: usize) -> String {
+        uuid::Builder::from_random_bytes(self.batch.line_id(group, line).to_le_bytes())
+            .into_uuid()
+            .to_string()
+    }
+
+    fn chain(
+        &self,
+        group: usize,
+        records: &[Record<'_>],
+        time: Timestamp,
+        lines: &mut Lines,
+    ) -> io::Result<()> {
+        let Batch { id, workspace, git_branch, after, .. } = self.batch;
+        let mut parent = match group {
+            0 => after.and_then(|(_, cursor)| cursor.leaf.clone()),
+            1 if after.is_none() => None,
+            _ => Some(self.uuid(group - 1, 0)),
+        };
+        for (record, line) in records.iter().zip((0..records.len()).rev()) {
+            let uuid = self.uuid(group, line);
+            lines.push(&Line {
+                parent_uuid: parent.as_deref(),
+                is_sidechain: false,
+                record,
+                uuid: &uuid,
+                timestamp: Iso(time),
+                cwd: workspace,
+                session_id: id,
+                git_branch,
+            })?;
+            parent = Some(uuid);
+        }
+        Ok(())
+    }
+
+    fn write(&self, out: Sink<'_>) -> io::Result<()> {
+        let Batch { id, origin, receipt, notice, entries, title, now, after, .. } = self.batch;
+        // An append starts with its receipt, where a rewind spares it. A new file must start with its first prompt.
+        let mut lines = Lines::default();
+        match after {
+            Some(_) => self.chain(
+                0,
+                &[Record::notice("info", "segue added what follows.", Some(receipt))],
+                now,
+                &mut lines,
+            )?,
+            None => lines.push(&records::origin(id, origin))?,
+        }
+        out.write_all(std::mem::take(&mut lines).as_ref())?;
+        write_each(out, entries.len(), |index, lines| self.entry(index, lines))?;
+        let notice = Record::notice("notice", notice, Some(receipt).filter(|_| after.is_none()));
+        self.chain(entries.len() + 1, &[notice], now, &mut lines)?;
+        lines.push(&records::title(id, title))?;
+        out.write_all(lines.as_ref())
+    }
+
+    fn entry(&self, index: usize, lines: &mut Lines) -> io::Result<()> {
+        let entry = &self.batch.entries[index];
+        let is_drawn = entry.is_sent() || self.hidden <= MOST_HIDDEN_WITH_CARDS;
+        let shown_calls = if is_drawn { self.what_scripts_did(entry) } else { Vec::new() };
+        let mut records = Vec::from_iter((index == self.hidden && index > 0).then(Record::boundary));
+        let (mark, virtual_line) =
+            (Some(EntryMark::of(entry)), Flags { is_virtual: true, ..Flags::default() });
+        match entry.reply() {
+            None => {
+                let is_compact_summary =
+                    matches!(entry.note_kind(), Some(NoteKind::Summary | NoteKind::Digest));
+                let flags = Flags { is_meta: !entry.is_shown(), is_compact_summary, ..Flags::default() };
+                records.push(Record::message("user", Content::of(entry.parts()), flags, mark));
+            }
+            Some(Reply { reasoning, text, calls, .. }) => {
+                if !reasoning.is_empty() {
+                    let thinking = vec![Block::Thinking { thinking: reasoning, signature: "" }];
+                    records.push(Record::message("assistant", Content::Blocks(thinking), virtual_line, None));
+                }
+                push_step(&mut records, text, calls, Flags::default(), mark, is_drawn);
+                if !shown_calls.is_empty() {
+                    push_step(&mut records, "", &shown_calls, virtual_line, None, true);
+                }
+            }
+        }
+        self.chain(index + 1, &records, self.batch.time_of(entry), lines)
+    }
+
+    /// The model gets a script as it was written. The person also gets a card for each thing that it did.
+    fn what_scripts_did(&self, entry: &Entry) -> Vec<Call> {
+        let lowering = Lowering { target: ID, tools: &TOOLS, workspace: self.batch.workspace };
+        entry.calls().iter().flat_map(|call| lowering.illustrate(call)).collect()
+    }
+}
+
+/// A whole step is one line, so that its calls stay together.
+fn push_step<'a>(
+    records: &mut Vec<Record<'a>>,
+    text: &'a str,
+    calls: &'a [Call],
+    flags: Flags,
+    mark: Option<EntryMark<'a>>,
+    is_drawn: bool,
+) {
+    let text = Some(Block::Text { text }).filter(|_| !text.is_empty());
+    let uses = calls.iter().map(|call| Block::ToolUse { id: &call.id, name: &call.name, input: &call.input });
+    records.push(Record::message(
+        "assistant",
+        Content::Blocks(text.into_iter().chain(uses).collect()),
+        flags,
+        mark,
+    ));
+    records.extend(
+        calls.iter().map(|call| Record::result(call, flags, is_drawn.then(|| cards::card(call)).flatten())),
+    );
+}

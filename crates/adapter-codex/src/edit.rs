@@ -1,0 +1,126 @@
+//! Forking, renaming and deleting threads.
+
+use std::fs::File;
+use std::io::{self, Read};
+
+use camino::Utf8Path;
+use serde_json::json;
+use session_core::agent::{Editor, Fork, Hold, Locator};
+use session_core::write::json::{Iso, Members, edit_object};
+use session_core::write::{Content, Plan, Step, copy_lines};
+use session_core::{Cursor, Env, Error, Result};
+
+use crate::read::lines::Head;
+use crate::rollouts::{self, Chain};
+use crate::write::name_thread;
+use crate::{Codex, store};
+
+/// Fields of a header that tie a thread to another.
+const TIES: &[&str] = &[
+    "history_base",
+    "forked_from_id",
+    "forked_from_ordinal_exclusive",
+    "parent_thread_id",
+    "subagent_history_start_ordinal",
+    "thread_source",
+    "agent_path",
+    "agent_nickname",
+    "agent_role",
+];
+
+impl Editor for Codex {
+    /// Codex, or its daemon, has this lock for as long as the thread is loaded.
+    fn hold(&self, env: &Env, session: &Locator, _: Option<&Utf8Path>) -> Hold {
+        match File::open(store::root(env).join(format!("thread-writer-locks/{}.lock", session.id))) {
+            Ok(lock) => lock.try_lock().map_or(Hold::Busy, |()| Hold::Free(Some(lock))),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Hold::Free(None),
+            Err(_) => Hold::Busy,
+        }
+    }
+
+    /// The thread's rollouts become one, so that the fork outlives them.
+    fn fork<'a>(&self, env: &Env, fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
+        let (Some(mut cursor), chain) =
+            (fork.transcript.meta.cursor.clone(), Chain::of(env, &fork.source.path)?)
+        else {
+            return Ok(None);
+        };
+        match (fork.before, &mut cursor.sequence) {
+            (Some(prompt), Some(next)) => *next = prompt.position,
+            (Some(_), None) if chain.rollouts.len() > 1 => return Ok(None),
+            (Some(prompt), None) => cursor.length = prompt.position,
+            (None, _) => {}
+        }
+        let inputs = chain
+            .rollouts
+            .into_iter()
+            .map(|rollout| Ok((rollouts::open(&rollout.path)?, rollout)))
+            .collect::<Result<Vec<_>>>()?;
+        let (now, Cursor { length, sequence, .. }) = (env.now(), cursor);
+        let rewrite_header = move |header: &mut Members| {
+            TIES.iter().for_each(|key| header.remove(key));
+            ["id", "session_id"].iter().for_each(|key| header.set(key, fork.id));
+            header.set("timestamp", Iso(now));
+            // The picker hides every other source.
+            header.set("source", "cli");
+            header.set("segue", fork.origin);
+            header.set("segue_title", fork.title);
+        };
+        let content = Content::new(move |out| {
+            let mut is_first = true;
+            for (input, rollout) in inputs {
+                copy_lines(input.take(if rollout.end.is_some() { u64::MAX } else { length }), out, |line| {
+                    let head: Head = serde_json::from_slice(line).ok()?;
+                    if &*head.r#type == "session_meta" && std::mem::take(&mut is_first) {
+                        return edit_object(line, |line| line.edit("payload", rewrite_header));
+                    }
+                    let is_kept = rollout.has(head.ordinal)
+                        && head.ordinal.zip(sequence).is_none_or(|(ordinal, end)| ordinal < end);
+                    (!is_kept || &*head.r#type == "session_meta").then(Vec::new)
+                })?;
+            }
+            Ok(())
+        });
+        let plan = Plan::file(store::new_session(env, fork.id), None, content)
+            .then(Step::Register(name_thread(fork.id, fork.title)));
+        Ok(Some((plan, Cursor { length, leaf: None, sequence })))
+    }
+
+    fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
+        if env.has_program("codex") {
+            return Ok(Plan {
+                session: session.clone(),
+                steps: vec![Step::Run(name_thread(&session.id, title))],
+            });
+        }
+        let names = Locator::new(session.id.clone(), store::root(env).join(store::NAMES));
+        let line =
+            format!("{}\n", json!({"id": session.id, "thread_name": title, "updated_at": Iso(env.now())}));
+        let length = names.path.metadata().ok().map(|file| file.len());
+        Ok(Plan { session: session.clone(), ..Plan::file(names, length, Content::bytes(line)) })
+    }
+
+    /// A thread whose files are gone drops out of Codex's lists by itself.
+    fn delete(&self, env: &Env, session: &Locator) -> Result<Plan<'static>> {
+        let is_own = |path: &camino::Utf8PathBuf| {
+            path.file_name().and_then(store::ids_in).is_some_and(|(thread, _)| thread == session.id.as_str())
+        };
+        let (own, others): (Vec<_>, Vec<_>) =
+            store::rollouts_where(env, |_, _| true)?.into_iter().partition(is_own);
+        let ids: Vec<_> = own
+            .iter()
+            .filter_map(|path| store::ids_in(path.file_name()?))
+            .map(|(_, rollout)| rollout)
+            .collect();
+        let mut headers = others.iter().filter_map(|path| rollouts::header(path).ok()?);
+        match headers.find(|header| {
+            header.history_base.as_ref().is_some_and(|base| ids.contains(&base.thread_id.as_str()))
+        }) {
+            Some(fork) => Err(Error::Refused(format!(
+                "the fork codex:{} depends on this session; delete that first",
+                fork.id
+            ))),
+            None => Ok(Plan::trash(session.clone(), own)),
+        }
+    }
+}

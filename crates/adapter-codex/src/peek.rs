@@ -1,0 +1,95 @@
+//! A list's row, from the two ends of a thread.
+
+use session_core::agent::{Locator, Row, RunKind};
+use session_core::read::lenient::Shape;
+use session_core::read::{files, invokes_segue, peek};
+use session_core::{Env, IoContext, Part, Result};
+
+use crate::read::items::Said;
+use crate::read::lines::{self, Head, Header, Record};
+use crate::rollouts::{self, Chain, Rollout};
+use crate::{ID, read};
+
+pub fn peek(env: &Env, session: &Locator) -> Result<Row> {
+    let chain = Chain::of(env, &session.path)?;
+    let has_ends = chain.current().cwd.is_some()
+        && chain.rollouts.iter().all(|rollout| rollouts::is_plain(&rollout.path));
+    let row =
+        if has_ends { from_ends(session, &chain)? } else { Row::of(&read::read(env, session)?, session) };
+    Ok(Row { kind: kind(chain.current()), ..row })
+}
+
+fn kind(header: &Header) -> RunKind {
+    match &header.source {
+        Shape::Object(source) if source.subagent.is_some() => RunKind::Subagent,
+        Shape::Text(source) if source == "exec" || source == "mcp" => RunKind::Headless,
+        _ => RunKind::Interactive,
+    }
+}
+
+/// The record on a line, if it is part of the history and may be of use to a list.
+fn record(line: &str, rollout: &Rollout) -> serde_json::Result<Option<Record>> {
+    let is_of_use = lines::kinds_in(line).is_none_or(|(kind, subtype, rest)| match (kind, subtype) {
+        ("response_item", "message") => {
+            !rest.contains("\"role\":\"assistant\"") && !rest.contains("\"role\":\"developer\"")
+        }
+        ("event_msg", _) => matches!(subtype, "task_started" | "thread_rolled_back" | "thread_name_updated"),
+        _ => kind == "turn_context",
+    });
+    let parsed = if is_of_use { lines::parse(line, &mut Default::default())? } else { None };
+    Ok(parsed.filter(|(stamp, _)| rollout.has(stamp.ordinal)).map(|(_, record)| record))
+}
+
+fn prompt(record: &Record) -> Option<String> {
+    let Record::Item { item: Said::User(message), mark, .. } = record else { return None };
+    let is_prompt = !message.typed.is_empty() && mark.as_ref().is_none_or(|mark| mark.is_prompt());
+    let text =
+        Some(Part::join(&message.typed).into_owned()).filter(|text| is_prompt && !invokes_segue(text))?;
+    Some(if text.is_empty() { "[Image]".into() } else { text })
+}
+
+fn from_ends(session: &Locator, chain: &Chain) -> Result<Row> {
+    let (mut first, mut last, mut title, mut cwd, mut updated) = (None, None, None, None, None);
+    let (mut rolled_back, mut is_done) = (0usize, false);
+    for rollout in &chain.rollouts {
+        let visit = |line: &str| {
+            first = first.take().or(record(line, rollout)?.as_ref().and_then(prompt));
+            peek::stop_if(first.is_some())
+        };
+        peek::forwards(files::open(&rollout.path)?, visit).at("read", &rollout.path)?;
+    }
+    for rollout in chain.rollouts.iter().rev() {
+        let visit = |line: &str| {
+            if updated.is_none() {
+                updated = serde_json::from_str::<Head>(line)?.timestamp.0;
+            }
+            match record(line, rollout)? {
+                Some(Record::Context { cwd: found, .. }) => cwd = cwd.take().or(found),
+                Some(Record::Title(found)) => title = title.take().or(Some(found)),
+                Some(Record::RolledBack(turns)) => rolled_back = rolled_back.saturating_add(turns),
+                // A turn's context comes between its start and its prompt.
+                Some(Record::TurnStarted) => is_done = last.is_some(),
+                Some(record) => match prompt(&record) {
+                    Some(_) if last.is_some() => is_done = true,
+                    Some(_) if rolled_back > 0 => rolled_back -= 1,
+                    found => last = last.take().or(found),
+                },
+                None => {}
+            }
+            peek::stop_if(is_done)
+        };
+        peek::backwards(&files::open(&rollout.path)?, visit).at("read", &rollout.path)?;
+        if is_done {
+            break;
+        }
+    }
+    let own = chain.first_own();
+    let title = session.title.clone().or(title).or(own.segue_title.clone());
+    let row = Row::new(ID, session, title.as_deref(), first.as_deref(), last.as_deref());
+    Ok(Row {
+        workspace: cwd.or(chain.current().cwd.clone()),
+        updated: updated.unwrap_or(row.updated),
+        origin: own.segue.clone(),
+        ..row
+    })
+}

@@ -1,0 +1,196 @@
+//! Response items: what the model sees.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use session_core::read::lenient::{Blocks, Word};
+use session_core::{Call, Input, Loss, Note, NoteKind, Outcome, Part, Reply, Report};
+
+use super::user::{self, UserMessage};
+use crate::script;
+use crate::tools::{SCRIPT, TOOLS};
+
+pub enum Said {
+    User(Box<UserMessage>),
+    Text(String),
+    Reasoning(String),
+    Call(Box<Call>),
+    Output {
+        call: String,
+        outcome: Outcome,
+    },
+    Note(Note),
+    /// A compaction that only OpenAI can read.
+    Sealed,
+}
+
+impl Said {
+    /// As part of a model step.
+    pub fn into_reply(self) -> Option<Reply> {
+        match self {
+            Self::Text(text) => {
+                Some(Reply::saying(text)).filter(|reply| !session_core::text::is_blank(&reply.text))
+            }
+            Self::Reasoning(reasoning) => Some(Reply { reasoning, ..Reply::default() }),
+            Self::Call(call) => Some(Reply { calls: vec![*call], ..Reply::default() }),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Item<'a> {
+    #[serde(borrow)]
+    r#type: Word<'a>,
+    id: Word<'a>,
+    role: Word<'a>,
+    #[serde(alias = "output")]
+    content: Blocks<Content>,
+    summary: Blocks<Content>,
+    name: Word<'a>,
+    namespace: Word<'a>,
+    call_id: Word<'a>,
+    arguments: Blocks<serde_json::Value>,
+    input: Option<String>,
+    action: Option<&'a RawValue>,
+    result: Option<String>,
+    #[serde(rename = "internal_chat_message_metadata_passthrough")]
+    labels: Option<Labels<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Labels<'a> {
+    #[serde(borrow)]
+    content_item_kinds: Vec<Word<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Content {
+    #[serde(alias = "refusal", alias = "content")]
+    text: Option<String>,
+    #[serde(alias = "audio_url", alias = "file_data")]
+    image_url: Option<String>,
+    file_id: Option<String>,
+}
+
+/// `None` stands for a sealed part, so that the others keep their numbers.
+fn parts(content: Blocks<Content>) -> impl Iterator<Item = Option<Part>> {
+    content.into_blocks(|text| Content { text: Some(text), ..Content::default() }).into_iter().map(
+        |content| {
+            content
+                .text
+                .map(Part::Text)
+                .or_else(|| content.image_url.or(content.file_id).map(|url| Part::from_url(&url)))
+        },
+    )
+}
+
+fn joined(content: Blocks<Content>, separator: &str) -> String {
+    let mut texts =
+        parts(content).filter_map(|part| if let Some(Part::Text(text)) = part { Some(text) } else { None });
+    let first = texts.next().unwrap_or_default();
+    texts.fold(first, |all, more| all + separator + &more)
+}
+
+impl Item<'_> {
+    /// The same at every read, and after Codex has migrated the file.
+    pub fn key(&self, time: Option<Timestamp>) -> u64 {
+        let text = match &self.content {
+            Blocks::List(list) => list.iter().find_map(|content| content.text.as_deref()),
+            _ => None,
+        };
+        let name = self.call_id.some().or(self.id.some()).or(text).unwrap_or_default();
+        u64::from_le_bytes(session_core::read::tree::Key::of(name).bytes())
+            ^ time.map_or(0, |time| time.as_millisecond() as u64)
+    }
+
+    pub fn into_mail(self) -> Said {
+        Said::Note(Note { kind: NoteKind::Report, parts: parts(self.content).flatten().collect() })
+    }
+
+    pub fn into_said(self, is_copied: bool, failed: bool, report: &mut Report) -> Option<Said> {
+        let id = self.call_id.some().or(self.id.some()).unwrap_or_default();
+        let answered = |mut call: Call, parts| {
+            call.outcome = Some(Outcome { parts, failed: false });
+            Said::Call(Box::new(call))
+        };
+        Some(match (&*self.r#type, &*self.role) {
+            ("message", "user") if is_copied => Said::User(Box::new(UserMessage {
+                typed: parts(self.content).flatten().collect(),
+                ..UserMessage::default()
+            })),
+            ("message", "user") => {
+                let kinds = self.labels.unwrap_or_default().content_item_kinds;
+                let labelled = parts(self.content)
+                    .enumerate()
+                    .filter_map(|(index, part)| Some((part?, kinds.get(index).map(|kind| &**kind))));
+                Said::User(Box::new(user::sort_out(labelled)))
+            }
+            ("message", "assistant") => Said::Text(joined(self.content, "")),
+            ("reasoning", _) => {
+                let text = Some(joined(self.summary, "\n\n"))
+                    .filter(|text| !text.is_empty())
+                    .unwrap_or_else(|| joined(self.content, "\n\n"));
+                report.add(Loss::SealedReasoning, text.is_empty().into());
+                Said::Reasoning(Some(text).filter(|text| !text.is_empty())?)
+            }
+            ("function_call", _) => {
+                let is_mcp = self.namespace.starts_with("mcp__");
+                let name = if is_mcp {
+                    format!("{}__{}", self.namespace.trim_end_matches("__"), &*self.name)
+                } else {
+                    self.name.to_string()
+                };
+                let input = match self.arguments {
+                    Blocks::Object(object) => Input::of(&object),
+                    text => Input::parse(&text.text().unwrap_or_default()),
+                };
+                Said::Call(Box::new(TOOLS.call(id, name, input)))
+            }
+            ("custom_tool_call", _) => {
+                let mut call = TOOLS.call(id, &*self.name, Input::Text(self.input.unwrap_or_default()));
+                let inner =
+                    Some(call.input.as_str()).filter(|_| call.name == SCRIPT).and_then(script::single_call);
+                if let Some((effects, extras)) = inner.and_then(|(tool, input)| TOOLS.meaning(tool, &input)) {
+                    (call.effects, call.extras) = (effects, Some(extras));
+                }
+                Said::Call(Box::new(call))
+            }
+            ("local_shell_call", _) => {
+                Said::Call(Box::new(TOOLS.call(id, "shell", Input::from_raw(self.action))))
+            }
+            ("web_search_call", _) => answered(
+                TOOLS.call(id, "web_search", Input::from_raw(self.action)),
+                vec![Part::text("Done. Codex does not record what was found.")],
+            ),
+            ("image_generation_call", _) => answered(
+                Call::opaque(id, "image_generation", Input::parse("")),
+                vec![Part::media("image/png", self.result?)],
+            ),
+            ("function_call_output" | "custom_tool_call_output" | "local_shell_call_output", _) => {
+                Said::Output {
+                    call: id.into(),
+                    outcome: Outcome { parts: parts(self.content).flatten().collect(), failed },
+                }
+            }
+            ("agent_message", _) => self.into_mail(),
+            ("compaction" | "compaction_summary" | "context_compaction", _) => Said::Sealed,
+            (
+                "message"
+                | "tool_search_call"
+                | "tool_search_output"
+                | "additional_tools"
+                | "configuration_update"
+                | "ghost_snapshot",
+                _,
+            ) => return None,
+            (unknown, _) => {
+                report.note(Loss::UnknownRecord, unknown);
+                return None;
+            }
+        })
+    }
+}

@@ -1,0 +1,254 @@
+//! One line of a rollout. Its kind is taken from its first bytes, so that each is parsed once or not at all.
+
+use camino::Utf8PathBuf;
+use jiff::Timestamp;
+use memchr::memmem;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use session_core::marks::{Mark, Origin, Receipt};
+use session_core::read::lenient::{Shape, Time, Word, parse_raw};
+use session_core::{Loss, Report};
+
+use super::events::{Activity, Event};
+use super::items::{Item, Said};
+
+/// The type of a line that holds a receipt.
+pub const RECEIPT: &str = "segue";
+
+pub enum Record {
+    Header(Box<Header>),
+    Context {
+        cwd: Option<Utf8PathBuf>,
+        model: Option<String>,
+    },
+    Item {
+        item: Said,
+        key: u64,
+        mark: Option<Mark>,
+    },
+    /// `replacement` is `None` in old files.
+    Compacted {
+        summary: String,
+        replacement: Option<Vec<Said>>,
+    },
+    TurnStarted,
+    RolledBack(usize),
+    Activity(Box<Activity>),
+    Title(String),
+    Receipt(Receipt),
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Stamp {
+    pub time: Option<Timestamp>,
+    pub ordinal: Option<u64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Header {
+    pub id: String,
+    pub timestamp: Time,
+    pub cwd: Option<Utf8PathBuf>,
+    /// Absent before there were envelopes.
+    pub originator: Option<String>,
+    pub source: Shape<Source>,
+    pub git: Option<Git>,
+    pub history_mode: Option<String>,
+    pub history_base: Option<Base>,
+    pub subagent_history_start_ordinal: Option<u64>,
+    pub segue: Option<Origin>,
+    pub segue_title: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Source {
+    #[serde(alias = "internal")]
+    pub subagent: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub struct Git {
+    pub branch: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Base {
+    /// Despite its name, a rollout's id.
+    pub thread_id: String,
+    pub end_ordinal_exclusive: u64,
+}
+
+#[derive(Deserialize)]
+struct Line<'a, P> {
+    #[serde(default)]
+    timestamp: Time,
+    ordinal: Option<u64>,
+    payload: P,
+    #[serde(default)]
+    metadata: Shape<Metadata>,
+    #[serde(borrow)]
+    segue: Option<&'a serde_json::value::RawValue>,
+    /// A copy's own word that an output is an error. Codex has no such flag.
+    #[serde(default)]
+    failed: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Metadata {
+    compaction_output: bool,
+}
+
+/// What a line is, before it is parsed.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Head<'a> {
+    #[serde(borrow)]
+    pub r#type: Word<'a>,
+    pub payload: Option<Subtype<'a>>,
+    pub ordinal: Option<u64>,
+    pub timestamp: Time,
+    instructions: Option<IgnoredAny>,
+    id: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Subtype<'a> {
+    #[serde(borrow)]
+    r#type: Word<'a>,
+}
+
+/// The two types of a line in Codex's own layout, and what follows them.
+pub fn kinds_in(line: &str) -> Option<(&str, &str, &str)> {
+    let start = line.strip_prefix("{\"timestamp\":\"")?;
+    let start = &start[..start.floor_char_boundary(220)];
+    let (kind, rest) = start.split_once(",\"type\":\"")?.1.split_once('"')?;
+    let rest = rest.strip_prefix(",\"payload\":{")?;
+    let (subtype, rest) =
+        rest.strip_prefix("\"type\":\"").and_then(|rest| rest.split_once('"')).unwrap_or(("", rest));
+    let needs_subtype = matches!(kind, "event_msg" | "response_item");
+    (!needs_subtype || !subtype.is_empty()).then_some((kind, subtype, rest))
+}
+
+const BOOKKEEPING: &[&str] = &[
+    "dynamic_tools_updated",
+    "inter_agent_communication_metadata",
+    "realtime_item",
+    "retained_context",
+    "security_risk_score",
+    "token_usage_record",
+    "world_state",
+];
+
+fn is_wanted(kind: &str, subtype: &str, rest: &str) -> bool {
+    match (kind, subtype) {
+        // The same command as the call with that id, unless a script ran it.
+        ("event_msg", "exec_command_end") => !rest.starts_with(",\"call_id\":\"call_"),
+        ("event_msg", _) => Event::KINDS.contains(&subtype),
+        _ => !BOOKKEEPING.contains(&kind),
+    }
+}
+
+pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<(Stamp, Record)>> {
+    let head: Head;
+    let (kind, subtype, rest) = match kinds_in(line) {
+        Some(kinds) => kinds,
+        None => {
+            head = serde_json::from_str(line)?;
+            match &head.payload {
+                Some(subtype) => (&*head.r#type, &*subtype.r#type, ""),
+                None => return parse_bare(line, &head, report),
+            }
+        }
+    };
+    if !is_wanted(kind, subtype, rest) {
+        // A torn line may have a whole one glued to it.
+        let is_whole =
+            line.ends_with('}') && memmem::find(&line.as_bytes()[1..], b"{\"timestamp\":\"").is_none();
+        return if is_whole { Ok(None) } else { serde_json::from_str::<IgnoredAny>(line).map(|_| None) };
+    }
+    match kind {
+        "session_meta" => with(line, |line: Line<Box<Header>>| Ok(Some(Record::Header(line.payload)))),
+        "turn_context" => with(line, |line: Line<Context>| {
+            Ok(Some(Record::Context { cwd: line.payload.cwd, model: line.payload.model }))
+        }),
+        "response_item" => with(line, |line: Line<Item>| {
+            let (mark, key) = (parse_raw::<Mark>(line.segue), line.payload.key(line.timestamp.0));
+            // The summary follows in the `compacted` line.
+            let is_raw_summary = line.metadata.object().is_some_and(|metadata| metadata.compaction_output);
+            let item =
+                line.payload.into_said(mark.is_some(), line.failed, report).filter(|_| !is_raw_summary);
+            Ok(item.map(|item| Record::Item { item, key, mark }))
+        }),
+        "event_msg" => with(line, |line: Line<Event>| line.payload.into_record(parse_raw(line.segue))),
+        "compacted" => with(line, |line: Line<Compacted>| {
+            let said = |items: Vec<Item>| {
+                items
+                    .into_iter()
+                    .filter_map(|item| item.into_said(false, false, &mut Report::default()))
+                    .collect()
+            };
+            Ok(Some(Record::Compacted {
+                summary: line.payload.message,
+                replacement: line.payload.replacement_history.map(said),
+            }))
+        }),
+        "inter_agent_communication" => with(line, |line: Line<Item>| {
+            Ok(Some(Record::Item {
+                key: line.payload.key(line.timestamp.0),
+                item: line.payload.into_mail(),
+                mark: None,
+            }))
+        }),
+        RECEIPT => with(line, |line: Line<Receipt>| Ok(Some(Record::Receipt(line.payload)))),
+        unknown => with(line, |_: Line<IgnoredAny>| {
+            report.note(Loss::UnknownRecord, unknown);
+            Ok(None)
+        }),
+    }
+}
+
+fn with<'a, P: Deserialize<'a>>(
+    line: &'a str,
+    translate: impl FnOnce(Line<'a, P>) -> serde_json::Result<Option<Record>>,
+) -> serde_json::Result<Option<(Stamp, Record)>> {
+    let line: Line<P> = serde_json::from_str(line)?;
+    let stamp = Stamp { time: line.timestamp.0, ordinal: line.ordinal };
+    Ok(translate(line)?.map(|record| (stamp, record)))
+}
+
+/// Until September 2025 there was no envelope.
+fn parse_bare(
+    line: &str,
+    head: &Head<'_>,
+    report: &mut Report,
+) -> serde_json::Result<Option<(Stamp, Record)>> {
+    let stamp = Stamp { time: head.timestamp.0, ordinal: None };
+    let record = if head.r#type.some().is_some() {
+        let item: Item = serde_json::from_str(line)?;
+        let key = item.key(None);
+        item.into_said(false, false, report).map(|item| Record::Item { item, key, mark: None })
+    } else if head.id.is_some() && (head.instructions.is_some() || stamp.time.is_some()) {
+        Some(Record::Header(serde_json::from_str(line)?))
+    } else {
+        None
+    };
+    Ok(record.map(|record| (stamp, record)))
+}
+
+#[derive(Deserialize)]
+struct Context {
+    cwd: Option<Utf8PathBuf>,
+    model: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Compacted<'a> {
+    #[serde(default)]
+    message: String,
+    #[serde(borrow)]
+    replacement_history: Option<Vec<Item<'a>>>,
+}

@@ -1,0 +1,234 @@
+//! Reading a thread: its rollouts' records, replayed in order.
+
+pub mod events;
+pub mod items;
+pub mod lines;
+mod user;
+
+use session_core::agent::Locator;
+use session_core::read::{At, History, files, jsonl, peek};
+use session_core::{
+    Cursor, Entry, Env, IoContext, Loss, Meta, Note, NoteKind, Outcome, Part, Result, SessionRef, Transcript,
+};
+
+use self::events::IN_SCRIPT;
+use self::items::Said;
+use self::lines::{Head, Record};
+use crate::rollouts::{self, Chain};
+use crate::{ID, store, tools};
+
+/// Where an old compaction names no prompts, Codex repeats this much of the latest ones.
+const RECALLED_BYTES: usize = 80_000;
+
+pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
+    let chain = Chain::of(env, &session.path)?;
+    let (header, own) = (chain.current(), chain.first_own());
+    let meta = Meta {
+        title: own.segue_title.clone(),
+        git_branch: header.git.as_ref().and_then(|git| git.branch.clone()),
+        origin: own.segue.clone(),
+        is_stranded: header.originator.is_none()
+            || session.path.iter().any(|folder| folder == store::ARCHIVE),
+        ..Meta::default()
+    };
+    let history = History::new(SessionRef { agent: ID, id: session.id.clone() });
+    let mut reader = Reader { history, meta, model: None, turn: None, script: None, compactions: Vec::new() };
+    chain
+        .missing
+        .iter()
+        .for_each(|id| reader.history.report.note(Loss::MissingHistory, format!("rollout {id}")));
+
+    let mut length = 0;
+    for rollout in &chain.rollouts {
+        let records = jsonl::read(
+            rollouts::open(&rollout.path)?,
+            &rollout.path,
+            &mut reader.history.report,
+            lines::parse,
+        )?;
+        length = records.length;
+        reader.meta.workspace = rollout.header.cwd.clone().or(reader.meta.workspace);
+        for (offset, (stamp, record)) in records {
+            // What was delivered and then rewound lies beyond the cut.
+            if rollout.has(stamp.ordinal)
+                || matches!(record, Record::Receipt(_)) && rollout.header.id == header.id
+            {
+                let time = stamp.time.or(rollout.header.timestamp.0);
+                reader.add(record, At::default().with(time, stamp.ordinal.unwrap_or(offset), None));
+            }
+        }
+    }
+
+    let Reader { history, mut meta, .. } = reader;
+    meta.title = session.title.clone().or(meta.title);
+    if rollouts::is_plain(&session.path) && !meta.is_stranded {
+        let is_paginated = header.history_mode.as_deref() == Some("paginated");
+        meta.cursor = Some(Cursor {
+            length,
+            leaf: None,
+            sequence: if is_paginated { next_ordinal(session)? } else { None },
+        });
+    }
+    history.finish(meta, &session.path)
+}
+
+fn next_ordinal(session: &Locator) -> Result<Option<u64>> {
+    let mut last = None;
+    let visit = |line: &str| {
+        last = serde_json::from_str::<Head>(line)?.ordinal;
+        peek::stop_if(last.is_some())
+    };
+    peek::backwards(&files::open(&session.path)?, visit).at("read", &session.path)?;
+    Ok(last.and_then(|last| last.checked_add(1)))
+}
+
+struct Reader {
+    history: History,
+    meta: Meta,
+    model: Option<String>,
+    /// Where the turn started, and how many entries there were then.
+    turn: Option<(u64, usize)>,
+    /// The call id of the script that is running.
+    script: Option<String>,
+    /// For each readable compaction, the index of its first entry.
+    compactions: Vec<usize>,
+}
+
+impl Reader {
+    fn add(&mut self, record: Record, at: At) {
+        match record {
+            Record::Header(_) => {}
+            Record::Context { cwd, model } => {
+                self.meta.workspace = cwd.or(self.meta.workspace.take());
+                self.model = model;
+            }
+            Record::Item { item, key, mark } => {
+                self.say(At::key(key.to_le_bytes()).with(at.time, at.position, mark), item)
+            }
+            Record::Compacted { summary, replacement } => self.compact(at, summary, replacement),
+            Record::TurnStarted => self.turn = Some((at.position, self.history.entries().len())),
+            Record::RolledBack(turns) => self.roll_back(turns),
+            Record::Activity(activity) => {
+                let owner = if activity.id.starts_with(IN_SCRIPT) {
+                    self.script.clone()
+                } else {
+                    Some(activity.id.clone())
+                };
+                if let Some(call) = owner.and_then(|id| self.history.call(&id)) {
+                    activity.add_to(call);
+                }
+            }
+            Record::Title(title) => self.meta.title = Some(title),
+            Record::Receipt(receipt) => self.history.receive(&receipt),
+        }
+    }
+
+    fn say(&mut self, mut at: At, item: Said) {
+        match item {
+            Said::User(message) => {
+                self.meta.workspace = self.meta.workspace.take().or(message.cwd);
+                let beside = at.sibling(0);
+                if !message.typed.is_empty() {
+                    // A fork before a prompt leaves out the start of its turn too.
+                    at.position = self
+                        .turn
+                        .take()
+                        .filter(|(_, entries)| *entries == self.history.entries().len())
+                        .map_or(at.position, |(start, _)| start);
+                    self.history.prompt(at, message.typed);
+                }
+                message
+                    .notes
+                    .into_iter()
+                    .enumerate()
+                    .for_each(|(index, note)| self.history.note(beside.sibling(index), note));
+            }
+            Said::Note(note) => self.history.note(at, note),
+            Said::Output { call, outcome } => self.answer(&call, outcome),
+            Said::Sealed => {}
+            step => {
+                let Some(mut step) = step.into_reply() else { return };
+                if let Some(script) = step.calls.iter().find(|call| call.name == tools::SCRIPT) {
+                    self.script = Some(script.id.clone());
+                }
+                // A copy's reply ends with its turn, and the model's own first step after it is another.
+                let starts_turn =
+                    self.turn.is_some_and(|(_, entries)| entries == self.history.entries().len());
+                if at.mark.is_none() && !starts_turn && self.history.is_mid_reply() {
+                    self.history.continue_reply(step);
+                } else {
+                    step.model.clone_from(&self.model);
+                    self.history.reply(at, step);
+                }
+            }
+        }
+    }
+
+    fn answer(&mut self, id: &str, outcome: Outcome) {
+        self.script.take_if(|script| script == id);
+        // A script's `notify()` adds a second output to its call.
+        let earlier = self
+            .history
+            .call(id)
+            .filter(|call| call.name == tools::SCRIPT)
+            .and_then(|call| call.outcome.take());
+        let Some(call) = self.history.answer(id, outcome) else { return };
+        tools::unwrap_result(call);
+        call.exit_code().inspect(|code| call.set_exit_code(*code));
+        if let (Some(earlier), Some(outcome)) = (earlier, &mut call.outcome) {
+            outcome.parts.splice(..0, earlier.parts);
+            outcome.failed |= earlier.failed;
+        }
+    }
+
+    fn compact(&mut self, at: At, summary: String, replacement: Option<Vec<Said>>) {
+        if replacement.iter().flatten().any(|item| matches!(item, Said::Sealed)) {
+            // No readable summary exists, but the turns that it stands for are all here.
+            self.meta.sealed_before = at.position;
+            return self.history.report.add(Loss::SealedSummary, 1);
+        }
+        let at = At::key(format!("{:?}{summary}", at.time)).with(at.time, at.position, None);
+        let recall = |text: &str| Note::new(NoteKind::Recalled, format!("An earlier prompt: {text}"));
+        let replacement = replacement.unwrap_or_else(|| {
+            let prompts =
+                self.history.entries().iter().rev().filter(|entry| entry.is_prompt()).map(Entry::text);
+            let latest = prompts.scan(0, |bytes, text| {
+                *bytes += text.len();
+                (*bytes <= RECALLED_BYTES).then(|| Said::Note(recall(&text)))
+            });
+            latest.collect::<Vec<_>>().into_iter().rev().collect()
+        });
+        self.history.hide_all();
+        self.compactions.push(self.history.entries().len());
+        let mut lacks_summary = true;
+        for (index, mut item) in replacement.into_iter().enumerate() {
+            if let Said::User(message) = &mut item {
+                let text = Part::join(&std::mem::take(&mut message.typed)).into_owned();
+                let is_summary = !summary.is_empty() && text.ends_with(&summary);
+                // segue's own notes keep their words, by which they are known.
+                let note = if is_summary {
+                    Note::new(NoteKind::Summary, &text)
+                } else if text.starts_with("[segue] ") {
+                    Note::new(NoteKind::Recalled, &text)
+                } else {
+                    recall(&text)
+                };
+                message.notes.extend((!text.is_empty()).then_some(note));
+                lacks_summary &= message.notes.iter().all(|note| note.kind != NoteKind::Summary);
+            }
+            self.say(at.sibling(index * 16), item);
+        }
+        if lacks_summary {
+            self.history.note(at, Note::new(NoteKind::Summary, summary));
+        }
+    }
+
+    /// A compaction within the turns that are taken back goes with them.
+    fn roll_back(&mut self, turns: usize) {
+        let prompts = self.history.entries().iter().enumerate().rev().filter(|(_, entry)| entry.is_prompt());
+        let Some((start, _)) = prompts.take(turns).last() else { return };
+        self.history.truncate(start);
+        self.compactions.retain(|first| *first <= start);
+        self.history.reveal_from(self.compactions.last().copied().unwrap_or(0));
+    }
+}

@@ -1,0 +1,104 @@
+//! Where Codex keeps its threads.
+
+use std::collections::HashMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+use session_core::agent::{IdQuery, Locator, Row, Store};
+use session_core::read::{files, jsonl};
+use session_core::{Env, Result, SessionId, Transcript};
+
+use crate::{Codex, peek, read, rollouts};
+
+pub const ARCHIVE: &str = "archived_sessions";
+pub const NAMES: &str = "session_index.jsonl";
+const UUID_CHARS: usize = 36;
+
+pub fn root(env: &Env) -> Utf8PathBuf {
+    env.path_var("CODEX_HOME").unwrap_or_else(|| env.home().join(".codex"))
+}
+
+/// Where a new thread goes.
+pub fn new_session(env: &Env, id: &SessionId) -> Locator {
+    // Codex takes the newest name for a thread's current file, and its own names are in local time.
+    let now = env.now().to_zoned_datetime(TimeZone::system());
+    let path = format!("sessions/{}-{id}.jsonl", now.strftime("%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S"));
+    Locator::new(id.clone(), root(env).join(path))
+}
+
+/// The ids in `rollout-<time>-<thread>[_<rollout>].jsonl[.zst]`. A thread's first rollout has the thread's id.
+pub fn ids_in(name: &str) -> Option<(&str, &str)> {
+    let stem = name.strip_prefix("rollout-")?;
+    let stem = [".jsonl", ".jsonl.zst", ".json"].iter().find_map(|extension| stem.strip_suffix(extension))?;
+    let (first, rollout) =
+        stem.split_once('_').map_or((stem, None), |(first, rollout)| (first, Some(rollout)));
+    let thread = first.get(first.len().checked_sub(UUID_CHARS)?..)?;
+    Some((thread, rollout.unwrap_or(thread)))
+}
+
+/// The rollouts, current or not, whose thread and rollout ids are wanted.
+pub fn rollouts_where(env: &Env, wanted: impl Fn(&str, &str) -> bool) -> Result<Vec<Utf8PathBuf>> {
+    let mut paths = Vec::new();
+    for root in Codex.roots(env) {
+        paths.extend(files::walk(&root, 3, &|name| {
+            ids_in(name).is_some_and(|(thread, rollout)| wanted(thread, rollout))
+        })?);
+    }
+    Ok(paths)
+}
+
+/// Each thread's latest name.
+fn names(env: &Env, query: IdQuery<'_>) -> HashMap<String, String> {
+    #[derive(Deserialize)]
+    struct Named {
+        id: String,
+        thread_name: String,
+    }
+    let path = root(env).join(NAMES);
+    let parse = |line: &str, _: &mut _| {
+        serde_json::from_str(line).map(|named: Named| query.matches(&named.id).then_some(named))
+    };
+    let lines = files::open(&path).and_then(|file| jsonl::read(file, &path, &mut Default::default(), parse));
+    lines.into_iter().flatten().map(|(_, named)| (named.id, named.thread_name)).collect()
+}
+
+impl Store for Codex {
+    fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
+        ["sessions", ARCHIVE].map(|folder| root(env).join(folder)).into()
+    }
+
+    fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
+        let paths = rollouts_where(env, |thread, _| query.matches(thread))?.into_iter();
+        let found =
+            paths.filter_map(|path| Some(Locator::new(ids_in(path.file_name()?)?.0.parse().ok()?, &path)));
+        // A rewind starts a rollout whose id sorts by time.
+        let mut found = files::one_per_id(found.collect(), |session| {
+            let rewind =
+                session.path.file_name().and_then(ids_in).filter(|(thread, rollout)| thread != rollout);
+            (rewind.map(|(_, rollout)| rollout.to_owned()), session.path.extension() == Some("jsonl"))
+        });
+        if !found.is_empty() {
+            let mut names = names(env, query);
+            found.iter_mut().for_each(|session| session.title = names.remove(session.id.as_str()));
+        }
+        Ok(found)
+    }
+
+    fn sniff(&self, env: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
+        let is_plausible = head.trim_start().starts_with('{') || rollouts::is_compressed(path);
+        let id: SessionId = is_plausible.then(|| rollouts::header(path).ok().flatten())??.id.parse().ok()?;
+        Some(Locator {
+            title: names(env, IdQuery::Prefix(id.as_str())).remove(id.as_str()),
+            ..Locator::new(id, path)
+        })
+    }
+
+    fn peek(&self, env: &Env, session: &Locator) -> Result<Row> {
+        peek::peek(env, session)
+    }
+
+    fn read(&self, env: &Env, session: &Locator) -> Result<Transcript> {
+        read::read(env, session)
+    }
+}

@@ -1,0 +1,110 @@
+//! Writing a thread, and telling Codex of it.
+
+mod cells;
+mod encoder;
+mod records;
+
+use std::collections::HashMap;
+
+use camino::Utf8Path;
+use serde::Deserialize;
+use serde_json::json;
+use session_core::agent::{Batch, Profile, Writer};
+use session_core::env::Command;
+use session_core::marks::Tag;
+use session_core::read::files;
+use session_core::write::json::Iso;
+use session_core::write::{Content, Plan, Step};
+use session_core::{Env, Error, Result, SessionId};
+
+use self::encoder::Encoder;
+use self::records::Header;
+use crate::{Codex, store};
+
+const DEFAULT_WINDOW: usize = 272_000;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Settings {
+    model: Option<String>,
+    model_provider: Option<String>,
+    model_context_window: Option<usize>,
+    profile: Option<String>,
+    profiles: HashMap<String, Settings>,
+}
+
+impl Settings {
+    /// The active profile's settings over the others.
+    fn load(env: &Env) -> Result<Self> {
+        let path = store::root(env).join("config.toml");
+        let text = if path.exists() { files::read_text(&path, 16 << 20)? } else { String::new() };
+        let mut all: Self = toml::from_str(&text).map_err(|error| {
+            Error::unreadable(&path, format!("{}; mend it, as Codex will not start", error.message()))
+        })?;
+        let chosen = all.profile.as_ref().and_then(|name| all.profiles.remove(name)).unwrap_or_default();
+        Ok(Self {
+            model: chosen.model.or(all.model),
+            model_provider: chosen.model_provider.or(all.model_provider),
+            model_context_window: chosen.model_context_window.or(all.model_context_window),
+            ..Self::default()
+        })
+    }
+}
+
+impl Writer for Codex {
+    fn profile(&self, env: &Env, _: &Utf8Path) -> Profile {
+        let settings = Settings::load(env).unwrap_or_default();
+        let of_model = settings
+            .model
+            .as_deref()
+            .map_or(DEFAULT_WINDOW, |model| Profile::for_model(Some(model)).window.min(DEFAULT_WINDOW));
+        Profile { window: settings.model_context_window.unwrap_or(of_model), ..Profile::for_model(None) }
+    }
+
+    fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
+        Tag::put_on(tag, env.uuid_v7())
+    }
+
+    fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
+        if let Some((session, cursor)) = batch.after {
+            return Ok(Plan::file(
+                session.clone(),
+                Some(cursor.length),
+                Content::new(move |out| Encoder::new(batch).write(out, None)),
+            ));
+        }
+        // Any provider but the user's own makes the resume fail.
+        let provider = Settings::load(env)?.model_provider;
+        let content = Content::new(move |out| {
+            let header = Header {
+                id: batch.id,
+                session_id: batch.id,
+                timestamp: Iso(batch.now),
+                cwd: batch.workspace.as_str(),
+                originator: "segue",
+                cli_version: env!("CARGO_PKG_VERSION"),
+                source: "cli",
+                model_provider: provider.as_deref().unwrap_or("openai"),
+                history_mode: "paginated",
+                multi_agent_version: "v2",
+                git: batch.git_branch.map(|branch| [("branch", branch)].into()),
+                segue: batch.origin,
+                segue_title: batch.title,
+            };
+            Encoder::new(batch).write(out, Some(header))
+        });
+        Ok(Plan::file(store::new_session(env, batch.id), None, content)
+            .then(Step::Register(name_thread(batch.id, batch.title))))
+    }
+}
+
+/// Codex's picker lists only the threads in its index. Naming a thread puts it there.
+pub fn name_thread(id: &SessionId, name: &str) -> Command {
+    let requests = [
+        json!({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "segue", "version": env!("CARGO_PKG_VERSION")}}}),
+        json!({"method": "initialized"}),
+        json!({"id": 2, "method": "thread/name/set", "params": {"threadId": id, "name": name}}),
+    ];
+    let input = requests.iter().map(|request| format!("{request}\n")).collect();
+    Command { input, until: Some("\"id\":2".into()), ..Command::new(["codex", "app-server"]) }
+}

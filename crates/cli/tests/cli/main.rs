@@ -1,0 +1,7 @@
+//! The real binary, in a scratch home with no agent installed.
+#![allow(clippy::unwrap_used)]
+
+mod convert;
+mod home;
+
+use home::Home;
