@@ -47,7 +47,7 @@ pub fn print(context: &Context, done: &HandOff) -> Outcome {
 pub fn summarise(done: &HandOff) {
     let (title, agent, carried) =
         (one_line(&done.row.title, 60), done.session.installation.name(), done.carried);
-    let title = format!("{BOLD}{title}{BOLD:#}");
+    let title = format!("\"{BOLD}{title}{BOLD:#}\"");
     output::note(match done.action {
         Action::Created => format!("{title} is now in {agent}: {carried}."),
         Action::Reused => format!("{title} is already in {agent}, and up to date."),

@@ -35,7 +35,7 @@ struct Anchor {
 type Link = u8;
 
 const HASH_BITS: u32 = 14;
-const BLOCK: usize = 16;
+const BLOCK: usize = 64;
 
 struct Table {
     slots: [Link; 1 << HASH_BITS],
@@ -78,6 +78,17 @@ fn hash(bytes: [u8; 4]) -> usize {
     ((u32::from_le_bytes(bytes) | 0x0020_2020).wrapping_mul(0x9E37_7900) >> (32 - HASH_BITS)) as usize
 }
 
+/// One bit for each link that is not zero, worked out eight links at a time.
+fn nonzero_bits(links: &[Link; BLOCK]) -> u64 {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7F; 8]);
+    const GATHER_HIGH_BITS: u64 = 0x0002_0408_1020_4081;
+    links.as_chunks().0.iter().rev().fold(0, |bits, &eight| {
+        let word = u64::from_le_bytes(eight);
+        let high_bits = (((word & LOW_BITS) + LOW_BITS) | word) & !LOW_BITS;
+        (bits << 8) | (high_bits.wrapping_mul(GATHER_HIGH_BITS) >> 56)
+    })
+}
+
 /// Calls `visit` with the rule and the span of each anchor, from left to right.
 pub(super) fn scan(text: &[u8], mut visit: impl FnMut(Rule, Range<usize>)) {
     let table = &*TABLE;
@@ -95,15 +106,16 @@ pub(super) fn scan(text: &[u8], mut visit: impl FnMut(Rule, Range<usize>)) {
     };
     let mut at = 0;
     while let Some(block) = text[at..].first_chunk::<{ BLOCK + 3 }>() {
-        // A block of fixed size unrolls without bounds checks, and takes one branch when it has no anchor.
-        let link = |i: usize| table.slots[hash([block[i], block[i + 1], block[i + 2], block[i + 3]])];
-        if (0..BLOCK).fold(0, |any, i| any | link(i)) != 0 {
-            let mut hits = (0..BLOCK).fold(0u32, |hits, i| hits | (u32::from(link(i) != 0) << i));
-            while hits != 0 {
-                let i = hits.trailing_zeros() as usize;
-                follow(link(i), at + i);
-                hits &= hits - 1;
-            }
+        // A block of fixed size unrolls without bounds checks or branches.
+        let mut links: [Link; BLOCK] = [0; _];
+        for (link, bytes) in links.iter_mut().zip(block.array_windows()) {
+            *link = table.slots[hash(*bytes)];
+        }
+        let mut hits = nonzero_bits(&links);
+        while hits != 0 {
+            let i = hits.trailing_zeros() as usize;
+            follow(links[i], at + i);
+            hits &= hits - 1;
         }
         at += BLOCK;
     }

@@ -204,7 +204,8 @@ fn bare_value(text: &[u8], name: &Name, separator: Separator, start: usize) -> O
     if value.is_empty() || matches!(value[0], b'$' | b'-' | b'#' | b'%') && !shape::looks_random(value) {
         return None;
     }
-    let is_literal = if is_expression(value) {
+    let is_type = separator == Separator::Colon && text[end..].starts_with(b" = ");
+    let is_literal = if is_type || is_expression(value) {
         false
     } else if shape::looks_random(value) && shape::has_digit(value) {
         true

@@ -132,6 +132,8 @@ impl<'a> Name<'a> {
             Keyword::ShortPassword if owned_by(PASSWORD_OWNERS) || (in_query && !shouted) => {
                 ("password", Expect::Anything)
             }
+            // A test runner's verdict, as in `PASS: TestSha256`.
+            Keyword::ShortPassword if spelling == b"PASS" && byte(text, end) == b':' => return None,
             Keyword::ShortPassword if owner.is_empty() || byte_before(text, keyword_start) == b'_' => {
                 ("password", Expect::Issued)
             }
