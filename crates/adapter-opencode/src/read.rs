@@ -28,7 +28,7 @@ pub fn read(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> 
         workspace: header.directory,
         title: header.title,
         sealed_before: v2::sealed_before(&messages),
-        git_branch: None,
+        ..Meta::default()
     };
     history.report.add(Loss::SealedSummary, (meta.sealed_before > 0).into());
 
