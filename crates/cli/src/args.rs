@@ -1,14 +1,14 @@
 //! The command line. Each command's own arguments are beside its code, in `commands/`.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use camino::Utf8PathBuf;
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
-use clap::{Args, Parser};
+use clap::builder::{PossibleValue, PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::{Arg, Args, Parser};
 use search::{ChangedFile, Query};
 use segue::core::AgentId;
 use segue::registry::AGENTS;
-use segue::{CopyOptions, Env, Filter, Options};
+use segue::{CopyOptions, Env, Filter, Options, Segue};
 
 use crate::commands::Command;
 use crate::when::When;
@@ -45,6 +45,28 @@ pub fn expand_shorthand(arguments: impl Iterator<Item = OsString>) -> Vec<OsStri
 pub fn agent() -> impl TypedValueParser<Value = AgentId> {
     PossibleValuesParser::new(AGENTS.iter().map(|agent| agent.info().id.as_str()))
         .try_map(|name| name.to_lowercase().parse::<AgentId>())
+}
+
+/// Accepts what [`agent`] does, and the name of a root in the settings.
+#[derive(Debug, Clone, Copy)]
+pub struct AgentOrRoot;
+
+impl TypedValueParser for AgentOrRoot {
+    type Value = AgentId;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&Arg>,
+        name: &OsStr,
+    ) -> Result<AgentId, clap::Error> {
+        let root = || Some(Segue::new(Env::from_process().ok()?).agent(name.to_str()?).ok()?.account());
+        agent().parse_ref(command, arg, name).or_else(|unknown| root().ok_or(unknown))
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(AGENTS.iter().map(|agent| agent.info().id.as_str().into())))
+    }
 }
 
 /// Accepts a number from 1.

@@ -27,10 +27,11 @@ impl Segue {
             created: self.env().now(),
             generation: 0,
             options: CopyOptions { allow_secrets: true, ..CopyOptions::default() },
+            restricted_by: Vec::new(),
         };
         let workspace = self.workspace_for(&stored, None)?;
         let mut delivery =
-            Delivery::new(self, target, &stored, workspace, origin, writer.new_id(&target.env, None), lock);
+            Delivery::new(self, target, &stored, workspace, origin, writer.new_id(&target.env, None), lock)?;
         delivery.title += " (branch)";
 
         let onto = Onto { session, transcript: &stored, kept };

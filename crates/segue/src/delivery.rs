@@ -44,19 +44,21 @@ impl<'a> Onto<'a> {
 }
 
 impl<'a> Delivery<'a> {
+    /// Every hand-off starts here, so this is where `share_with` is enforced.
     pub fn new(
         segue: &Segue,
         target: &'a Installation,
         source: &Transcript,
         workspace: Utf8PathBuf,
-        origin: Origin,
+        mut origin: Origin,
         id: SessionId,
         lock: Option<WriteLock>,
-    ) -> Self {
+    ) -> Result<Self> {
+        origin.restricted_by = segue.permit(source, &workspace, target)?;
         let title = source.title();
         let is_via =
             |rest: &str| segue.installations().iter().any(|each| rest.strip_suffix(')') == Some(each.name()));
-        Self {
+        Ok(Self {
             target,
             source_name: segue.name_of(source.session.agent),
             source_workspace: source.meta.workspace.as_deref().map(resolved),
@@ -71,7 +73,7 @@ impl<'a> Delivery<'a> {
             workspace,
             origin,
             report: Report::default(),
-        }
+        })
     }
 
     /// The session as it is.
@@ -180,7 +182,7 @@ impl<'a> Delivery<'a> {
         id: &SessionId,
         step: impl FnOnce(&Target<'_>, &Handover<'_>) -> T,
     ) -> Result<T> {
-        let Installation { agent, env } = self.target;
+        let Installation { agent, env, .. } = self.target;
         let workspace = &self.workspace;
         let relative_to =
             self.source_workspace.as_deref().filter(|old| old.is_absolute()).unwrap_or(workspace);

@@ -1,5 +1,5 @@
 use camino::Utf8PathBuf;
-use session_core::SessionRef;
+use session_core::{AgentId, SessionRef};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -37,6 +37,12 @@ pub enum Error {
     NotAFolder { path: Utf8PathBuf },
     #[error("segue cannot {what} {agent}; choose another agent")]
     Unsupported { agent: &'static str, what: &'static str },
+    #[error("cannot use the settings in {path}: {cause}; correct the file or remove it")]
+    Settings { path: Utf8PathBuf, cause: String },
+    #[error(
+        "this conversation may not go to {target}: {path} is shared with {allowed}; choose another agent, or change share_with in {settings}"
+    )]
+    NotShared { target: AgentId, path: Utf8PathBuf, allowed: String, settings: Utf8PathBuf },
     #[error("cannot add to {session}: {why}")]
     CannotAdd { session: SessionRef, why: &'static str },
     #[error("there is no turn {turn}: {session} has turns 1 to {turns}; see `segue show {session}`")]

@@ -61,14 +61,16 @@ impl Segue {
         let Snapshot { transcript: mut source, reaches, masked } = read()?;
         source.remove_asides();
         let workspace = self.workspace_for(&source, options.cwd.as_deref())?;
+        let target = self.store_for(&source, target);
         let mut family = Family::of(self, &source);
         let members =
             if options.new { Vec::new() } else { family.members_in(&target.in_folder(Some(&workspace)))? };
 
         let mut copy_options = options.copy;
         // Within one agent nothing is handed to anyone new.
-        copy_options.allow_secrets |=
-            source.session.agent == target.id() && members.iter().all(Member::never_left_its_agent);
+        copy_options.allow_secrets |= source.session.agent == target.id()
+            && members.iter().all(Member::never_left_its_agent)
+            && !self.changes_store(&source, target);
         // The model must hear what a masked value is.
         copy_options.allow_secrets &= !masked;
         let tag = (!options.new).then(|| Tag::of(&family.root));
@@ -79,6 +81,7 @@ impl Segue {
             created: self.env().now(),
             generation: members.first().map_or(0, Member::generation) + 1,
             options: copy_options,
+            restricted_by: Vec::new(),
         };
         let mut delivery = Delivery::new(
             self,
@@ -88,7 +91,7 @@ impl Segue {
             origin,
             writer.new_id(&target.env, tag.as_ref()),
             lock,
-        );
+        )?;
 
         let mut known: HashSet<EntryId> = source.entries.iter().map(|entry| entry.id).collect();
         let mut received: HashSet<EntryId> = source.received.difference(&known).copied().collect();

@@ -79,10 +79,11 @@ impl Segue {
             created: self.env().now(),
             generation: 1,
             options: copy,
+            restricted_by: Vec::new(),
         };
         let workspace = held.meta.workspace.clone().unwrap_or_else(|| self.env().cwd().to_owned());
         let mut delivery =
-            Delivery::new(self, target, &source, workspace, origin, session.locator.id.clone(), lock);
+            Delivery::new(self, target, &source, workspace, origin, session.locator.id.clone(), lock)?;
         delivery.report = source.report;
 
         let has: HashSet<_> = held.entries.iter().map(|entry| entry.id).collect();

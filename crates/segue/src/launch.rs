@@ -33,6 +33,7 @@ impl Session {
         let mut command = Command::new(launcher.resume(&installation.env, &self.locator));
         let bypass = launcher.bypass_approvals().iter().filter(|_| options.yolo);
         command.argv.extend(bypass.map(|flag| flag.to_string()).chain(options.arguments.iter().cloned()));
+        command.vars.extend(installation.root.iter().map(|root| (root.var.0.into(), root.var.1.to_string())));
         // A relative workspace could pass for an option of `cd`.
         command.cwd = workspace.map(|workspace| installation.env.cwd().join(workspace));
         Ok(Launch(command))

@@ -28,6 +28,7 @@ mod project;
 pub mod registry;
 mod select;
 mod session;
+mod settings;
 
 pub use error::{Error, Result};
 pub use follow::Member;

@@ -17,6 +17,7 @@ impl Segue {
     ) -> Result<Transcript> {
         let writer = target.agent.writer().ok_or_else(|| target.cannot("write sessions for"))?;
         let mut source = self.read(source)?;
+        let target = self.store_for(&source, target);
         // Nothing will run there, so a workspace that is gone is no obstacle.
         let workspace = self.workspace_for(&source, None).unwrap_or_else(|_| self.env().cwd().to_owned());
         let origin = Origin {
@@ -26,9 +27,10 @@ impl Segue {
             created: self.env().now(),
             generation: 1,
             options,
+            restricted_by: Vec::new(),
         };
         let id = writer.new_id(&target.env, None);
-        let delivery = Delivery::new(self, target, &source, workspace, origin, id.clone(), None);
+        let delivery = Delivery::new(self, target, &source, workspace, origin, id.clone(), None)?;
         options.scope.inspect(|turns| steps::scope(&mut source, *turns));
         let report = delivery.prepare(&mut source.entries)?;
         source.report.merge(report);

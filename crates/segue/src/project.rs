@@ -45,13 +45,27 @@ impl Project {
     }
 }
 
+/// The path with links resolved, as far as it still exists.
 pub(crate) fn resolved(path: &Utf8Path) -> Utf8PathBuf {
-    dunce::canonicalize(path).ok().and_then(|path| path.try_into().ok()).unwrap_or_else(|| path.to_owned())
+    let real = |start: &Utf8Path| {
+        let real = Utf8PathBuf::try_from(dunce::canonicalize(start).ok()?).ok()?;
+        Some(real.components().chain(path.strip_prefix(start).ok()?.components()).collect())
+    };
+    path.ancestors().find_map(real).unwrap_or_else(|| path.to_owned())
+}
+
+/// Where a folder of any of a repository's worktrees is in the main one.
+pub(crate) fn in_main_worktree(folder: &Utf8Path) -> Option<Utf8PathBuf> {
+    Some(Project::of(folder).root().join(folder.strip_prefix(worktree(folder)?).ok()?))
+}
+
+fn worktree(folder: &Utf8Path) -> Option<&Utf8Path> {
+    folder.ancestors().find(|ancestor| ancestor.join(".git").exists())
 }
 
 /// The git folder that all of a repository's worktrees share.
 fn repository(folder: &Utf8Path) -> Option<Utf8PathBuf> {
-    let root = folder.ancestors().find(|ancestor| ancestor.join(".git").exists())?;
+    let root = worktree(folder)?;
     let pointer = |file: Utf8PathBuf| files::read_text(&file, 4096).ok();
     let Some(link) = pointer(root.join(".git")) else { return Some(root.join(".git")) };
     let own = root.join(link.trim().strip_prefix("gitdir:")?.trim());

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use camino::Utf8Path;
 use session_core::AgentId;
-use session_core::agent::{IdQuery, Row, RunKind};
+use session_core::agent::{IdQuery, Row, RunKind, Stamp};
 use session_core::read::files;
 
 use crate::listing::is_conversation;
+use crate::project::resolved;
 use crate::{Error, Filter, Installation, Project, Result, Segue, Session};
 
 /// Enough of a file's start to hold its first record.
@@ -41,7 +42,8 @@ impl Segue {
             selector.split_once(':').and_then(|(agent, id)| Some((self.agent(agent).ok()?.id(), id)));
         let prefix = qualified.map_or(selector, |(_, id)| id);
         let agent = qualified.map(|(agent, _)| agent);
-        let stores = self.installations().iter().filter(|each| each.may_hold(agent));
+        let stores = if agent.is_some() { &self.settings.stores } else { self.installations() };
+        let stores = stores.iter().filter(|each| each.may_hold(agent));
         let (mut found, mut failure) = (Vec::new(), None);
         for installation in stores.filter(|_| !prefix.is_empty()) {
             match installation.find(IdQuery::Prefix(prefix)) {
@@ -51,6 +53,11 @@ impl Segue {
         }
         found.retain(|session| session.is_of(agent));
         crate::kept::settle(&mut found, |session| session, |_, _| true);
+        // Of one session in two roots, the one that was used last counts.
+        found.sort_by_cached_key(|each| {
+            (each.reference(), Reverse(Stamp::of_file(&each.locator).map(|stamp| stamp.modified)))
+        });
+        found.dedup_by_key(|each| each.reference());
         if found.iter().any(|session| session.locator.id.as_str() == prefix) {
             found.retain(|session| session.locator.id.as_str() == prefix);
         }
@@ -83,10 +90,12 @@ impl Segue {
         let sniff = |each: &Installation| {
             each.agent.store().sniff(&each.env, path, &head).map(|found| each.session(found))
         };
-        self.installations()
-            .iter()
-            .find_map(sniff)
-            .ok_or_else(|| Error::Unrecognised { path: path.to_owned() })
+        let real = resolved(path);
+        let is_inside =
+            |each: &&Installation| each.roots().iter().any(|root| real.starts_with(resolved(root)));
+        let stores = self.settings.stores.iter();
+        let mut own_first = stores.clone().filter(|each| each.root.is_some()).filter(is_inside).chain(stores);
+        own_first.find_map(sniff).ok_or_else(|| Error::Unrecognised { path: path.to_owned() })
     }
 
     /// The latest session here, else the latest anywhere. A headless run counts only where there is no other.

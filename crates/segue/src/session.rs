@@ -1,10 +1,13 @@
+use std::collections::HashSet;
 use std::fmt;
+use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use rayon::prelude::*;
 use session_core::agent::{Agent, IdQuery, Locator, Row, Stamp};
 use session_core::{AgentId, Env, SessionRef, Transcript};
 
+use crate::settings::{Root, Settings};
 use crate::{Error, Result, registry};
 
 /// Every agent's sessions, as one user has them.
@@ -13,10 +16,11 @@ use crate::{Error, Result, registry};
 /// let segue = segue::Segue::new(segue::Env::new("/nowhere"));
 /// assert!(segue.scan().sessions.is_empty());
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Segue {
     env: Env,
-    installations: Vec<Installation>,
+    agents: Vec<&'static dyn Agent>,
+    pub(crate) settings: Arc<Settings>,
     names: Vec<(AgentId, &'static str)>,
 }
 
@@ -27,6 +31,8 @@ pub struct Installation {
     pub agent: &'static dyn Agent,
     /// Its world.
     pub env: Env,
+    /// Set if the settings name its root.
+    pub(crate) root: Option<Arc<Root>>,
 }
 
 /// One session in one store.
@@ -48,17 +54,16 @@ pub struct Scan {
 }
 
 impl Segue {
-    /// With every agent in the [`registry`].
+    /// With every agent in the [`registry`], and the user's settings. See [`check_settings`](Self::check_settings).
     pub fn new(env: Env) -> Self {
-        let installations =
-            registry::AGENTS.iter().map(|&agent| Installation { agent, env: env.clone() }).collect();
-        Self { env, installations, names: Vec::new() }
+        let agents = registry::AGENTS.to_vec();
+        Self { settings: Settings::load(&env, &agents).into(), env, agents, names: Vec::new() }
     }
 
     /// The same, with an adapter of the caller's own.
     pub fn with_agent(mut self, agent: &'static dyn Agent) -> Self {
-        self.installations.push(Installation { agent, env: self.env.clone() });
-        self
+        self.agents.push(agent);
+        Self { settings: Settings::load(&self.env, &self.agents).into(), ..self }
     }
 
     /// The same, knowing what people call sources that have no store, such as a web chat.
@@ -72,19 +77,24 @@ impl Segue {
         &self.env
     }
 
-    /// Every agent's store.
+    /// Every agent's store and then the settings' other roots, without those that the settings hide.
     pub fn installations(&self) -> &[Installation] {
-        &self.installations
+        &self.settings.stores[..self.settings.shown]
     }
 
-    /// The agent of this name, in any letter case.
+    /// The agent, or the root in the settings, of this name in any letter case. It may be hidden.
     pub fn agent(&self, name: &str) -> Result<&Installation> {
-        self.installations.iter().find(|each| each.id().as_str().eq_ignore_ascii_case(name)).ok_or_else(
-            || {
-                let known = self.installations.iter().map(|each| each.id().to_string()).collect();
-                Error::UnknownAgent { name: name.into(), known }
-            },
-        )
+        let Settings { stores, named, .. } = &*self.settings;
+        let is_named = |id: AgentId| id.as_str().eq_ignore_ascii_case(name);
+        let root = || named.iter().find(|each| is_named(each.account()));
+        stores.iter().find(|each| is_named(each.id())).or_else(root).ok_or_else(|| {
+            let known = self
+                .agents
+                .iter()
+                .map(|agent| agent.info().id)
+                .chain(named.iter().map(Installation::account));
+            Error::UnknownAgent { name: name.into(), known: known.map(|id| id.to_string()).collect() }
+        })
     }
 
     /// An agent's name as people write it; its id if this build does not know it.
@@ -100,13 +110,17 @@ impl Segue {
 
     /// The folders and files in which sessions are looked for.
     pub fn roots(&self) -> Vec<Utf8PathBuf> {
-        self.installations.iter().flat_map(Installation::roots).collect()
+        self.installations().iter().flat_map(Installation::roots).collect()
     }
 
     /// Finds every session without reading any.
     pub fn scan(&self) -> Scan {
+        self.scan_stores(self.installations())
+    }
+
+    pub(crate) fn scan_stores(&self, installations: &[Installation]) -> Scan {
         let stores: Vec<_> =
-            self.installations.par_iter().map(|each| (each, each.agent.store().scan(&each.env))).collect();
+            installations.par_iter().map(|each| (each, each.agent.store().scan(&each.env))).collect();
         let mut scan = Scan::default();
         for (installation, found) in stores {
             match found {
@@ -115,6 +129,12 @@ impl Segue {
                     .extend(found.into_iter().map(|(locator, stamp)| (installation.session(locator), stamp))),
                 Err(error) => scan.errors.push(error),
             }
+        }
+        if installations.iter().any(|each| each.root.is_some()) {
+            // Two roots of an agent can share a folder that a project names.
+            let mut seen = HashSet::new();
+            scan.sessions
+                .retain(|(each, _)| seen.insert((each.locator.id.clone(), each.locator.path.clone())));
         }
         // An original that has not changed since it was kept is sound.
         crate::kept::settle(
@@ -165,11 +185,20 @@ impl Installation {
 
     /// The same, as seen from another folder. Some agents keep sessions where a project's settings say.
     pub(crate) fn in_folder(&self, folder: Option<&camino::Utf8Path>) -> Self {
-        Self { agent: self.agent, env: self.env.clone().with_cwd(folder.unwrap_or(self.env.cwd())) }
+        Self { env: self.env.clone().with_cwd(folder.unwrap_or(self.env.cwd())), ..self.clone() }
     }
 
     pub(crate) fn cannot(&self, what: &'static str) -> Error {
         Error::Unsupported { agent: self.name(), what }
+    }
+}
+
+impl fmt::Debug for Segue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Segue")
+            .field("env", &self.env)
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
     }
 }
 

@@ -7,6 +7,7 @@ use std::fmt;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -71,6 +72,9 @@ pub struct Origin {
     /// How it was made.
     #[serde(default)]
     pub options: CopyOptions,
+    /// The roots and folders whose `share_with` held for the conversation when it was made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub restricted_by: Vec<Utf8PathBuf>,
 }
 
 impl Origin {

@@ -94,7 +94,15 @@ impl<'a> Lab<'a> {
         let (created, options) = (scratch.env.now(), CopyOptions::default());
         Self {
             agent,
-            origin: Origin { v: VERSION, from: root.clone(), root, created, generation: 1, options },
+            origin: Origin {
+                v: VERSION,
+                from: root.clone(),
+                root,
+                created,
+                generation: 1,
+                options,
+                restricted_by: Vec::new(),
+            },
             scratch,
             title: TITLE.into(),
         }

@@ -12,7 +12,7 @@ use crate::output::{self, BOLD, short_path};
 pub struct Args {
     session: String,
     /// The agent to go on in
-    #[arg(long, value_name = "AGENT", value_parser = args::agent(), ignore_case = true)]
+    #[arg(long, value_name = "AGENT", value_parser = args::AgentOrRoot, ignore_case = true)]
     to: AgentId,
     /// Show what would be carried and lost, and write nothing
     #[arg(long)]

@@ -46,6 +46,12 @@ pub type Outcome = anyhow::Result<ExitCode>;
 
 pub fn run(cli: Cli) -> Outcome {
     let context = &Context { segue: Segue::new(Env::from_process()?), json: cli.json };
+    context.segue.check_settings()?;
+    for path in context.segue.missing_restricted_paths() {
+        crate::output::warning(format_args!(
+            "share_with is set for {path}, which does not exist; check its spelling"
+        ));
+    }
     match cli.command.unwrap_or_else(|| Command::List(list::Args::default())) {
         Command::List(args) => list::run(context, args),
         Command::Show(args) => show::run(context, args),

@@ -13,7 +13,7 @@ use crate::output::{self, short_path};
 pub struct Args {
     session: String,
     /// The agent to go on in [default: where the conversation was last]
-    #[arg(long = "in", value_name = "AGENT", value_parser = args::agent(), ignore_case = true)]
+    #[arg(long = "in", value_name = "AGENT", value_parser = args::AgentOrRoot, ignore_case = true)]
     agent: Option<AgentId>,
     /// Turn the agent's approval prompts off
     #[arg(long)]
@@ -57,9 +57,8 @@ pub fn prepare(
         && !options.new
         && options.copy.scope.or(options.copy.budget).is_none()
         && !options.copy.allow_secrets;
-    if let Some(workspace) = row
-        .workspace
-        .filter(|_| is_as_stored && target.id() == source.installation.id() && source.is_in_store())
+    if let Some(workspace) =
+        row.workspace.filter(|_| is_as_stored && target.continues(&source) && source.is_in_store())
     {
         if source.reference() != named.reference() {
             output::note(format_args!("The conversation went on in {}; opening that.", source.reference()));

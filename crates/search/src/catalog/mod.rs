@@ -60,7 +60,7 @@ impl Catalog {
     pub fn cached(segue: &Segue) -> Self {
         let stores: Vec<_> = segue.installations().iter().map(|each| (each, each.roots())).collect();
         let store_of = |row: &Row| {
-            let own = stores.iter().filter(|(store, _)| store.id() == row.session.agent);
+            let own = stores.iter().filter(|(store, _)| store.may_hold(Some(row.session.agent)));
             own.into_iter().find(|(_, roots)| roots.iter().any(|root| row.path.starts_with(root)))
         };
         let records = database::load(segue.env());
@@ -111,7 +111,9 @@ impl Catalog {
 
     /// The folders and files in which the sessions that `filter` asks for are looked for.
     pub fn searched(&self, filter: &Filter) -> Vec<Utf8PathBuf> {
-        let is_wanted = |each: &&Installation| filter.agents.is_empty() || filter.agents.contains(&each.id());
+        let is_wanted = |each: &&Installation| {
+            filter.agents.is_empty() || filter.agents.iter().any(|agent| each.may_hold(Some(*agent)))
+        };
         self.segue.installations().iter().filter(is_wanted).flat_map(Installation::roots).collect()
     }
 

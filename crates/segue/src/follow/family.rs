@@ -90,7 +90,7 @@ impl<'a> Family<'a> {
     /// Its sessions in every store that can be listed.
     pub fn everyone(&mut self) -> &[Member] {
         if self.everyone.is_none() {
-            let stores = self.segue.installations().iter();
+            let stores = self.segue.settings.stores.iter();
             let mut everyone = stores.flat_map(|each| self.members_in(each).unwrap_or_default()).collect();
             crate::kept::settle(&mut everyone, |member: &Member| &member.session, |_, _| true);
             self.everyone = Some(everyone);

@@ -1,0 +1,109 @@
+//! The settings file. It is a stored format, which `docs/settings.md` describes.
+
+use std::io::ErrorKind;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::Deserialize;
+use session_core::read::files;
+use session_core::{AgentId, Env};
+
+const VERSION: u32 = 1;
+const MOST_BYTES: u64 = 1 << 20;
+
+/// A misspelt key is an error, as it may have been meant as a restriction.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct File {
+    #[serde(rename = "version")]
+    _version: u32,
+    pub hide: Vec<Name>,
+    pub root: Vec<Root>,
+    pub folder: Vec<Folder>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Root {
+    pub agent: Name,
+    pub path: Path,
+    pub name: Option<Name>,
+    pub share_with: Option<Vec<Name>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Folder {
+    pub path: Path,
+    pub share_with: Vec<Name>,
+}
+
+/// An agent's or a root's name, in any letter case.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Name(pub AgentId);
+
+impl TryFrom<String> for Name {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.trim()
+            .to_lowercase()
+            .parse()
+            .map(Self)
+            .map_err(|_| "a name is 1 to 16 letters, digits or hyphens")
+    }
+}
+
+/// A path that means the same from any folder.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Path(String);
+
+impl TryFrom<String> for Path {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let path = Utf8Path::new(text.trim());
+        if !path.is_absolute() && !path.starts_with("~") {
+            Err("a path must be absolute or start with ~/")
+        } else if text.contains('*') {
+            Err("a path is not a pattern: name the folder, and all below it counts")
+        } else {
+            Ok(Self(path.to_string()))
+        }
+    }
+}
+
+impl Path {
+    pub fn expand(&self, env: &Env) -> Utf8PathBuf {
+        env.expand(&self.0, env.home())
+    }
+}
+
+/// Gives the cause if the file is there and cannot be used.
+pub fn read(path: &Utf8Path) -> Result<File, String> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: Option<u32>,
+    }
+    let is_absent = |kind| matches!(kind, ErrorKind::NotFound | ErrorKind::NotADirectory);
+    if path.symlink_metadata().is_err_and(|error| is_absent(error.kind())) {
+        return Ok(File::default());
+    }
+    let text = files::read_text(path, MOST_BYTES).map_err(|error| match error {
+        session_core::Error::Io { cause, .. } => cause.to_string(),
+        _ => "it is not a regular file".into(),
+    })?;
+    if path.metadata().is_ok_and(|file| file.len() > MOST_BYTES) {
+        return Err("it is over 1 MB".into());
+    }
+    let describe = |error: toml::de::Error| {
+        let line =
+            error.span().map(|span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
+        line.map(|line| format!("line {line}: ")).unwrap_or_default() + error.message().trim_end()
+    };
+    match toml::from_str::<Versioned>(&text).map_err(describe)?.version.unwrap_or(VERSION) {
+        VERSION => toml::from_str(&text).map_err(describe),
+        other => Err(format!("it is version {other}, and this segue reads only version {VERSION}")),
+    }
+}

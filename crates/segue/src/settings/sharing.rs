@@ -1,0 +1,158 @@
+//! Which rules hold for a conversation.
+//!
+//! A rule that covers one of its sessions holds for all of them, and for every session made from one. Each
+//! copy also records the rules that held when it was written, so they outlast the session that they covered.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use session_core::agent::Row;
+use session_core::marks::Origin;
+use session_core::{SessionRef, Transcript};
+
+use super::rule::{Place, Rule};
+use crate::follow::Family;
+use crate::{Error, Installation, Result, Segue};
+
+/// Finds the rules that hold, by their number, and remembers what it learns of each place.
+struct Judge<'a> {
+    rules: &'a [Rule],
+    known: HashMap<Place, Vec<usize>>,
+}
+
+impl<'a> Judge<'a> {
+    fn new(segue: &'a Segue) -> Self {
+        Self { rules: &segue.settings.rules, known: HashMap::new() }
+    }
+
+    fn covering(&mut self, places: impl IntoIterator<Item = Place>) -> BTreeSet<usize> {
+        let mut found = BTreeSet::new();
+        for place in places {
+            found.extend(
+                self.known
+                    .entry(place)
+                    .or_insert_with_key(|place| {
+                        let aliases = place.aliases();
+                        (0..self.rules.len())
+                            .filter(|number| self.rules[*number].covers(place, &aliases))
+                            .collect()
+                    })
+                    .iter(),
+            );
+        }
+        found
+    }
+
+    /// The rules for `start` and all that it comes from. `sessions` gives the one named, and its copies.
+    fn inherited<R: std::borrow::Borrow<Row>>(
+        &mut self,
+        mut start: Vec<SessionRef>,
+        mut sessions: impl FnMut(&SessionRef) -> Vec<R>,
+    ) -> BTreeSet<usize> {
+        let (mut found, mut seen) = (BTreeSet::new(), HashSet::new());
+        while let Some(next) = start.pop() {
+            for row in if seen.insert(next.clone()) { sessions(&next) } else { Vec::new() } {
+                let Row { path, workspace, origin, .. } = row.borrow();
+                found.extend(
+                    self.covering(places(workspace.as_deref(), origin.as_ref()).chain([stored_in(path)])),
+                );
+                start.extend(ancestors(origin.as_ref()));
+            }
+        }
+        found
+    }
+}
+
+/// Files of lines share a folder, which is then looked at once. A database is a root by itself.
+fn stored_in(path: &Utf8Path) -> Place {
+    Place::Stored(path.parent().filter(|_| path.extension() == Some("jsonl")).unwrap_or(path).to_owned())
+}
+
+fn places<'a>(
+    workspace: Option<&'a Utf8Path>,
+    origin: Option<&'a Origin>,
+) -> impl Iterator<Item = Place> + 'a {
+    let marks = origin.into_iter().flat_map(|origin| &origin.restricted_by).cloned().map(Place::Marked);
+    marks.chain(workspace.map(|workspace| Place::Workspace(workspace.to_owned())))
+}
+
+fn ancestors(origin: Option<&Origin>) -> impl Iterator<Item = SessionRef> {
+    origin.into_iter().flat_map(|origin| [origin.root.clone(), origin.from.clone()])
+}
+
+impl Segue {
+    /// The sessions among `rows` that `reader` may not see. With no reader, all that are restricted at all.
+    ///
+    /// `rows` should be every session, as a restriction passes from one to the others of its conversation.
+    pub fn withheld<'a>(
+        &self,
+        reader: Option<&Installation>,
+        rows: impl IntoIterator<Item = &'a Row>,
+    ) -> Result<HashSet<SessionRef>> {
+        self.check_settings()?;
+        let rules = self.settings.rules.iter();
+        let bars: Vec<_> = rules.map(|rule| !reader.is_some_and(|reader| rule.admits(reader))).collect();
+        if !bars.contains(&true) {
+            return Ok(HashSet::new());
+        }
+        let hidden = self.scan_stores(&self.settings.stores[self.settings.shown..]).sessions;
+        let hidden: Vec<_> = hidden.iter().filter_map(|(session, _)| session.peek().ok()).collect();
+        let (rows, mut named) = (Vec::from_iter(rows), HashMap::<_, Vec<&Row>>::new());
+        for row in hidden.iter().chain(rows.iter().copied()) {
+            named.entry(&row.session).or_default().push(row);
+            if *row.root() != row.session {
+                named.entry(row.root()).or_default().push(row);
+            }
+        }
+        let mut judge = Judge::new(self);
+        let mut is_barred = |row: &Row| {
+            let sessions = |name: &SessionRef| named.get(name).cloned().unwrap_or_default();
+            judge.inherited(vec![row.root().clone()], sessions).iter().any(|number| bars[*number])
+        };
+        Ok(rows.into_iter().filter(|row| is_barred(row)).map(|row| row.session.clone()).collect())
+    }
+
+    /// The paths of the rules that hold for `source` in `workspace`, or an error if one bars `target`.
+    ///
+    /// Staying in the store and the folder where it already is hands it to nobody.
+    pub(crate) fn permit(
+        &self,
+        source: &Transcript,
+        workspace: &Utf8Path,
+        target: &Installation,
+    ) -> Result<Vec<Utf8PathBuf>> {
+        self.check_settings()?;
+        if self.settings.rules.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (own_folder, origin) = (source.meta.workspace.as_deref(), source.meta.origin.as_ref());
+        let sessions = |name: &SessionRef| {
+            let mut family = Family::new(self, name.clone(), own_folder);
+            let copies = family.everyone().iter().map(|member| member.row.clone());
+            copies.chain(self.holders(name, own_folder).filter_map(|session| session.peek().ok())).collect()
+        };
+        let mut judge = Judge::new(self);
+        let mut held = judge.inherited(ancestors(origin).chain([source.session.clone()]).collect(), sessions);
+        held.extend(judge.covering(places(own_folder, origin)));
+        // One that cannot be peeked at is still where it is.
+        held.extend(
+            judge.covering(
+                self.holders(&source.session, own_folder).map(|each| stored_in(&each.locator.path)),
+            ),
+        );
+        let all = &held | &judge.covering(places(Some(workspace), None));
+
+        let stays =
+            self.holders(&source.session, own_folder).any(|each| each.installation.is_same_store(target));
+        let rules = || all.iter().map(|number| (held.contains(number), &self.settings.rules[*number]));
+        match rules().find(|(is_held, rule)| !(stays && *is_held || rule.admits(target))) {
+            None => Ok(rules().map(|(_, rule)| rule.path.clone()).collect()),
+            Some((_, rule)) => Err(Error::NotShared {
+                target: target.account(),
+                path: rule.path.clone(),
+                allowed: rule.allowed(),
+                settings: Self::settings_path(self.env()),
+            }),
+        }
+    }
+}
