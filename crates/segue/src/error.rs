@@ -45,6 +45,10 @@ pub enum Error {
     NotShared { target: AgentId, path: Utf8PathBuf, allowed: String, settings: Utf8PathBuf },
     #[error("cannot add to {session}: {why}")]
     CannotAdd { session: SessionRef, why: &'static str },
+    #[error("cannot rename {session}: {why}")]
+    CannotRename { session: SessionRef, why: &'static str },
+    #[error("{session} may be open in {agent}; quit {agent} there, and try again")]
+    Running { session: SessionRef, agent: &'static str },
     #[error("there is no turn {turn}: {session} has turns 1 to {turns}; see `segue show {session}`")]
     NoSuchTurn { session: SessionRef, turn: usize, turns: usize },
 }

@@ -15,6 +15,7 @@
 mod branch;
 mod current;
 mod delivery;
+mod edit;
 mod error;
 mod follow;
 mod handoff;
