@@ -4,8 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufRead, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
-use camino::Utf8Path;
-use segue::Env;
+pub use render::short_path;
 use segue::core::text::printable;
 
 pub const BOLD: Style = Style::new().bold();
@@ -49,13 +48,6 @@ pub fn confirm(question: impl Display) -> io::Result<bool> {
     let mut answer = String::new();
     let answered = io::stdin().lock().read_line(&mut answer)? > 0;
     Ok(answered && matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
-}
-
-/// A path on one printable line, with the home folder as `~`.
-pub fn short_path(env: &Env, path: &Utf8Path) -> String {
-    let short =
-        path.strip_prefix(env.home()).map_or_else(|_| path.to_owned(), |rest| Utf8Path::new("~").join(rest));
-    printable(short.as_str().trim_end_matches('/')).replace(['\n', '\t'], " ")
 }
 
 /// Lines of a label and a value, aligned.

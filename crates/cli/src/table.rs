@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
+use render::{keep_end, keep_start};
 use segue::Env;
 use segue::core::agent::Row;
 use segue::core::text::age;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
 use crate::output::{DIM, short_path};
 
@@ -67,21 +68,4 @@ fn unique_prefix<'a>(id: &'a str, sorted: &[&str]) -> &'a str {
         neighbours.map(|other| id.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count()).max();
     let is_timed = id.as_bytes().get(14) == Some(&b'7') || id.contains('_');
     &id[..shared.map_or(0, |shared| shared + 1).max(if is_timed { 13 } else { SHORTEST_ID }).min(id.len())]
-}
-
-fn fitting(chars: impl Iterator<Item = char>, width: usize) -> impl Iterator<Item = char> {
-    chars.scan(1, move |used, c| {
-        *used += c.width().unwrap_or(0);
-        (*used <= width).then_some(c)
-    })
-}
-
-/// The text, cut with an ellipsis to `width` columns.
-pub fn keep_start(text: &str, width: usize) -> String {
-    if text.width() <= width { text.into() } else { fitting(text.chars(), width).chain(['…']).collect() }
-}
-
-fn keep_end(text: &str, width: usize) -> String {
-    let end = || fitting(text.chars().rev(), width).chain(['…']).collect::<Vec<_>>();
-    if text.width() <= width { text.into() } else { end().into_iter().rev().collect() }
 }

@@ -18,6 +18,7 @@ mod card;
 mod clean;
 mod document;
 mod excerpt;
+mod fit;
 mod html;
 mod json;
 mod line;
@@ -28,6 +29,7 @@ mod terminal;
 
 pub use document::Document;
 pub use excerpt::{Excerpt, ExcerptTurn, Message, Page, Role};
+pub use fit::{keep_end, keep_start, short_path};
 pub use line::{Line, Span, Tone};
 pub use range::{RangeError, TurnRange};
 pub use terminal::Layout;

@@ -130,6 +130,12 @@ impl Report {
         self.0.get(&loss).map_or(&[], |tally| &tally.examples)
     }
 
+    /// What of the conversation was lost, on one line; `None` if nothing was.
+    pub fn summary(&self) -> Option<String> {
+        let losses = self.losses().filter(|(loss, _)| loss.affects_conversation());
+        losses.map(|(loss, count)| loss.describe(count)).reduce(|line, next| line + "; " + &next)
+    }
+
     /// Each kind with its count, the gravest first.
     pub fn losses(&self) -> impl Iterator<Item = (Loss, usize)> {
         self.0.iter().map(|(loss, tally)| (*loss, tally.count))

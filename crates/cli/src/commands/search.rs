@@ -112,7 +112,7 @@ fn excerpt(found: &Match, width: Option<usize>) -> String {
         turn => format!("turn {turn} {}", found.role),
     };
     let shown =
-        table::keep_start(&found.excerpt, width.map_or(usize::MAX, |width| width.saturating_sub(LABEL + 2)));
+        render::keep_start(&found.excerpt, width.map_or(usize::MAX, |width| width.saturating_sub(LABEL + 2)));
     let (mut line, mut done) = (format!("  {DIM}{label:<LABEL$}{DIM:#}"), 0);
     for span in &found.highlights {
         let [start, end] = [span.start, span.end].map(|at| shown.floor_char_boundary(at));

@@ -69,9 +69,7 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
 
 /// Says on stderr what of the conversation was lost, if anything.
 pub fn note_losses(report: &Report) {
-    let losses = report.losses().filter(|(loss, _)| loss.affects_conversation());
-    let losses: Vec<_> = losses.map(|(loss, count)| loss.describe(count)).collect();
-    if !losses.is_empty() {
-        output::note(format_args!("{YELLOW}{}.{YELLOW:#}", losses.join("; ")));
+    if let Some(losses) = report.summary() {
+        output::note(format_args!("{YELLOW}{losses}.{YELLOW:#}"));
     }
 }
