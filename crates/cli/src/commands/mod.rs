@@ -4,6 +4,7 @@ mod branch;
 mod convert;
 mod info;
 mod list;
+mod pick;
 mod resume;
 mod search;
 mod show;
@@ -52,7 +53,8 @@ pub fn run(cli: Cli) -> Outcome {
             "share_with is set for {path}, which does not exist; check its spelling"
         ));
     }
-    match cli.command.unwrap_or_else(|| Command::List(list::Args::default())) {
+    let Some(command) = cli.command else { return pick::run(context) };
+    match command {
         Command::List(args) => list::run(context, args),
         Command::Show(args) => show::run(context, args),
         Command::Transcript(args) => transcript::run(context, args),

@@ -1,5 +1,5 @@
 use anyhow::{Context as _, bail};
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use segue::core::AgentId;
 use segue::core::agent::Row;
 use segue::core::env::Host;
@@ -39,6 +39,17 @@ pub fn prepare(
     segue: &Segue,
     named: &Session,
     target: Option<&Installation>,
+    options: Options,
+) -> anyhow::Result<(Session, Utf8PathBuf)> {
+    prepare_from(segue, segue.env().cwd(), named, target, options)
+}
+
+/// The same for a person who expects to be in the project of `expected`, and is asked before leaving it.
+pub fn prepare_from(
+    segue: &Segue,
+    expected: &Utf8Path,
+    named: &Session,
+    target: Option<&Installation>,
     mut options: Options,
 ) -> anyhow::Result<(Session, Utf8PathBuf)> {
     let source = segue.newest(named)?;
@@ -51,7 +62,7 @@ pub fn prepare(
         );
     }
     if options.cwd.is_none() {
-        options.cwd = choose_workspace(segue, &row)?;
+        options.cwd = choose_workspace(segue, expected, &row)?;
     }
     let is_as_stored = options.cwd.is_none()
         && !options.new
@@ -71,12 +82,12 @@ pub fn prepare(
 }
 
 /// Another folder than the session's, if the person wants one. Only a terminal is asked.
-fn choose_workspace(segue: &Segue, row: &Row) -> anyhow::Result<Option<Utf8PathBuf>> {
+fn choose_workspace(segue: &Segue, expected: &Utf8Path, row: &Row) -> anyhow::Result<Option<Utf8PathBuf>> {
     let (env, session) = (segue.env(), row.session.clone());
     let here = short_path(env, env.cwd());
     let missing = match row.workspace.clone() {
         Some(path) if path.is_absolute() && path.is_dir() => {
-            let is_elsewhere = output::is_interactive() && !Project::of(env.cwd()).contains(&path);
+            let is_elsewhere = output::is_interactive() && !Project::of(expected).contains(&path);
             if is_elsewhere
                 && !output::confirm(format_args!(
                     "\"{}\" is in another project. Go on in {}?",

@@ -3,5 +3,6 @@
 
 mod convert;
 mod home;
+mod show;
 
 use home::Home;

@@ -1,0 +1,23 @@
+use std::io::{IsTerminal, stdin, stdout};
+use std::process::ExitCode;
+
+use anyhow::Context as _;
+use picker::Choice;
+use segue::LaunchOptions;
+
+use super::{Context, Outcome, list, resume};
+
+/// Bare `segue`: the picker for a person, the list for anything else.
+pub fn run(context @ Context { segue, json }: &Context) -> Outcome {
+    if *json || !stdin().is_terminal() || !stdout().is_terminal() || segue.env().var("TERM") == Some("dumb") {
+        return list::run(context, list::Args::default());
+    }
+    let choice = picker::pick(segue).context("cannot use this terminal; try `segue list`")?;
+    let Some(Choice { session, target, options, yolo, .. }) = choice else { return Ok(ExitCode::SUCCESS) };
+    // The picker showed the session's folder, so going there needs no further question.
+    let shown = session.peek()?.workspace;
+    let expected = shown.as_deref().unwrap_or(segue.env().cwd());
+    let (session, workspace) = resume::prepare_from(segue, expected, &session, target.as_ref(), options)?;
+    let launch = session.launch(Some(&workspace), &LaunchOptions { yolo, ..LaunchOptions::default() })?;
+    resume::become_agent(&session, &launch)
+}

@@ -1,0 +1,147 @@
+//! What passes between the state, the worker and the caller.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use search::{Match, Progress};
+use segue::core::agent::Row;
+use segue::core::{AgentId, SessionRef};
+use segue::{Filter, HandOff, Installation, Options, Session};
+
+/// What the person chose. Nothing has been converted or started.
+#[derive(Debug, Clone)]
+pub struct Choice {
+    /// The session that was selected. Its conversation may have gone on in another.
+    pub session: Session,
+    /// The agent to go on in, if not where the conversation was last.
+    pub target: Option<Installation>,
+    /// The scope, and another folder if its own is gone.
+    pub options: Options,
+    /// Whether to turn the agent's approval prompts off.
+    pub yolo: bool,
+    /// What to open it for.
+    pub purpose: Purpose,
+}
+
+/// What a session is opened for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// To go on with it.
+    Resume,
+    /// To have its lessons written down.
+    Compound,
+}
+
+/// Work for a [`Worker`](crate::Worker).
+#[derive(Debug)]
+pub struct Job(pub(crate) Task);
+
+/// What came of a [`Job`].
+#[derive(Debug)]
+pub struct Answer(pub(crate) Event);
+
+#[derive(Debug)]
+pub(crate) enum Task {
+    /// Looks at the stores again.
+    Scan,
+    Index,
+    List(Filter),
+    Search {
+        text: String,
+        filter: Filter,
+    },
+    Preview(Arc<Item>, View),
+    Targets(Arc<Item>),
+    /// A dry run, numbered so that a late one is not taken for the current.
+    Plan(u64, Box<Choice>),
+    Branch(Arc<Item>, Option<usize>),
+    Rename(Arc<Item>, String),
+    Delete(Arc<Item>),
+}
+
+#[derive(Debug)]
+pub(crate) enum Event {
+    /// The catalog is there as it was cached, or if `is_current` as it is now.
+    Scanned {
+        is_current: bool,
+        errors: Vec<String>,
+    },
+    Listed(Sessions),
+    /// `None` once it is done.
+    Indexing(Option<Progress>),
+    Counted(HashMap<SessionRef, usize>),
+    Found(Found),
+    Previewed(Preview),
+    Targets(SessionRef, Vec<Installation>),
+    Planned(u64, Result<Box<HandOff>, String>),
+    /// A store was changed, and this session is the one to select.
+    Changed {
+        notice: String,
+        select: Option<SessionRef>,
+    },
+    Failed(String),
+}
+
+/// A session, with all that its line shows.
+#[derive(Debug)]
+pub(crate) struct Item {
+    pub session: Session,
+    pub row: Row,
+    /// Its workspace, as people write it.
+    pub place: String,
+    pub is_gone: bool,
+    pub is_installed: bool,
+    pub is_kept: bool,
+    /// When its agent may delete it, if that is soon.
+    pub expires: Option<Timestamp>,
+}
+
+impl Item {
+    /// Two stores may hold the same id.
+    pub fn is(&self, other: &Self) -> bool {
+        self.row.session == other.row.session && self.row.path == other.row.path
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Sessions {
+    /// Newest first.
+    pub items: Vec<Arc<Item>>,
+    /// Every agent that has a session, whatever the filter.
+    pub agents: Vec<AgentId>,
+    /// How many copies and runs are not listed.
+    pub hidden: usize,
+    /// Where they were looked for, if there is none at all.
+    pub searched: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Found {
+    pub text: String,
+    /// Best first.
+    pub hits: Vec<(Arc<Item>, Option<Match>)>,
+    /// How many more there are than were fetched.
+    pub more: usize,
+    pub suggestion: Option<String>,
+}
+
+/// Which part of a conversation to preview, and how wide.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct View {
+    pub width: u16,
+    /// With none, its end.
+    pub turn: Option<usize>,
+    /// To find in that turn, and to highlight.
+    pub words: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Preview {
+    pub item: Arc<Item>,
+    pub view: View,
+    pub lines: Vec<render::Line>,
+    /// The line to bring into view; with none, the last.
+    pub anchor: Option<usize>,
+    pub turns: Option<usize>,
+}

@@ -1,0 +1,192 @@
+//! All that takes time.
+
+mod items;
+mod preview;
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use search::{Catalog, Index, Query};
+use segue::core::text::one_line;
+use segue::{Filter, Installation, Listed, Options, Segue};
+
+use self::items::Describer;
+use self::preview::Previewer;
+use crate::message::{Event, Found, Item, Sessions, Task};
+use crate::{Answer, Choice, Job};
+
+/// Excerpts cost time, and nobody scrolls further.
+const MOST_HITS: usize = 100;
+
+/// Does a [`Picker`](crate::Picker)'s jobs. Several threads may share it.
+#[derive(Debug)]
+pub struct Worker {
+    segue: Segue,
+    catalog: Mutex<Option<Catalog>>,
+    index: OnceLock<Index>,
+    previewer: Mutex<Previewer>,
+    is_stopped: AtomicBool,
+}
+
+type Tell<'a> = &'a (dyn Fn(Event) + Sync);
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Worker {
+    /// It opens nothing until a job needs it.
+    pub fn new(segue: &Segue) -> Self {
+        Self {
+            segue: segue.clone(),
+            catalog: Mutex::default(),
+            index: OnceLock::new(),
+            previewer: Mutex::default(),
+            is_stopped: AtomicBool::new(false),
+        }
+    }
+
+    /// Does a job, which may have several answers.
+    pub fn run(&self, Job(task): Job, answer: impl Fn(Answer) + Sync) {
+        let tell: Tell<'_> = &|event| answer(Answer(event));
+        let changed = |notice: String, select| Event::Changed { notice, select };
+        let last = match task {
+            Task::Scan => Ok(self.scan(tell)),
+            Task::Index => Ok(self.update_index(tell)),
+            Task::List(filter) => Ok(Event::Listed(self.list(&filter))),
+            Task::Search { text, filter } => Ok(Event::Found(self.search(text, filter, tell))),
+            Task::Preview(item, view) => {
+                Ok(Event::Previewed(locked(&self.previewer).preview(&self.segue, item, view)))
+            }
+            Task::Targets(item) => self.targets(&item),
+            Task::Plan(number, choice) => {
+                Ok(Event::Planned(number, self.plan(&choice).map(Box::new).map_err(|error| explain(&error))))
+            }
+            Task::Branch(item, turn) => self.segue.branch(&item.session, turn, false).map(|branch| {
+                changed(
+                    format!("Branched as {}; enter opens it.", branch.row.session),
+                    Some(branch.row.session),
+                )
+            }),
+            Task::Rename(item, title) => {
+                self.segue.rename(&item.session, &title).map(|()| changed("Renamed.".into(), None))
+            }
+            Task::Delete(item) => (self.segue.delete(&item.session))
+                .map(|()| changed(format!("Moved {} to the trash.", item.row.session), None)),
+        };
+        tell(last.unwrap_or_else(|error| Event::Failed(explain(&error))));
+    }
+
+    /// Makes indexing end early. What it has done is kept.
+    pub fn stop(&self) {
+        self.is_stopped.store(true, Ordering::Relaxed);
+    }
+
+    fn catalog(&self) -> Catalog {
+        locked(&self.catalog).get_or_insert_with(|| Catalog::cached(&self.segue)).clone()
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::open(self.segue.env()))
+    }
+
+    fn scan(&self, tell: Tell<'_>) -> Event {
+        let is_first = locked(&self.catalog).is_none();
+        let mut catalog = self.catalog();
+        if is_first {
+            tell(Event::Scanned { is_current: false, errors: Vec::new() });
+        }
+        catalog.refresh();
+        let errors = catalog.errors().iter().map(|error| explain(error)).collect();
+        *locked(&self.catalog) = Some(catalog);
+        Event::Scanned { is_current: true, errors }
+    }
+
+    fn list(&self, filter: &Filter) -> Sessions {
+        let (catalog, mut describer) = (self.catalog(), Describer::new(&self.segue));
+        let listing = catalog.list(filter);
+        let mut agents: Vec<_> = catalog.sessions().map(|each| each.row.session.agent).collect();
+        agents.sort_unstable();
+        agents.dedup();
+        let roots = if agents.is_empty() { catalog.searched(filter) } else { Vec::new() };
+        Sessions {
+            hidden: listing.hidden_runs + listing.hidden_copies,
+            items: listing.sessions.into_iter().map(|listed| describer.item(listed)).collect(),
+            searched: roots.iter().map(|root| render::short_path(self.segue.env(), root)).collect(),
+            agents,
+        }
+    }
+
+    fn update_index(&self, tell: Tell<'_>) -> Event {
+        let (catalog, index) = (self.catalog(), self.index());
+        let count = || {
+            let known = |each: &Listed| Some((each.row.session.clone(), index.turns(&each.row)?));
+            tell(Event::Counted(catalog.sessions().filter_map(known).collect()));
+        };
+        count();
+        let mut searchable = 0;
+        let updated = index.update(&catalog, |progress| {
+            tell(Event::Indexing(Some(progress)));
+            if std::mem::replace(&mut searchable, progress.searchable) != progress.searchable {
+                count();
+            }
+            if self.is_stopped.load(Ordering::Relaxed) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        });
+        // A session that cannot be read says so in its preview.
+        updated.map_or_else(|error| tell(Event::Failed(explain(&error))), |_| count());
+        Event::Indexing(None)
+    }
+
+    fn search(&self, text: String, filter: Filter, tell: Tell<'_>) -> Found {
+        let query = Query {
+            is_typing: true,
+            filter: Filter { limit: Some(MOST_HITS), ..filter },
+            ..Query::new(&text)
+        };
+        let found = self.index().search(&self.catalog(), &query).unwrap_or_else(|error| {
+            tell(Event::Failed(format!("{}; ^R rebuilds it", explain(&error))));
+            search::Found::default()
+        });
+        let mut describer = Describer::new(&self.segue);
+        let hits = found.hits.into_iter().map(|search::Hit { session, row, matches }| {
+            (describer.item(Listed { session, row }), matches.into_iter().find(|each| each.turn > 0))
+        });
+        Found { text, hits: hits.collect(), more: found.over_limit, suggestion: found.suggestion }
+    }
+
+    /// Each agent, and each root with a name of its own, that could take the session and may have it.
+    fn targets(&self, item: &Item) -> segue::Result<Event> {
+        let (catalog, mut seen, mut targets) = (self.catalog(), HashSet::new(), Vec::new());
+        let stores = self.segue.installations().iter();
+        for name in stores.map(Installation::account).filter(|name| seen.insert(*name)) {
+            let target = self.segue.agent(name.as_str())?;
+            if target.agent.writer().is_none() || target.agent.launcher().is_none() || !target.is_installed()
+            {
+                continue;
+            }
+            let withheld = self.segue.withheld(Some(target), catalog.sessions().map(|each| &each.row))?;
+            if target.continues(&item.session) || !withheld.contains(&item.row.session) {
+                targets.push(target.clone());
+            }
+        }
+        Ok(Event::Targets(item.row.session.clone(), targets))
+    }
+
+    fn plan(&self, choice: &Choice) -> segue::Result<segue::HandOff> {
+        let source = self.segue.newest(&choice.session)?;
+        let target = choice.target.as_ref().unwrap_or(&source.installation);
+        self.segue.convert(&source, target, &Options { dry_run: true, ..choice.options.clone() })
+    }
+}
+
+/// An error with its causes, on one printable line.
+fn explain(error: &dyn std::error::Error) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    one_line(&causes.map(ToString::to_string).collect::<Vec<_>>().join(": "), 600)
+}
