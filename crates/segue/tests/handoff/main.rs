@@ -1,0 +1,8 @@
+//! Hand-offs between the five main agents, through their real formats.
+#![allow(clippy::unwrap_used)]
+
+mod chains;
+mod fit;
+mod follow;
+mod native;
+mod world;
