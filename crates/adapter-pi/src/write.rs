@@ -10,7 +10,7 @@ use serde_json::json;
 use session_core::agent::{Batch, Profile, Writer};
 use session_core::marks::{EntryMark, Receipt, Tag};
 use session_core::tools::diff;
-use session_core::write::json::Iso;
+use session_core::write::json::{Iso, as_text};
 use session_core::write::{Content, Lines, Plan, Sink, write_each};
 use session_core::{AgentId, Body, Call, Effect, Entry, Env, Input, Part, Reply, Result, SessionId};
 
@@ -91,10 +91,24 @@ pub enum Message<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Block<'a> {
-    Text { text: std::borrow::Cow<'a, str> },
-    Image { mime_type: &'a str, data: &'a str },
-    Thinking { thinking: &'a str },
-    ToolCall { id: &'a str, name: &'a str, arguments: &'a Input },
+    Text {
+        #[serde(serialize_with = "as_text")]
+        text: std::borrow::Cow<'a, str>,
+    },
+    Image {
+        mime_type: &'a str,
+        #[serde(serialize_with = "as_text")]
+        data: &'a str,
+    },
+    Thinking {
+        #[serde(serialize_with = "as_text")]
+        thinking: &'a str,
+    },
+    ToolCall {
+        id: &'a str,
+        name: &'a str,
+        arguments: &'a Input,
+    },
 }
 
 /// Pi crashes on a reply without it.
@@ -125,6 +139,7 @@ struct Counts {
 
 #[derive(Serialize)]
 pub struct Details {
+    #[serde(serialize_with = "as_text")]
     diff: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     patch: Option<String>,

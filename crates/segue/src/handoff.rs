@@ -6,10 +6,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use session_core::agent::Hold;
 use session_core::marks::{CopyOptions, Origin, Tag, VERSION};
 use session_core::write::WriteLock;
-use session_core::{Entry, EntryId, Transcript, steps};
+use session_core::{Entry, EntryId, Transcript};
 
 use crate::delivery::{Delivery, Onto};
-use crate::follow::{Family, Merge, Route, is_forkable};
+use crate::follow::{Family, Route, is_forkable, reconcile};
 use crate::project::resolved;
 use crate::{Action, Error, HandOff, Installation, Member, Reason, Result, Segue, Session, Snapshot};
 
@@ -93,27 +93,9 @@ impl Segue {
             lock,
         )?;
 
-        let mut known: HashSet<EntryId> = source.entries.iter().map(|entry| entry.id).collect();
-        let mut received: HashSet<EntryId> = source.received.difference(&known).copied().collect();
-        known.extend(&received);
-        copy_options.scope.inspect(|turns| steps::scope(&mut source, *turns));
-        delivery.report = std::mem::take(&mut source.report);
-
         let (current, earlier) = read_earlier(&members);
-        let (mut merge, own_home) = (Merge::new(&source.entries), source.session.home());
-        for (number, session) in earlier.iter().enumerate() {
-            // An entry stands unless the source once had it, or the session in which it happened took it back.
-            merge.add(number, session, |entry: &Entry| {
-                known.contains(&entry.id)
-                    || entry.trace.home == own_home && reaches.is_none_or(|end| entry.time <= Some(end))
-                    || earlier[..number].iter().any(|later| later.received.contains(&entry.id))
-                    || entry.trace.copied && family.was_rewound(entry)
-            });
-        }
-        if copy_options.scope.is_none() {
-            received.extend(earlier.iter().flat_map(|session| &session.received));
-        }
-        received.extend(merge.ids());
+        let (merge, received) = reconcile(&mut source, reaches, copy_options.scope, &earlier, &mut family);
+        delivery.report = std::mem::take(&mut source.report);
 
         let mut action =
             if members.is_empty() { Action::Created } else { Action::Superseded(Reason::Unreadable) };
@@ -126,6 +108,9 @@ impl Segue {
             };
             match update.run(&mut delivery, Route::of(held, &merge), news)? {
                 Ok(done) => return Ok(done),
+                Err(Reason::Rewound) if copy_options.scope.is_some() => {
+                    action = Action::Superseded(Reason::ScopeMoved)
+                }
                 Err(reason) => action = Action::Superseded(reason),
             }
         }

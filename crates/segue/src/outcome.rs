@@ -1,5 +1,6 @@
 use std::fmt;
 
+use rayon::prelude::*;
 use serde::Serialize;
 use session_core::agent::Row;
 use session_core::{Entry, Report};
@@ -47,6 +48,7 @@ pub enum Action {
 #[allow(missing_docs, reason = "each displays as its explanation")]
 pub enum Reason {
     OtherOptions,
+    ScopeMoved,
     BothGrew,
     Rewound,
     Compacted,
@@ -61,6 +63,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::OtherOptions => "the earlier one has other options or another workspace",
+            Self::ScopeMoved => "the last turns are other ones now",
             Self::BothGrew => "both sides have new turns",
             Self::Rewound => "one side was rewound",
             Self::Compacted => "one side was compacted",
@@ -88,15 +91,15 @@ pub struct Carried {
 
 impl Carried {
     pub(crate) fn of(entries: &[Entry]) -> Self {
-        let mut carried = Self::default();
-        for entry in entries.iter().filter(|entry| !entry.is_aside()) {
-            carried.turns += usize::from(entry.is_prompt());
-            carried.replies += usize::from(entry.reply().is_some());
-            carried.calls += entry.calls().len();
+        let count = |entry: &Entry| {
             let parts = entry.parts().iter().chain(entry.calls().iter().flat_map(|call| call.parts()));
-            carried.images += parts.filter(|part| part.as_media().is_some()).count();
-        }
-        carried
+            let images = parts.filter(|part| part.as_media().is_some()).count();
+            [entry.is_prompt().into(), entry.reply().is_some().into(), entry.calls().len(), images]
+        };
+        let counts = entries.par_iter().with_min_len(1024).filter(|entry| !entry.is_aside()).map(count);
+        let [turns, replies, calls, images] =
+            counts.reduce(|| [0; 4], |a, b| std::array::from_fn(|index| a[index] + b[index]));
+        Self { turns, replies, calls, images }
     }
 }
 

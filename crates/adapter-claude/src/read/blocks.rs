@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use session_core::read::lenient::{Blocks, Shape, Word};
+use session_core::read::tree::Key;
 use session_core::tools::Toolbox;
 use session_core::{AgentId, Call, Input, Loss, Outcome, Part, Report};
 
@@ -42,6 +43,12 @@ pub enum Piece {
     Call(Box<Call>),
     /// The result of a tool that the API ran itself.
     Result(String, Outcome),
+}
+
+impl Piece {
+    pub fn call(&self) -> Option<Key> {
+        if let Self::Call(call) = self { Some(Key::of(&call.id)) } else { None }
+    }
 }
 
 pub fn blocks(content: Blocks<Block<'_>>) -> Vec<Block<'_>> {

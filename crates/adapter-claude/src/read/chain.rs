@@ -1,7 +1,6 @@
 //! From a session's tree to the records that Claude Code sends on resume.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use session_core::read::tree::{Key, Tree};
 use session_core::{Loss, Report};
 
@@ -37,7 +36,7 @@ pub struct Linked {
 
 impl Chain {
     pub fn with_capacity(records: usize) -> Self {
-        Self { records: Vec::with_capacity(records), ..Self::default() }
+        Self { tree: Tree::with_capacity(records), records: Vec::with_capacity(records), ..Self::default() }
     }
 
     pub fn pick(&mut self, leaf: Option<Key>, is_explicit: bool) {
@@ -51,17 +50,18 @@ impl Chain {
         let mut leader = repeated.map_or(number, |earlier| self.records[earlier].leader);
         // With parallel calls, each result is the child of its own call's line, and so mostly off the branch.
         let mut owner =
-            node.results.iter().find_map(|result| self.calls.get(&Key::of(&result.call))).copied();
+            node.call.filter(|_| !node.results.is_empty()).and_then(|call| self.calls.get(&call)).copied();
         match &node.item {
             _ if repeated.is_some() => owner = None,
             Item::Prompt(..) => self.replies.clear(),
             Item::Reply { id, pieces, .. } => {
                 leader = id.map_or(number, |id| *self.replies.entry(id).or_insert(number));
                 owner = Some(leader).filter(|leader| *leader != number);
-                let ids = pieces
-                    .iter()
-                    .filter_map(|piece| if let Piece::Call(call) = piece { Some(&call.id) } else { None });
-                self.calls.extend(ids.map(|id| (Key::of(id), leader)));
+                match node.call {
+                    Some(only) if pieces.len() == 1 => drop(self.calls.insert(only, leader)),
+                    _ if pieces.len() == 1 => {}
+                    _ => self.calls.extend(pieces.iter().filter_map(Piece::call).map(|call| (call, leader))),
+                }
             }
             _ => {}
         }

@@ -150,8 +150,10 @@ impl Reader {
             std::iter::successors(self.chain.records[first].next, |line| self.chain.records[*line].next)
                 .collect();
         for line in &lines {
-            if let Item::Reply { pieces: more, .. } = &mut self.chain.records[*line].node.item {
-                pieces.append(more);
+            if let Item::Reply { pieces: more, .. } =
+                std::mem::replace(&mut self.chain.records[*line].node.item, Item::Link)
+            {
+                pieces.extend(more);
             }
         }
         let (start, mut is_answered) = (at.sibling(0), false);

@@ -42,6 +42,8 @@ pub struct Node {
     pub time: Option<Timestamp>,
     pub is_sidechain: bool,
     pub mark: Option<Mark>,
+    /// The first call that it makes or answers, hashed while its text is in the cache.
+    pub call: Option<Key>,
     pub results: Vec<ToolResult>,
     pub item: Item,
 }
@@ -203,6 +205,7 @@ pub fn parse(text: &str, report: &mut Report) -> serde_json::Result<Option<Recor
         time: line.timestamp.0,
         is_sidechain: line.is_sidechain == Some(true),
         mark: parse_raw(line.segue),
+        call: None,
         results: Vec::new(),
         item: Item::Link,
     };
@@ -221,6 +224,8 @@ impl Line<'_> {
                     .into_iter()
                     .filter_map(|block| block.into_piece(author, report))
                     .collect();
+                pieces.shrink_to_fit();
+                node.call = pieces.iter().find_map(Piece::call);
                 match pieces.as_mut_slice() {
                     [Piece::Reasoning(text)] if is_virtual => Item::Reasoning(std::mem::take(text)),
                     _ if is_virtual => Item::Link,
@@ -243,6 +248,8 @@ impl Line<'_> {
                     .extract_if(.., |block| block.is_result())
                     .map(|block| display.result(block))
                     .collect();
+                node.results.shrink_to_fit();
+                node.call = node.results.first().map(|result| Key::of(&result.call));
                 let parts = blocks.into_iter().filter_map(Block::into_part).collect();
                 // Text beside a result was added by the agent or a hook.
                 let flags = Flags {

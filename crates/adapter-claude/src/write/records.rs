@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 use session_core::marks::{EntryMark, Origin, Receipt, is_false};
-use session_core::write::json::Iso;
+use session_core::write::json::{Iso, as_text};
 use session_core::{Call, Input, Part, SessionId};
 
 use crate::read::records::ORIGIN;
@@ -84,7 +84,7 @@ pub struct Message<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Content<'a> {
-    Text(Cow<'a, str>),
+    Text(#[serde(serialize_with = "as_text")] Cow<'a, str>),
     Blocks(Vec<Block<'a>>),
 }
 
@@ -92,6 +92,7 @@ pub enum Content<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Block<'a> {
     Text {
+        #[serde(serialize_with = "as_text")]
         text: &'a str,
     },
     Image {
@@ -101,6 +102,7 @@ pub enum Block<'a> {
         source: Source<'a>,
     },
     Thinking {
+        #[serde(serialize_with = "as_text")]
         thinking: &'a str,
         signature: &'a str,
     },
@@ -121,6 +123,7 @@ pub enum Block<'a> {
 #[serde(tag = "type", rename = "base64")]
 pub struct Source<'a> {
     media_type: &'a str,
+    #[serde(serialize_with = "as_text")]
     data: &'a str,
 }
 

@@ -1,5 +1,7 @@
 //! One line of a rollout. Its kind is taken from its first bytes, so that each is parsed once or not at all.
 
+use std::sync::LazyLock;
+
 use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use memchr::memmem;
@@ -125,13 +127,22 @@ pub struct Subtype<'a> {
 pub fn kinds_in(line: &str) -> Option<(&str, &str, &str)> {
     let start = line.strip_prefix("{\"timestamp\":\"")?;
     let start = &start[..start.floor_char_boundary(220)];
-    let (kind, rest) = start.split_once(",\"type\":\"")?.1.split_once('"')?;
+    let after_time = after_string(start)?.1;
+    let after_ordinal = after_time
+        .strip_prefix(",\"ordinal\":")
+        .map_or(after_time, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let (kind, rest) = after_string(after_ordinal.strip_prefix(",\"type\":\"")?)?;
     let rest = rest.strip_prefix(",\"payload\":{")?;
-    let (subtype, rest) =
-        rest.strip_prefix("\"type\":\"").and_then(|rest| rest.split_once('"')).unwrap_or(("", rest));
+    let (subtype, rest) = rest.strip_prefix("\"type\":\"").and_then(after_string).unwrap_or(("", rest));
     let needs_subtype = matches!(kind, "event_msg" | "response_item");
     (!needs_subtype || !subtype.is_empty()).then_some((kind, subtype, rest))
 }
+
+fn after_string(text: &str) -> Option<(&str, &str)> {
+    memchr::memchr(b'"', text.as_bytes()).map(|end| (&text[..end], &text[end + 1..]))
+}
+
+static LINE_START: LazyLock<memmem::Finder<'_>> = LazyLock::new(|| memmem::Finder::new(b"{\"timestamp\":\""));
 
 const BOOKKEEPING: &[&str] = &[
     "dynamic_tools_updated",
@@ -166,8 +177,7 @@ pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<(Stam
     };
     if !is_wanted(kind, subtype, rest) {
         // A torn line may have a whole one glued to it.
-        let is_whole =
-            line.ends_with('}') && memmem::find(&line.as_bytes()[1..], b"{\"timestamp\":\"").is_none();
+        let is_whole = line.ends_with('}') && LINE_START.find(&line.as_bytes()[1..]).is_none();
         return if is_whole { Ok(None) } else { serde_json::from_str::<IgnoredAny>(line).map(|_| None) };
     }
     match kind {

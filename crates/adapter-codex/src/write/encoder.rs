@@ -102,10 +102,15 @@ impl<'a> Encoder<'a> {
 
         write_each(out, entries.len(), |index, lines| self.entry(index, lines))?;
 
-        let end = self.places[entries.len()];
-        let mut log = self.log(&mut lines, end, now);
+        // Codex folds all but a turn's last message, so the notice is a turn of its own.
+        let ((ordinal, last_turn), own_turn) = (self.places[entries.len()], entries.len());
+        let mut log = self.log(&mut lines, (ordinal, own_turn), now);
+        if own_turn > 0 {
+            log.event(Event::TaskComplete { turn_id: &self.turn_id(last_turn) })?;
+            log.event(Event::TaskStarted { turn_id: &self.turn_id(own_turn) })?;
+        }
         log.show(said(&format!("_{notice}_")), None)?;
-        log.event(Event::TaskComplete { turn_id: &self.turn_id(end.1) })?;
+        log.event(Event::TaskComplete { turn_id: &self.turn_id(own_turn) })?;
         out.write_all(lines.as_ref())
     }
 

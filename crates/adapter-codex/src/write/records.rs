@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use session_core::marks::{EntryMark, is_false};
-use session_core::write::json::{DataUrl, Iso};
+use session_core::write::json::{DataUrl, Iso, as_text};
 use session_core::{Input, Part, SessionId};
 
 #[derive(Serialize)]
@@ -58,26 +58,53 @@ pub struct Header<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Item<'a> {
-    Message { role: &'a str, content: Vec<Content<'a>> },
-    FunctionCall { name: &'a str, arguments: Cow<'a, str>, call_id: &'a str },
-    CustomToolCall { name: &'a str, input: Cow<'a, str>, call_id: &'a str },
-    FunctionCallOutput { call_id: &'a str, output: Output<'a> },
-    CustomToolCallOutput { call_id: &'a str, output: Output<'a> },
+    Message {
+        role: &'a str,
+        content: Vec<Content<'a>>,
+    },
+    FunctionCall {
+        name: &'a str,
+        #[serde(serialize_with = "as_text")]
+        arguments: Cow<'a, str>,
+        call_id: &'a str,
+    },
+    CustomToolCall {
+        name: &'a str,
+        #[serde(serialize_with = "as_text")]
+        input: Cow<'a, str>,
+        call_id: &'a str,
+    },
+    FunctionCallOutput {
+        call_id: &'a str,
+        output: Output<'a>,
+    },
+    CustomToolCallOutput {
+        call_id: &'a str,
+        output: Output<'a>,
+    },
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Output<'a> {
-    Text(Cow<'a, str>),
+    Text(#[serde(serialize_with = "as_text")] Cow<'a, str>),
     Parts(Vec<Content<'a>>),
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Content<'a> {
-    InputText { text: &'a str },
-    InputImage { image_url: DataUrl<'a> },
-    OutputText { text: &'a str },
+    InputText {
+        #[serde(serialize_with = "as_text")]
+        text: &'a str,
+    },
+    InputImage {
+        image_url: DataUrl<'a>,
+    },
+    OutputText {
+        #[serde(serialize_with = "as_text")]
+        text: &'a str,
+    },
 }
 
 impl<'a> Content<'a> {
@@ -140,6 +167,7 @@ pub enum Cell<'a> {
         parsed_cmd: Vec<Parsed<'a>>,
         source: &'a str,
         status: Status,
+        #[serde(serialize_with = "as_text")]
         aggregated_output: Cow<'a, str>,
         exit_code: i32,
     },
@@ -170,6 +198,7 @@ pub enum Cell<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Typed<'a> {
     Text {
+        #[serde(serialize_with = "as_text")]
         text: Cow<'a, str>,
     },
     Image {
@@ -177,6 +206,7 @@ pub enum Typed<'a> {
     },
     #[serde(rename = "Text")]
     Said {
+        #[serde(serialize_with = "as_text")]
         text: Cow<'a, str>,
     },
 }
@@ -199,7 +229,17 @@ pub enum Parsed<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Change<'a> {
-    Add { content: &'a str },
-    Delete { content: &'a str },
-    Update { unified_diff: String, move_path: Option<String> },
+    Add {
+        #[serde(serialize_with = "as_text")]
+        content: &'a str,
+    },
+    Delete {
+        #[serde(serialize_with = "as_text")]
+        content: &'a str,
+    },
+    Update {
+        #[serde(serialize_with = "as_text")]
+        unified_diff: String,
+        move_path: Option<String>,
+    },
 }

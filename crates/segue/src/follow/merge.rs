@@ -102,11 +102,6 @@ impl Merge {
         }
     }
 
-    /// The ids that the target is told of: those that it gets, and those that it must not bring back.
-    pub fn ids(&self) -> impl Iterator<Item = EntryId> {
-        self.picks.iter().map(|pick| pick.id).chain(self.abandoned.iter().copied())
-    }
-
     /// Copies of the entries from position `start` on.
     pub fn clone_entries(&self, start: usize, source: &[Entry], earlier: &[Transcript]) -> Vec<Entry> {
         self.entries(start, earlier, |index| source.get(index).cloned())

@@ -3,9 +3,11 @@
 mod family;
 mod merge;
 mod newest;
+mod reconcile;
 mod route;
 
 pub(crate) use family::Family;
 pub use family::Member;
 pub(crate) use merge::Merge;
+pub(crate) use reconcile::reconcile;
 pub(crate) use route::{Route, fork_point, is_forkable};

@@ -53,7 +53,16 @@ fn every_fixture_reaches_every_other_agent() {
                 entries
                     .iter()
                     .filter(|entry| entry.is_sent() && !entry.is_aside())
-                    .map(|entry| (entry.id, entry.text().chars().take(20).collect::<String>()))
+                    .map(|entry| {
+                        (
+                            entry.id,
+                            entry
+                                .parts()
+                                .iter()
+                                .all(|part| part.as_text().is_some())
+                                .then(|| entry.text().into_owned()),
+                        )
+                    })
                     .collect()
             };
             for to in AGENTS.into_iter().filter(|to| *to != from) {

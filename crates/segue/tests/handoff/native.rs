@@ -89,7 +89,7 @@ fn insert_rows(session: &Session, kept: u64, time: i64, messages: [(&str, &str, 
     run("UPDATE session SET time_updated = ? WHERE id = ?", &[&time, &id]);
     for ((role, key, text), time) in messages.into_iter().zip(time..) {
         let (info, part) = (
-            json!({"role": role, "finish": "stop", "time": {"created": time}}),
+            json!({"role": role, "agent": "build", "finish": "stop", "time": {"created": time}}),
             json!({"type": "text", "text": text}),
         );
         run(

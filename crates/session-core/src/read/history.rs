@@ -1,8 +1,11 @@
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+
+use foldhash::HashMap;
 
 use camino::Utf8Path;
 use jiff::Timestamp;
 
+use super::tree::Key;
 use crate::marks::{Mark, Receipt};
 use crate::{
     AgentId, Audience, Body, Call, Entry, EntryId, Error, Home, Loss, Meta, Note, Outcome, Part, Prompt,
@@ -47,7 +50,7 @@ pub struct History {
     home: Home,
     entries: Vec<Entry>,
     /// By call id: the entry and the call within it.
-    calls: HashMap<String, (usize, usize)>,
+    calls: HashMap<Key, (usize, usize)>,
     /// No entry before this one is sent.
     hidden: usize,
     received: HashSet<EntryId>,
@@ -62,7 +65,7 @@ impl History {
             home: session.home(),
             session,
             entries: Vec::new(),
-            calls: HashMap::new(),
+            calls: HashMap::default(),
             hidden: 0,
             received: HashSet::new(),
             report: Report::default(),
@@ -98,7 +101,7 @@ impl History {
             return Some(rest);
         };
         for (index, call) in rest.calls.iter().enumerate().rev() {
-            self.calls.insert(call.id.clone(), (entry, reply.calls.len() + index));
+            self.calls.insert(Key::of(&call.id), (entry, reply.calls.len() + index));
         }
         reply.absorb(rest);
         None
@@ -112,19 +115,19 @@ impl History {
 
     /// The latest call with this id.
     pub fn call(&mut self, id: &str) -> Option<&mut Call> {
-        let &(entry, index) = self.calls.get(id)?;
+        let &(entry, index) = self.calls.get(&Key::of(id))?;
         self.entries.get_mut(entry)?.calls_mut().get_mut(index).filter(|call| call.id == id)
     }
 
     /// Whether the latest call with this id is out of the model's view.
     pub fn is_hidden_call(&self, id: &str) -> bool {
-        self.calls.get(id).is_some_and(|(entry, _)| *entry < self.hidden)
+        self.calls.get(&Key::of(id)).is_some_and(|(entry, _)| *entry < self.hidden)
     }
 
     /// Gives the latest unanswered call with this id its outcome. A result with no call is reported.
     pub fn answer(&mut self, id: &str, outcome: Outcome) -> Option<&mut Call> {
-        let entry = self.calls.get(id).and_then(|(entry, _)| self.entries.get_mut(*entry));
-        let index = self.calls.get(id).map_or(0, |(_, index)| *index);
+        let (entry, index) = self.calls.get(&Key::of(id)).copied().unwrap_or((usize::MAX, 0));
+        let entry = self.entries.get_mut(entry);
         let mut calls = entry.into_iter().flat_map(|entry| entry.calls_mut().iter_mut().skip(index));
         let Some(call) = calls.find(|call| call.id == id && call.outcome.is_none()) else {
             self.report.add(Loss::OrphanResult, 1);

@@ -1,6 +1,6 @@
 //! The last pass of every read.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::steps::is_segue_text;
 use crate::text::is_blank;
@@ -21,7 +21,7 @@ pub(super) fn tidy(entries: &mut Vec<Entry>) {
     entries.retain(|entry| entry.reply().is_none_or(|reply| !reply.is_silent()));
     put_summary_first(entries);
 
-    let mut uses = HashMap::with_capacity(entries.len());
+    let mut uses = HashMap::with_capacity_and_hasher(entries.len(), Default::default());
     for entry in entries {
         let repeats = *uses.entry(entry.id).and_modify(|count| *count += 1).or_insert(0);
         if repeats > 0 {

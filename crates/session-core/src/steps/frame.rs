@@ -36,12 +36,15 @@ impl Handover<'_> {
         format!("segue show {} --turns {turn}", self.copy)
     }
 
-    fn note(&self) -> String {
+    fn note(&self, follows_summary: bool) -> String {
         let mut text = format!(
             "{NOTE_START} The history that follows comes from {}, whose tools may differ from yours: \
              go on with the tools that you have now.",
             self.source
         );
+        if follows_summary {
+            text += " What comes before this note summarises its earlier turns.";
+        }
         if self.masked {
             text += &format!(
                 " A value such as {MASK_EXAMPLE} is a masked secret, not the real one: never write it to a file."
@@ -76,7 +79,8 @@ pub(super) fn frame(held: &[Entry], entries: &mut Vec<Entry>, handover: &Handove
 
     if !held.iter().any(|entry| entry.is_sent() && entry.note_kind() == Some(NoteKind::HandOff)) {
         let is_summary = |entry: &&Entry| entry.is_summary() || entry.note_kind() == Some(NoteKind::Digest);
-        view.insert(view.iter().take_while(is_summary).count(), note(1, NoteKind::HandOff, &handover.note()));
+        let summaries = view.iter().take_while(is_summary).count();
+        view.insert(summaries, note(1, NoteKind::HandOff, &handover.note(summaries > 0)));
     }
     for entry in view {
         let previous = entries.last().or(held.last()).filter(|previous| previous.is_sent());

@@ -1,6 +1,6 @@
 use serde_json::value::RawValue;
 
-use crate::{Body, Call, Entry, Input, Loss, Part, Report, Transcript, secrets};
+use crate::{Body, Call, Effect, Entry, Input, Loss, Part, Report, Transcript, secrets};
 
 /// Masks the credentials in a transcript, and counts them in its report.
 pub fn mask(transcript: &mut Transcript) {
@@ -30,9 +30,17 @@ fn mask_call(call: &mut Call) -> usize {
         Input::Text(text) => secrets::mask(text),
     };
     let mut in_effects = 0;
-    call.effects
-        .iter_mut()
-        .for_each(|effect| effect.for_each_text(&mut |text| in_effects += secrets::mask(text)));
+    let mut mask = |text: &mut String| in_effects += secrets::mask(text);
+    // What was taken from clean JSON is clean. Free text may hide a secret behind its own escapes.
+    if in_input == 0 && call.extras.is_some() && matches!(call.input, Input::Json(_)) {
+        for effect in &mut call.effects {
+            if let Effect::Shell { output: Some(text), .. } | Effect::Edit { diff: Some(text), .. } = effect {
+                mask(text);
+            }
+        }
+        return in_effects;
+    }
+    call.effects.iter_mut().for_each(|effect| effect.for_each_text(&mut mask));
     for (key, value) in call.extras.iter_mut().flat_map(|extras| &mut extras.arguments) {
         in_effects += mask_member(key, value);
     }

@@ -76,9 +76,7 @@ impl Target<'_> {
                 mask::mask_entry(entry, report);
             }
             if let Body::Reply(reply) = &mut entry.body {
-                let calls = std::mem::take(&mut reply.calls).into_iter();
-                reply.calls =
-                    calls.flat_map(|call| self.lowering.lower(call, entry.trace.agent, report)).collect();
+                self.lowering.lower_all(&mut reply.calls, entry.trace.agent, report);
             }
             portable::make_portable(entry, &self.profile, report);
         })

@@ -1,9 +1,11 @@
 //! What every model API demands of a history. One bad item would fail every later turn.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::media;
 use crate::agent::Profile;
+use crate::read::tree::Key;
 use crate::text::{is_blank, keep_ends};
 use crate::{Body, Call, Entry, Input, Loss, Outcome, Part, Report};
 
@@ -88,25 +90,24 @@ pub(super) fn shorten_input(call: &mut Call, bytes: usize) {
 
 /// An id that is legal and new is kept, so that text which mentions it still makes sense.
 pub(super) fn make_call_ids_unique(held: &[Entry], entries: &mut [Entry], report: &mut Report) {
-    let hash = |id: &str| xxhash_rust::xxh3::xxh3_64(id.as_bytes());
-    let mut used: HashSet<_> = held.iter().flat_map(Entry::calls).map(|call| hash(&call.id)).collect();
+    // Gemini CLI cuts a `<name>__` prefix off an id, which could make two ids one.
+    let is_legal = |id: &str| {
+        (1..=MOST_ID_CHARS).contains(&id.len()) && id.chars().all(is_word_char) && !id.contains("__")
+    };
+    let calls = entries.par_iter().with_min_len(256).flat_map_iter(Entry::calls);
+    let keys: Vec<_> = calls.map(|call| is_legal(&call.id).then(|| Key::of(&call.id))).collect();
+    let mut used: HashSet<_> = held.iter().flat_map(Entry::calls).map(|call| Key::of(&call.id)).collect();
+    used.reserve(keys.len());
+    let mut keys = keys.into_iter();
     for entry in entries {
         let mut spare = entry.id;
         for call in entry.calls_mut() {
-            // Gemini CLI cuts a `<name>__` prefix off an id, which could make two ids one.
-            let is_legal = (1..=MOST_ID_CHARS).contains(&call.id.len())
-                && call.id.chars().all(is_word_char)
-                && !call.id.contains("__");
-            if is_legal && used.insert(hash(&call.id)) {
-                continue;
-            }
-            report.add(Loss::CallRepaired, 1);
-            loop {
+            let mut key = keys.next().flatten();
+            report.add(Loss::CallRepaired, key.is_none_or(|key| used.contains(&key)).into());
+            while !key.is_some_and(|key| used.insert(key)) {
                 spare = spare.derive(0);
                 call.id = format!("call_{spare}");
-                if used.insert(hash(&call.id)) {
-                    break;
-                }
+                key = Some(Key::of(&call.id));
             }
         }
     }

@@ -19,27 +19,41 @@ pub struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    /// The target's own calls for `call`, made in `author`. One that this would change in meaning keeps its
+    /// Replaces calls made in `author` by the target's own. One that this would change in meaning keeps its
     /// name and input.
-    pub fn lower(&self, mut call: Call, author: AgentId, report: &mut Report) -> Vec<Call> {
+    pub fn lower_all(&self, calls: &mut Vec<Call>, author: AgentId, report: &mut Report) {
+        let mut earlier_parts = Vec::new();
+        for (index, call) in calls.iter_mut().enumerate() {
+            earlier_parts.extend(self.lower(call, author, report).into_iter().map(|part| (index, part)));
+        }
+        if !earlier_parts.is_empty() {
+            earlier_parts.extend(calls.drain(..).enumerate());
+            earlier_parts.sort_by_key(|(index, _)| *index);
+            calls.extend(earlier_parts.into_iter().map(|(_, call)| call));
+        }
+    }
+
+    /// Makes `call` the last of the calls that it becomes, and gives the others.
+    fn lower(&self, call: &mut Call, author: AgentId, report: &mut Report) -> Vec<Call> {
         let is_own = author == self.target;
         if is_own && self.tools.knows(&call.name) {
-            return vec![call];
+            return Vec::new();
         }
-        let Some(mut lowered) = self.native_calls(&call) else {
+        let mut lowered = self.native_calls(call).unwrap_or_default();
+        let Some(last) = lowered.pop() else {
             if self.tools.prefixes_foreign_tools && !is_own && !call.name.starts_with("mcp__") {
                 call.name = format!("mcp__{author}__{}", call.name);
             }
-            return vec![call];
+            return Vec::new();
         };
-        report
-            .add(Loss::ToolOptionDropped, call.extras.is_some_and(|extras| extras.has_local_options).into());
-        let last = lowered.len() - 1;
-        for (index, part) in lowered[..last].iter_mut().enumerate() {
-            part.id = format!("{}_{index}", call.id);
-            part.outcome = Some(Outcome::ok("Done."));
+        report.add(
+            Loss::ToolOptionDropped,
+            call.extras.as_ref().is_some_and(|extras| extras.has_local_options).into(),
+        );
+        for (index, part) in lowered.iter_mut().enumerate() {
+            (part.id, part.outcome) = (format!("{}_{index}", call.id), Some(Outcome::ok("Done.")));
         }
-        (lowered[last].id, lowered[last].outcome) = (call.id, call.outcome);
+        *call = Call { id: std::mem::take(&mut call.id), outcome: call.outcome.take(), ..last };
         lowered
     }
 
@@ -81,7 +95,11 @@ impl Lowering<'_> {
         if effects.is_empty() || effects.len() > 1 && (call.outcome.is_none() || call.failed()) {
             return None;
         }
-        effects.into_iter().map(|effect| self.as_call(effect, extras)).collect()
+        let mut calls = Vec::with_capacity(effects.len());
+        for effect in effects {
+            calls.push(self.as_call(effect, extras)?);
+        }
+        Some(calls)
     }
 
     fn as_patch(&self, effects: &[Effect], extras: &Extras) -> Option<Call> {

@@ -67,7 +67,7 @@ pub fn write(effects: &[Effect]) -> Option<String> {
     if effects.is_empty() || effects.iter().flat_map(Effect::changed_paths).any(|path| path.contains('\n')) {
         return None;
     }
-    let mut text = String::from("*** Begin Patch\n");
+    let mut text = String::with_capacity(2048) + "*** Begin Patch\n";
     let mut effects = effects.iter().peekable();
     while let Some(effect) = effects.next() {
         match effect {
@@ -91,5 +91,5 @@ pub fn write(effects: &[Effect]) -> Option<String> {
             _ => return None,
         }
     }
-    Some(text + "*** End Patch")
+    Some([&text, "*** End Patch"].concat())
 }

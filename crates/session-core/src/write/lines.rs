@@ -16,13 +16,24 @@ use super::Sink;
 /// # Ok::<(), std::io::Error>(())
 /// ```
 #[derive(Debug, Default)]
-pub struct Lines(Vec<u8>);
+pub struct Lines(Vec<u8>, Vec<u8>);
+
+/// Writes the bytes of a [`Text`](super::json::Text) as a string, through a buffer.
+struct Escaping<'a>(&'a mut Vec<u8>);
+
+impl serde_json::ser::Formatter for Escaping<'_> {
+    fn write_byte_array<W: io::Write + ?Sized>(&mut self, writer: &mut W, bytes: &[u8]) -> io::Result<()> {
+        self.0.clear();
+        json_escape_simd::escape_into(simdutf8::basic::from_utf8(bytes).map_err(io::Error::other)?, self.0);
+        writer.write_all(self.0)
+    }
+}
 
 impl Lines {
     /// Adds one record. U+2028 and U+2029 are escaped, as JavaScript readers take them for line ends.
     pub fn push(&mut self, record: &(impl Serialize + ?Sized)) -> io::Result<()> {
         let start = self.0.len();
-        serde_json::to_writer(&mut self.0, record)?;
+        record.serialize(&mut serde_json::Serializer::with_formatter(&mut self.0, Escaping(&mut self.1)))?;
         let line = &self.0[start..];
         if memchr::memchr_iter(0xe2, line).any(|at| matches!(line[at + 1..], [0x80, 0xa8 | 0xa9, ..])) {
             let escaped =
