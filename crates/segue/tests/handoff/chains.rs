@@ -49,20 +49,19 @@ fn every_fixture_reaches_every_other_agent() {
         for fixture in fixtures(from.parse().unwrap()) {
             let world = World::new();
             let source = fixture.read(world.segue.agent(from).unwrap().agent);
+            // An attachment that the target cannot take becomes a line of text.
             let said = |entries: &[Entry]| -> Vec<_> {
+                let words = |entry: &Entry| {
+                    entry
+                        .text()
+                        .lines()
+                        .filter(|line| !line.starts_with("[An attachment"))
+                        .collect::<String>()
+                };
                 entries
                     .iter()
                     .filter(|entry| entry.is_sent() && !entry.is_aside())
-                    .map(|entry| {
-                        (
-                            entry.id,
-                            entry
-                                .parts()
-                                .iter()
-                                .all(|part| part.as_text().is_some())
-                                .then(|| entry.text().into_owned()),
-                        )
-                    })
+                    .map(|entry| (entry.id, words(entry)))
                     .collect()
             };
             for to in AGENTS.into_iter().filter(|to| *to != from) {
