@@ -5,13 +5,12 @@ use std::ffi::{OsStr, OsString};
 use camino::Utf8PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::{Arg, Args, Parser};
-use search::{ChangedFile, Query};
+use search::{ChangedFile, Query, When};
 use segue::core::AgentId;
 use segue::registry::AGENTS;
 use segue::{CopyOptions, Env, Filter, Options, Segue};
 
 use crate::commands::Command;
-use crate::when::When;
 
 const SELECTORS: &str = "\
 SESSION is an id or a unique prefix of one, AGENT:ID, an exact title, `latest`, an agent's name (its latest),

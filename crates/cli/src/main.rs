@@ -5,7 +5,6 @@ mod commands;
 mod output;
 mod pager;
 mod table;
-mod when;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;

@@ -1,5 +1,6 @@
 //! Sessions as a table.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use render::{keep_end, keep_start};
@@ -20,17 +21,19 @@ pub fn sessions(env: &Env, rows: &[&Row]) -> String {
     let mut ids: Vec<_> = rows.iter().map(|row| row.session.id.as_str()).collect();
     ids.sort_unstable();
     let now = env.now();
+    let mut workspaces = HashMap::new();
     let cells = rows.iter().map(|row| {
         let id = row.session.id.as_str();
-        let workspace = row.workspace.as_deref().map(|path| short_path(env, path)).unwrap_or_default();
+        let workspace =
+            workspaces.entry(row.workspace.as_ref().map(|path| path.as_str())).or_insert_with(|| {
+                let short = row.workspace.as_deref().map(|path| short_path(env, path)).unwrap_or_default();
+                keep_end(&short, width.map_or(usize::MAX, |width| WIDEST_WORKSPACE.min(width / 4)))
+            });
         [
             width.map_or(id, |_| unique_prefix(id, &ids)).to_owned(),
             row.session.agent.to_string(),
             age(row.updated, now),
-            width.map_or_else(
-                || workspace.clone(),
-                |width| keep_end(&workspace, WIDEST_WORKSPACE.min(width / 4)),
-            ),
+            workspace.clone(),
             row.title.clone(),
         ]
     });

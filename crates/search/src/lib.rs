@@ -6,11 +6,11 @@
 //! ```no_run
 //! use std::ops::ControlFlow;
 //!
-//! use search::{Catalog, Index, Query};
+//! use search::Query;
 //! use segue::{Env, Segue};
 //!
 //! let segue = Segue::new(Env::from_process()?);
-//! let (catalog, index) = (Catalog::current(&segue), Index::open(segue.env()));
+//! let (catalog, index) = search::open(&segue);
 //! let query = Query::new("cart \"rounding error\"");
 //! for hit in index.update_and_search(&catalog, &query, |_| ControlFlow::Continue(()))?.hits {
 //!     println!("{}: {}", hit.row.session, hit.matches[0].excerpt);
@@ -26,9 +26,16 @@ mod error;
 mod folder;
 mod index;
 mod query;
+mod when;
 mod words;
 
 pub use catalog::Catalog;
 pub use error::{Error, Result};
 pub use index::{Index, Progress};
-pub use query::{ChangedFile, Found, Hit, Match, Query, Role};
+pub use query::{ChangedFile, Found, Hit, Match, Query, Role, Within};
+pub use when::When;
+
+/// The [current](Catalog::current) catalog and the index, opened side by side.
+pub fn open(segue: &segue::Segue) -> (Catalog, Index) {
+    rayon::join(|| Catalog::current(segue), || Index::open(segue.env()))
+}

@@ -58,10 +58,10 @@ pub struct Listed {
 }
 
 /// Sessions, newest first, and what was left out.
-#[derive(Debug, Default)]
-pub struct Listing {
+#[derive(Debug)]
+pub struct Listing<T = Listed> {
     /// Unless the filter says `all`, each conversation once, at its latest agent.
-    pub sessions: Vec<Listed>,
+    pub sessions: Vec<T>,
     /// How many sub-agent, headless and empty sessions are not shown.
     pub hidden_runs: usize,
     /// How many other copies of the conversations are not shown.
@@ -72,17 +72,30 @@ pub struct Listing {
     pub errors: Vec<Error>,
 }
 
+impl<T> Default for Listing<T> {
+    fn default() -> Self {
+        Self { sessions: Vec::new(), hidden_runs: 0, hidden_copies: 0, over_limit: 0, errors: Vec::new() }
+    }
+}
+
 impl Listing {
     /// Filters, groups and sorts sessions, wherever their rows came from.
-    pub fn new(mut sessions: Vec<Listed>, filter: &Filter) -> Self {
+    pub fn new(sessions: Vec<Listed>, filter: &Filter) -> Self {
+        Listing::borrowing(&sessions, filter).cloned()
+    }
+}
+
+impl<'a> Listing<&'a Listed> {
+    /// Like [`Listing::new`], without copying any.
+    pub fn borrowing(sessions: impl IntoIterator<Item = &'a Listed>, filter: &Filter) -> Self {
+        let mut sessions = Vec::from_iter(sessions);
         let generation = |row: &Row| row.origin.as_ref().map(|origin| (origin.created, origin.generation));
-        sessions.sort_by_cached_key(|each| {
-            Reverse((each.row.updated, generation(&each.row), each.row.session.clone()))
-        });
+        sessions
+            .sort_by_cached_key(|each| Reverse((each.row.updated, generation(&each.row), &each.row.session)));
         // A conversation that someone has carried on is theirs, however it began.
-        let mut is_wanted: HashMap<SessionRef, bool> = HashMap::new();
+        let mut is_wanted: HashMap<&SessionRef, bool> = HashMap::with_capacity(sessions.len());
         for Listed { row, .. } in &sessions {
-            *is_wanted.entry(row.root().clone()).or_default() |= is_conversation(row);
+            *is_wanted.entry(row.root()).or_default() |= is_conversation(row);
         }
 
         let (mut listing, mut matches) = (Self::default(), filter.matcher());
@@ -99,6 +112,18 @@ impl Listing {
         listing.over_limit = listing.sessions.len().saturating_sub(filter.limit.unwrap_or(usize::MAX));
         listing.sessions.truncate(filter.limit.unwrap_or(usize::MAX));
         listing
+    }
+
+    /// The same, with its own copy of each session.
+    pub fn cloned(self) -> Listing {
+        let Self { sessions, hidden_runs, hidden_copies, over_limit, errors } = self;
+        Listing {
+            sessions: sessions.into_iter().cloned().collect(),
+            hidden_runs,
+            hidden_copies,
+            over_limit,
+            errors,
+        }
     }
 }
 

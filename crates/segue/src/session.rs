@@ -63,6 +63,11 @@ impl Segue {
     /// The same, with an adapter of the caller's own.
     pub fn with_agent(mut self, agent: &'static dyn Agent) -> Self {
         self.agents.push(agent);
+        self.with_current_settings()
+    }
+
+    /// The same, with the settings file read again.
+    pub fn with_current_settings(self) -> Self {
         Self { settings: Settings::load(&self.env, &self.agents).into(), ..self }
     }
 

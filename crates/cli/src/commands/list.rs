@@ -1,8 +1,13 @@
+use std::borrow::Borrow;
+use std::io;
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
-use search::Catalog;
+use anyhow::anyhow;
+use search::{Catalog, Index};
+use segue::core::AgentId;
 use segue::core::text::counted;
-use segue::{Error, Listed, Listing, RowJson};
+use segue::{Error, Filter, Listed, Listing, RowJson, Segue};
 
 use super::{Context, Outcome};
 use crate::args::FilterArgs;
@@ -20,24 +25,42 @@ pub struct Args {
 
 const MOST_WARNINGS: usize = 3;
 
-pub fn run(Context { segue, json, .. }: &Context, args: Args) -> Outcome {
+pub fn run(context: &Context, args: Args) -> Outcome {
+    let segue = &context.segue;
     let query = args.filter.into_query(segue.env(), args.all)?;
-    let catalog = Catalog::current(segue);
-    let Listing { sessions, hidden_runs, hidden_copies, over_limit, errors } = match query.file {
-        None => catalog.list(&query.filter),
-        Some(_) => super::search::find(segue, &catalog, &query)?.into(),
+    // Freeing every row would only delay the exit.
+    let catalog = ManuallyDrop::new(Catalog::current(segue));
+    let is_empty = match query.file {
+        None => print(context, &catalog, &Listing::borrowing(catalog.sessions(), &query.filter))?,
+        Some(_) => {
+            let found = super::search::find(&Index::open(segue.env()), &catalog, &query)?;
+            print(context, &catalog, &Listing::from(found))?
+        }
     };
-    let rows: Vec<_> = sessions.iter().map(|Listed { row, .. }| row).collect();
-    if *json {
+    if is_empty { Err(no_sessions(segue, &catalog, &query.filter)) } else { Ok(ExitCode::SUCCESS) }
+}
+
+/// Gives whether the listing is empty.
+fn print(context: &Context, catalog: &Catalog, listing: &Listing<impl Borrow<Listed>>) -> io::Result<bool> {
+    let rows: Vec<_> = listing.sessions.iter().map(|each| &each.borrow().row).collect();
+    if context.json {
         output::json(&rows.iter().copied().map(RowJson::from).collect::<Vec<_>>())?;
     } else if !rows.is_empty() {
-        output::print(&table::sessions(segue.env(), &rows))?;
+        output::print(&table::sessions(context.segue.env(), &rows))?;
     }
-    footer(catalog.errors().iter().chain(&errors), hidden_runs, hidden_copies, over_limit);
-    if rows.is_empty() {
-        Err(Error::NoSessions { searched: catalog.searched(&query.filter) }.into())
-    } else {
-        Ok(ExitCode::SUCCESS)
+    let errors = catalog.errors().iter().chain(&listing.errors);
+    footer(errors, listing.hidden_runs, listing.hidden_copies, listing.over_limit);
+    Ok(rows.is_empty())
+}
+
+/// Names the folders that were searched, or the reason why the agent's were not.
+pub fn no_sessions(segue: &Segue, catalog: &Catalog, filter: &Filter) -> anyhow::Error {
+    let is_shown = |agent: &AgentId| segue.installations().iter().any(|each| each.id() == *agent);
+    match filter.agents.iter().find(|agent| !is_shown(agent)) {
+        Some(agent) => {
+            anyhow!("no sessions found; {agent} is hidden in {}", Segue::settings_path(segue.env()))
+        }
+        None => Error::NoSessions { searched: catalog.searched(filter) }.into(),
     }
 }
 

@@ -5,6 +5,7 @@ mod convert;
 mod info;
 mod list;
 mod pick;
+mod mcp;
 mod resume;
 mod search;
 mod show;
@@ -34,6 +35,8 @@ pub enum Command {
     Resume(resume::Args),
     /// Fork a session within its agent
     Branch(branch::Args),
+    /// Serve search, transcripts and hand-offs to an agent, over MCP on stdio
+    Mcp(mcp::Args),
 }
 
 /// What every command is given.
@@ -63,5 +66,6 @@ pub fn run(cli: Cli) -> Outcome {
         Command::Convert(args) => convert::run(context, args),
         Command::Resume(args) => resume::run(context, args),
         Command::Branch(args) => branch::run(context, args),
+        Command::Mcp(args) => mcp::run(context, args),
     }
 }

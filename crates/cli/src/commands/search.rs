@@ -1,14 +1,16 @@
 use std::fmt::Write;
+use std::mem::ManuallyDrop;
 use std::ops::ControlFlow;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::bail;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
-use search::{Catalog, Found, Hit, Index, Match, Progress, Query, Role};
+use search::{Catalog, Found, Hit, Index, Match, Progress, Query, Within};
 use segue::core::agent::Row;
 use segue::core::text::{one_line, shell_word};
-use segue::{Env, Error, Segue};
+use segue::{Env, Filter};
 
 use super::{Context, Outcome, list};
 use crate::args::FilterArgs;
@@ -22,6 +24,7 @@ pub struct Args {
     query: Vec<String>,
     /// Only in these; may be repeated
     #[arg(long = "in", value_name = "WHERE", ignore_case = true, value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(Within::NAMES).try_map(Within::try_from))]
     within: Vec<Within>,
     /// Also each copy of a conversation, and sub-agent and headless sessions
     #[arg(long, short)]
@@ -30,28 +33,17 @@ pub struct Args {
     filter: FilterArgs,
 }
 
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-enum Within {
-    Prompts,
-    Replies,
-    Tools,
-}
-
 /// An update that is over sooner needs no progress bar.
 const QUIET: Duration = Duration::from_millis(400);
 const HIGHLIGHT: anstyle::Style = YELLOW.bold();
 
 pub fn run(Context { segue, json, .. }: &Context, args: Args) -> Outcome {
-    let role = |within| match within {
-        Within::Prompts => Role::Prompt,
-        Within::Replies => Role::Reply,
-        Within::Tools => Role::Tool,
-    };
     let mut query = args.filter.into_query(segue.env(), args.all)?;
-    (query.text, query.roles) = (args.query.join(" "), args.within.into_iter().map(role).collect());
+    (query.text, query.roles) = (args.query.join(" "), args.within.into_iter().map(Into::into).collect());
     query.filter.limit.get_or_insert(Query::USUAL_LIMIT);
-    let catalog = Catalog::current(segue);
-    let found = find(segue, &catalog, &query)?;
+    // Freeing them would only delay the exit.
+    let (catalog, index) = &*ManuallyDrop::new(search::open(segue));
+    let found = find(index, catalog, &query)?;
     if *json {
         output::json(&found.hits)?;
     } else if !found.hits.is_empty() {
@@ -61,8 +53,13 @@ pub fn run(Context { segue, json, .. }: &Context, args: Args) -> Outcome {
     list::footer(errors, found.hidden_runs, found.hidden_copies, found.over_limit);
     if !found.hits.is_empty() {
         return Ok(ExitCode::SUCCESS);
-    } else if query.text.is_empty() || catalog.sessions().len() == 0 {
-        bail!(Error::NoSessions { searched: catalog.searched(&query.filter) });
+    } else if query.text.is_empty()
+        || catalog
+            .list(&Filter { agents: query.filter.agents.clone(), all: true, ..Filter::default() })
+            .sessions
+            .is_empty()
+    {
+        return Err(list::no_sessions(segue, catalog, &query.filter));
     }
     let next_step = match found.suggestion {
         Some(near) => format!("did you mean `segue search {}`?", shell_word(&near)),
@@ -75,15 +72,14 @@ pub fn run(Context { segue, json, .. }: &Context, args: Args) -> Outcome {
 }
 
 /// Brings the index up to date, with a progress bar if that takes long, and searches it.
-pub fn find(segue: &Segue, catalog: &Catalog, query: &Query) -> anyhow::Result<Found> {
+pub fn find(index: &Index, catalog: &Catalog, query: &Query) -> anyhow::Result<Found> {
     let (start, mut bar) = (Instant::now(), None);
-    let found =
-        Index::open(segue.env()).update_and_search(catalog, query, |Progress { done, total, .. }| {
-            if start.elapsed() > QUIET {
-                bar.get_or_insert_with(|| progress_bar(total)).set_position(done as u64);
-            }
-            ControlFlow::Continue(())
-        });
+    let found = index.update_and_search(catalog, query, |Progress { done, total, .. }| {
+        if start.elapsed() > QUIET {
+            bar.get_or_insert_with(|| progress_bar(total)).set_position(done as u64);
+        }
+        ControlFlow::Continue(())
+    });
     bar.inspect(ProgressBar::finish_and_clear);
     Ok(found?)
 }

@@ -4,5 +4,8 @@
 mod convert;
 mod home;
 mod show;
+mod mcp;
+mod search;
+mod settings;
 
 use home::Home;

@@ -23,21 +23,24 @@ pub struct Record<R = Row> {
     pub row: R,
 }
 
-pub fn load(env: &Env) -> Vec<Record> {
-    let records = with_connection(env, |connection| {
+pub fn load(env: &Env, mut visit: impl FnMut(Record)) {
+    with_connection(env, |connection| {
+        // Each page is read once, so keeping them would only cost fresh memory.
+        connection.execute_batch("PRAGMA cache_size = 8")?;
         let mut select = connection.prepare("SELECT record FROM sessions")?;
-        let records =
-            select.query_map([], |found| Ok(serde_json::from_slice(found.get_ref(0)?.as_bytes()?).ok()))?;
-        records.filter_map(Result::transpose).collect()
+        let mut records = select.query([])?;
+        while let Some(found) = records.next()? {
+            serde_json::from_str(found.get_ref(0)?.as_str()?).into_iter().for_each(&mut visit);
+        }
+        Ok(())
     });
-    records.unwrap_or_default()
 }
 
 pub fn save(env: &Env, changed: &[(Key, Record<&Row>)], removed: &[Key]) {
     with_connection(env, |connection| {
         // A lost write is made again by the next run. A deleted session's prompts must not linger.
         connection.execute_batch(
-            "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; BEGIN IMMEDIATE;
+            "PRAGMA page_size = 32768; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; BEGIN IMMEDIATE;
              CREATE TABLE IF NOT EXISTS sessions (key INTEGER PRIMARY KEY, record TEXT NOT NULL)",
         )?;
         let mut insert = connection.prepare("INSERT OR REPLACE INTO sessions (key, record) VALUES (?, ?)")?;

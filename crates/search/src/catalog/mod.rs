@@ -2,11 +2,12 @@
 
 mod database;
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use segue::core::SessionRef;
 use segue::core::agent::{Locator, Row, Stamp};
 use segue::{Filter, Installation, Listed, Listing, Scan, Segue};
@@ -49,9 +50,11 @@ pub(crate) struct Item {
 #[derive(Debug, Clone)]
 pub struct Catalog {
     segue: Segue,
-    pub(crate) items: Arc<HashMap<Key, Item>>,
+    pub(crate) items: Arc<FxHashMap<Key, Box<Item>>>,
     /// Sessions that this run cannot see, as its variables or settings differ. They stay in the caches.
-    elsewhere: Arc<HashMap<Key, Utf8PathBuf>>,
+    elsewhere: Arc<FxHashMap<Key, Utf8PathBuf>>,
+    /// Sessions that are indexed like the rest, but neither listed nor found.
+    withheld: Arc<HashSet<SessionRef>>,
     errors: Arc<Vec<segue::Error>>,
 }
 
@@ -61,23 +64,23 @@ impl Catalog {
         let stores: Vec<_> = segue.installations().iter().map(|each| (each, each.roots())).collect();
         let store_of = |row: &Row| {
             let own = stores.iter().filter(|(store, _)| store.may_hold(Some(row.session.agent)));
-            own.into_iter().find(|(_, roots)| roots.iter().any(|root| row.path.starts_with(root)))
+            own.into_iter().find(|(_, roots)| roots.iter().any(|root| is_within(&row.path, root)))
         };
-        let records = database::load(segue.env());
-        let (mut items, mut elsewhere) = (HashMap::with_capacity(records.len()), HashMap::new());
-        for Record { stamp, title, row } in records {
+        let (mut items, mut elsewhere) = (FxHashMap::default(), FxHashMap::default());
+        database::load(segue.env(), |Record { stamp, title, row }| {
             if let Some((store, _)) = store_of(&row) {
                 let session =
                     store.session(Locator { id: row.session.id.clone(), path: row.path.clone(), title });
-                items.insert(Key::of(&row), Item { listed: Listed { session, row }, stamp });
+                items.insert(Key::of(&row), Box::new(Item { listed: Listed { session, row }, stamp }));
             } else {
                 elsewhere.insert(Key::of(&row), row.path);
             }
-        }
+        });
         Self {
             segue: segue.clone(),
             items: items.into(),
             elsewhere: elsewhere.into(),
+            withheld: Arc::default(),
             errors: Arc::default(),
         }
     }
@@ -96,12 +99,20 @@ impl Catalog {
 
     /// Filters, groups and sorts the rows. The listing's errors are in [`errors`](Self::errors).
     pub fn list(&self, filter: &Filter) -> Listing {
-        Listing::new(self.sessions().cloned().collect(), filter)
+        Listing::borrowing(self.sessions(), filter).cloned()
     }
 
     /// Every session, in no order.
-    pub fn sessions(&self) -> impl ExactSizeIterator<Item = &Listed> {
-        self.items.values().map(|item| &item.listed)
+    pub fn sessions(&self) -> impl Iterator<Item = &Listed> {
+        self.items.values().filter_map(|item| self.shown(item))
+    }
+
+    /// The same without the sessions that `share_with` keeps from `reader`, or from anyone if there is none.
+    ///
+    /// It holds for the rows as they are now, so ask again after a refresh.
+    pub fn shared_with(&self, reader: Option<&Installation>) -> segue::Result<Self> {
+        let withheld = self.segue.withheld(reader, self.items.values().map(|item| &item.listed.row))?;
+        Ok(Self { withheld: withheld.into(), ..self.clone() })
     }
 
     /// Why some stores or sessions could not be read at the last refresh.
@@ -111,10 +122,16 @@ impl Catalog {
 
     /// The folders and files in which the sessions that `filter` asks for are looked for.
     pub fn searched(&self, filter: &Filter) -> Vec<Utf8PathBuf> {
-        let is_wanted = |each: &&Installation| {
-            filter.agents.is_empty() || filter.agents.iter().any(|agent| each.may_hold(Some(*agent)))
-        };
+        let is_wanted = |each: &&Installation| filter.agents.is_empty() || filter.agents.contains(&each.id());
         self.segue.installations().iter().filter(is_wanted).flat_map(Installation::roots).collect()
+    }
+
+    pub(crate) fn get(&self, key: Key) -> Option<&Listed> {
+        self.shown(self.items.get(&key)?)
+    }
+
+    fn shown<'a>(&self, Item { listed, .. }: &'a Item) -> Option<&'a Listed> {
+        Some(listed).filter(|_| !self.withheld.contains(&listed.row.session))
     }
 
     /// Whether the session may still exist.
@@ -124,7 +141,7 @@ impl Catalog {
 
     fn reconcile(&mut self, scan: Scan) -> bool {
         let (items, elsewhere) = (Arc::make_mut(&mut self.items), Arc::make_mut(&mut self.elsewhere));
-        let mut unseen: HashMap<_, _> = items.iter().map(|(key, item)| (*key, item.stamp)).collect();
+        let mut unseen: FxHashMap<_, _> = items.iter().map(|(key, item)| (*key, item.stamp)).collect();
         let mut stale = scan.sessions;
         stale.retain(|(session, stamp)| {
             unseen.remove(&Key::new(&session.reference(), &session.locator.path)) != Some(*stamp)
@@ -149,7 +166,7 @@ impl Catalog {
             let key = Key::new(&session.reference(), &session.locator.path);
             match row {
                 Ok(row) => {
-                    items.insert(key, Item { listed: Listed { session, row }, stamp });
+                    items.insert(key, Box::new(Item { listed: Listed { session, row }, stamp }));
                     changed.push(key);
                 }
                 Err(error) => {
@@ -160,7 +177,7 @@ impl Catalog {
         }
         if !changed.is_empty() || !removed.is_empty() {
             let record = |key: Key| {
-                let Item { listed: Listed { session, row }, stamp } = &items[&key];
+                let Item { listed: Listed { session, row }, stamp } = &*items[&key];
                 (key, Record { stamp: *stamp, title: session.locator.title.clone(), row })
             };
             database::save(self.segue.env(), &changed.into_iter().map(record).collect::<Vec<_>>(), &removed);
@@ -168,4 +185,10 @@ impl Catalog {
         self.errors = errors.into();
         has_changed
     }
+}
+
+/// Stores make their paths by joining to a root, so comparing text will do, and is much quicker.
+fn is_within(path: &Utf8Path, root: &Utf8Path) -> bool {
+    let rest = path.as_str().strip_prefix(root.as_str());
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(std::path::is_separator))
 }

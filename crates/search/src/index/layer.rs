@@ -1,9 +1,9 @@
 //! One tantivy index, on disk or in memory, as it stood at one moment.
 
-use std::collections::HashMap;
 use std::fs;
 
 use camino::Utf8Path;
+use rustc_hash::FxHashMap;
 use segue::core::agent::Stamp;
 use tantivy::directory::MmapDirectory;
 use tantivy::schema::{
@@ -79,7 +79,7 @@ pub struct State {
 
 pub struct Layer {
     pub searcher: Searcher,
-    pub states: HashMap<Key, State>,
+    pub states: FxHashMap<Key, State>,
 }
 
 impl Layer {
@@ -95,7 +95,7 @@ impl Layer {
     /// The index as it was last committed.
     pub fn of(index: &tantivy::Index) -> tantivy::Result<Self> {
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).doc_store_cache_num_blocks(4);
-        let (searcher, mut states) = (reader.try_into()?.searcher(), HashMap::new());
+        let (searcher, mut states) = (reader.try_into()?.searcher(), FxHashMap::default());
         for (ordinal, segment) in (0..).zip(searcher.segment_readers()) {
             let marked = Term::from_field_bool(IS_STATE, true);
             let found = segment.inverted_index(IS_STATE)?.read_postings(&marked, IndexRecordOption::Basic)?;

@@ -76,7 +76,7 @@ impl<'a, F: FnMut(Progress) -> ControlFlow<()> + Send> Update<'a, F> {
             let state = if place == Place::Memory { layers.state(key) } else { layer.states.get(&key) };
             state.is_none_or(|state| state.revision != layer::revision(item.stamp))
         };
-        let items = self.catalog.items.iter().map(|(key, item)| (*key, item));
+        let items = self.catalog.items.iter().map(|(key, item)| (*key, &**item));
         let mut stale: Vec<_> = items.filter(|(key, item)| is_stale(*key, item)).collect();
         stale.sort_unstable_by_key(|(_, item)| Reverse(item.listed.row.updated));
         Work { stale, gone: layer.states.keys().copied().filter(|key| !self.catalog.keeps(*key)).collect() }
@@ -84,6 +84,9 @@ impl<'a, F: FnMut(Progress) -> ControlFlow<()> + Send> Update<'a, F> {
 
     fn write(&mut self, place: Place, held: &Layer, mut writer: Writer) -> tantivy::Result<()> {
         let Work { stale, gone } = self.work(place, held);
+        if stale.is_empty() && gone.is_empty() {
+            return Ok(());
+        }
         let mut progress = Progress { done: 0, searchable: 0, total: stale.len() };
         let mut goes_on = (self.report)(progress).is_continue();
 

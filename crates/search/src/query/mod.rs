@@ -6,14 +6,13 @@ mod rank;
 mod spelling;
 mod types;
 
-use std::collections::{HashMap, HashSet};
-
+use rustc_hash::{FxHashMap, FxHashSet};
 use segue::{Filter, Listed, Listing};
 
 use self::clause::Clause;
 use self::rank::Tally;
 pub(crate) use self::types::normalised;
-pub use self::types::{ChangedFile, Found, Hit, Match, Query, Role};
+pub use self::types::{ChangedFile, Found, Hit, Match, Query, Role, Within};
 use crate::catalog::Key;
 use crate::index::Layers;
 use crate::{Catalog, Result};
@@ -22,7 +21,7 @@ pub(crate) fn run(layers: &Layers, catalog: &Catalog, query: &Query) -> Result<F
     let changers = query.file.as_ref().map(|file| rank::changers(layers, file)).transpose()?;
     let search = Search { layers, catalog, query, changers };
     if let Some(changers) = search.changers.as_ref().filter(|_| query.text.trim().is_empty()) {
-        return search.found(search.listing(changers.iter()), &HashMap::new(), &[]);
+        return search.found(search.listing(changers.iter()), &FxHashMap::default(), &[]);
     }
     let mut clauses = clause::parse(&query.text, query.is_typing)?;
     let mut found = search.answer(&clauses)?;
@@ -44,10 +43,10 @@ struct Search<'a> {
     layers: &'a Layers,
     catalog: &'a Catalog,
     query: &'a Query,
-    changers: Option<HashSet<Key>>,
+    changers: Option<FxHashSet<Key>>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
     fn answer(&self, clauses: &[Clause]) -> Result<Found> {
         if clauses.is_empty() {
             return Ok(Found::default());
@@ -66,15 +65,15 @@ impl Search<'_> {
     }
 
     /// Newest first, and not yet cut to the limit.
-    fn listing<'k>(&self, keys: impl Iterator<Item = &'k Key>) -> Listing {
-        let sessions = keys.filter_map(|key| self.catalog.items.get(key)).map(|item| item.listed.clone());
-        Listing::new(sessions.collect(), &Filter { limit: None, ..self.query.filter.clone() })
+    fn listing<'k>(&self, keys: impl Iterator<Item = &'k Key>) -> Listing<&'a Listed> {
+        let sessions = keys.filter_map(|key| self.catalog.get(*key));
+        Listing::borrowing(sessions, &Filter { limit: None, ..self.query.filter.clone() })
     }
 
     fn found(
         &self,
-        listing: Listing,
-        tallies: &HashMap<Key, Tally<'_>>,
+        listing: Listing<&Listed>,
+        tallies: &FxHashMap<Key, Tally<'_>>,
         clauses: &[Clause],
     ) -> Result<Found> {
         let Listing { sessions, hidden_runs, hidden_copies, .. } = listing;
@@ -84,7 +83,7 @@ impl Search<'_> {
             let matches = tallies.get(&Key::of(&row)).map(|tally| excerpt::matches(tally, clauses));
             Ok(Hit { session, row, matches: matches.transpose()?.unwrap_or_default() })
         };
-        let hits = sessions.into_iter().take(limit).map(hit).collect::<Result<_>>()?;
+        let hits = sessions.into_iter().take(limit).cloned().map(hit).collect::<Result<_>>()?;
         Ok(Found { hits, over_limit, hidden_runs, hidden_copies, ..Found::default() })
     }
 }

@@ -1,7 +1,6 @@
 //! Which sessions match, and how well.
 
-use std::collections::{HashMap, HashSet};
-
+use rustc_hash::{FxHashMap, FxHashSet};
 use tantivy::query::{Bm25StatisticsProvider, EnableScoring, Query, TermSetQuery, Weight};
 use tantivy::schema::Field;
 use tantivy::{DocAddress, SegmentReader, Term};
@@ -52,9 +51,9 @@ pub fn tally<'a>(
     layers: &'a Layers,
     clauses: &[Clause],
     roles: &[Role],
-) -> tantivy::Result<HashMap<Key, Tally<'a>>> {
+) -> tantivy::Result<FxHashMap<Key, Tally<'a>>> {
     let queries = clauses.iter().map(Clause::queries).collect::<tantivy::Result<Vec<_>>>()?;
-    let mut tallies = HashMap::new();
+    let mut tallies = FxHashMap::default();
     for (depth, layer) in layers.iter().enumerate() {
         let mut found = tally_layer(layer, &queries, roles)?;
         found.retain(|key, _| !is_hidden(layers, depth, *key));
@@ -84,11 +83,11 @@ fn tally_layer<'a>(
     layer: &'a Layer,
     queries: &[Vec<Box<dyn Query>>],
     roles: &[Role],
-) -> tantivy::Result<HashMap<Key, Tally<'a>>> {
+) -> tantivy::Result<FxHashMap<Key, Tally<'a>>> {
     let scoring = EnableScoring::enabled_from_statistics_provider(&Uniform, &layer.searcher);
     let weigh = |any: &Vec<Box<dyn Query>>| any.iter().map(|query| query.weight(scoring)).collect();
     let weights: Vec<Vec<_>> = queries.iter().map(weigh).collect::<tantivy::Result<_>>()?;
-    let (mut tallies, mut strengths) = (HashMap::new(), Vec::new());
+    let (mut tallies, mut strengths) = (FxHashMap::default(), Vec::new());
     for (ordinal, segment) in (0..).zip(layer.searcher.segment_readers()) {
         if !measure(segment, &weights, &mut strengths)? {
             continue;
@@ -149,10 +148,10 @@ impl Tally<'_> {
 }
 
 /// The sessions that changed a file.
-pub fn changers(layers: &Layers, file: &ChangedFile) -> tantivy::Result<HashSet<Key>> {
+pub fn changers(layers: &Layers, file: &ChangedFile) -> tantivy::Result<FxHashSet<Key>> {
     let terms = file.spellings.iter().map(|path| Term::from_field_text(FILE, path));
     let query: [Vec<Box<dyn Query>>; 1] = [vec![Box::new(TermSetQuery::new(terms))]];
-    let mut keys = HashSet::new();
+    let mut keys = FxHashSet::default();
     for (depth, layer) in layers.iter().enumerate() {
         keys.extend(
             tally_layer(layer, &query, &[])?.into_keys().filter(|key| !is_hidden(layers, depth, *key)),

@@ -6,7 +6,7 @@ use std::ops::Range;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use segue::core::agent::Row;
 use segue::{Env, Filter, Listed, Listing, RowJson, Session};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What to search for.
 ///
@@ -104,6 +104,33 @@ impl Role {
 impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// A [`Role`] as a person names it, to search there alone.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Within(Role);
+
+impl Within {
+    /// What can be named.
+    pub const NAMES: [&str; 3] = ["prompts", "replies", "tools"];
+}
+
+impl TryFrom<String> for Within {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let found = Self::NAMES.iter().zip(Role::ALL).find(|(each, _)| each.eq_ignore_ascii_case(&name));
+        found
+            .map(|(_, role)| Self(role))
+            .ok_or_else(|| format!("search in one of: {}", Self::NAMES.join(", ")))
+    }
+}
+
+impl From<Within> for Role {
+    fn from(within: Within) -> Self {
+        within.0
     }
 }
 

@@ -29,7 +29,7 @@ fn any_file_may_be_missing_empty_or_garbage() {
                     .unwrap();
             }
             assert_eq!(home.matches("\"the cart\""), ["1 prompt: <the cart>"], "{name}");
-            assert_eq!(search::Catalog::cached(&home.segue()).sessions().len(), 1, "{name}");
+            assert_eq!(search::Catalog::cached(&home.segue()).sessions().count(), 1, "{name}");
         }
     }
 }

@@ -24,6 +24,25 @@ fn an_unchanged_session_is_not_read_again() {
 }
 
 #[test]
+fn every_agents_sessions_are_cached_and_indexed_once() {
+    for agent in segue::registry::AGENTS.iter().map(|agent| agent.info().id) {
+        for fixture in testkit::fixtures(agent).iter().filter(|fixture| fixture.name == "tools") {
+            let home = Home(fixture.scratch());
+            let listed = home.segue().list(&Default::default()).sessions;
+            let first_words: Vec<_> = listed[0].row.first_message.split(' ').take(3).collect();
+            assert!(
+                home.find(&first_words.join(" ")).contains(&listed[0].row.session.id.to_string()),
+                "{agent}"
+            );
+            let mut catalog = Catalog::cached(&home.segue());
+            assert_eq!(catalog.list(&Default::default()).sessions[0].row, listed[0].row, "{agent}");
+            assert!(!catalog.refresh(), "{agent}");
+            Index::open(&home.0.env).update(&catalog, |_| panic!("{agent} was indexed again")).unwrap();
+        }
+    }
+}
+
+#[test]
 fn cached_rows_come_without_a_scan() {
     let home = Home::default();
     home.chat("a").ask("first");

@@ -7,7 +7,14 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ToSpan};
 
 /// An instant, or a whole day in the local time zone.
+///
+/// ```
+/// let since = "3d".parse::<search::When>()?.start("2027-01-05T12:00Z".parse()?)?;
+/// assert_eq!(since.to_string(), "2027-01-02T12:00:00Z");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Copy)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub enum When {
     Instant(Timestamp),
     Local(DateTime),

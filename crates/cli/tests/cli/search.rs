@@ -1,0 +1,53 @@
+use serde_json::json;
+use testkit::Chat;
+
+use crate::Home;
+
+fn shop() -> Home {
+    let home = Home::default();
+    let chat = |id, date| Chat::new(home.path(), id, date, home.0.env.cwd());
+    chat("aaaa", "2020-01-01")
+        .ask("Why is the cart total wrong?")
+        .run("pytest", "FAILED test_cart_total: 9.99 != 10.00")
+        .call("write", json!({"path": "cart.py", "content": "round(x, 2)"}), "ok")
+        .say("The total was rounded twice.");
+    chat("bbbb", "2020-02-01").ask("Tidy the README").run("ls", "cart.py \x1b]0;title\x07README.md");
+    home
+}
+
+#[test]
+fn shows_each_session_with_its_matches() {
+    insta::assert_snapshot!(shop().run(&["search", "cart"]));
+}
+
+#[test]
+fn json_is_the_rows_of_list_with_matches() {
+    let home = shop();
+    let mut hits = home.json(&["search", "total", "--in", "Replies"]);
+    let matches = hits[0].as_object_mut().unwrap().remove("matches").unwrap();
+    assert_eq!(matches, json!([{"turn": 1, "role": "reply", "excerpt": "The total was rounded twice."}]));
+    assert_eq!(hits, home.json(&["list", "--until", "2020-01-01"]));
+}
+
+#[test]
+fn finding_nothing_says_what_to_try() {
+    let home = shop();
+    let runs = [
+        &["search", "roudned", "--json"][..],
+        &["search", "zebra"],
+        &["search", "(("],
+        &["list", "--agent", "pi", "--since", "1d"],
+    ];
+    insta::assert_snapshot!(runs.map(|arguments| home.run(arguments).to_string()).join("\n"));
+}
+
+#[test]
+fn file_lists_the_sessions_that_changed_it_and_only_that_needs_the_index() {
+    let home = shop();
+    assert_eq!(home.json(&["list"]).as_array().unwrap().len(), 2);
+    assert!(!home.0.files().iter().any(|file| file.ends_with("meta.json")));
+    for command in ["list", "search"] {
+        let rows = home.json(&[command, "--file", "cart.py"]);
+        assert_eq!((rows.as_array().unwrap().len(), &rows[0]["id"]), (1, &json!("aaaa")));
+    }
+}
