@@ -20,8 +20,11 @@ use crate::table;
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Words that must all be in the session; "quotes" make a phrase, and word* is a prefix
-    #[arg(required_unless_present = "file")]
-    query: Vec<String>,
+    #[arg(required_unless_present = "file", allow_hyphen_values = true)]
+    query: Option<String>,
+    /// More words
+    #[arg(value_name = "WORDS")]
+    more: Vec<String>,
     /// Only in these; may be repeated
     #[arg(long = "in", value_name = "WHERE", ignore_case = true, value_delimiter = ',')]
     #[arg(value_parser = PossibleValuesParser::new(Within::NAMES).try_map(Within::try_from))]
@@ -39,7 +42,10 @@ const HIGHLIGHT: anstyle::Style = YELLOW.bold();
 
 pub fn run(Context { segue, json, .. }: &Context, args: Args) -> Outcome {
     let mut query = args.filter.into_query(segue.env(), args.all)?;
-    (query.text, query.roles) = (args.query.join(" "), args.within.into_iter().map(Into::into).collect());
+    (query.text, query.roles) = (
+        text_of(args.query.into_iter().chain(args.more).collect()),
+        args.within.into_iter().map(Into::into).collect(),
+    );
     query.filter.limit.get_or_insert(Query::USUAL_LIMIT);
     // Freeing them would only delay the exit.
     let (catalog, index) = &*ManuallyDrop::new(search::open(segue));
@@ -69,6 +75,15 @@ pub fn run(Context { segue, json, .. }: &Context, args: Args) -> Outcome {
         None => "try fewer words or filters".into(),
     };
     bail!("no sessions match {}; {next_step}", shell_word(&one_line(&query.text, 100)))
+}
+
+/// A lone argument is the whole query. Among several, one with a space in it was quoted as a phrase.
+fn text_of(mut arguments: Vec<String>) -> String {
+    if arguments.len() > 1 {
+        let phrases = arguments.iter_mut().filter(|each| each.contains(' ') && !each.contains('"'));
+        phrases.for_each(|phrase| *phrase = format!("\"{phrase}\""));
+    }
+    arguments.join(" ")
 }
 
 /// Brings the index up to date, with a progress bar if that takes long, and searches it.

@@ -30,6 +30,14 @@ fn json_is_the_rows_of_list_with_matches() {
 }
 
 #[test]
+fn what_the_shell_leaves_of_a_query_is_understood() {
+    let home = shop();
+    let code = |query: &[&str]| home.run(&[&["search"], query, &["--json"]].concat()).code;
+    assert_eq!([code(&["--cart"]), code(&["-> total cart"]), code(&["why", "cart total"])], [0, 0, 0]);
+    assert_eq!([code(&["why", "wrong total"]), code(&["cart", "--jsno"])], [1, 2]);
+}
+
+#[test]
 fn finding_nothing_says_what_to_try() {
     let home = shop();
     let runs = [

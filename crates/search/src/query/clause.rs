@@ -73,6 +73,12 @@ pub fn parse(text: &str, is_typing: bool) -> Result<Vec<Clause>> {
 }
 
 impl Clause {
+    /// All of them as one phrase.
+    pub fn joined(clauses: &[Self]) -> Self {
+        let words = clauses.iter().flat_map(|clause| clause.words.clone()).collect();
+        Self { words, is_prefix: clauses.last().is_some_and(|last| last.is_prefix), is_closed: true }
+    }
+
     /// Lets the last word go on, if it is long enough to tell. Gives whether that changes anything.
     pub fn loosen(&mut self) -> bool {
         let is_telling = self.words.last().is_some_and(|word| word.whole.len() >= 4);

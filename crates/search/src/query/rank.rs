@@ -11,6 +11,9 @@ use crate::catalog::Key;
 use crate::index::Layers;
 use crate::index::layer::{FILE, Layer};
 
+/// Reading positions is slow, and tells little about words that are together in more passages than this.
+const MOST_CHECKED_FOR_ORDER: usize = 3000;
+
 /// A passage that has some of the clauses.
 #[derive(Debug, Clone, Copy)]
 pub struct Sighting {
@@ -64,6 +67,7 @@ pub fn tally<'a>(
     let having = |clause: usize| tallies.values().filter(|tally| tally.best[clause] > 0.0).count() as f32;
     let rarities: Vec<_> = (0..clauses.len()).map(|clause| (1.0 + sessions / having(clause)).ln()).collect();
     tallies.retain(|_, tally| tally.best.iter().all(|best| *best > 0.0));
+    favour_adjacent(layers, clauses, &mut tallies)?;
     for tally in tallies.values_mut() {
         let apart: f32 = tally.best.iter().zip(&rarities).map(|(best, rarity)| best * rarity).sum();
         let apart = apart / rarities.iter().sum::<f32>();
@@ -73,6 +77,29 @@ pub fn tally<'a>(
         tally.score = (apart + together) * (1.0 + 0.15 * often);
     }
     Ok(tallies)
+}
+
+/// Lifts passages in which the words stand as they were typed. A shell takes the quotes off a phrase.
+fn favour_adjacent(
+    layers: &Layers,
+    clauses: &[Clause],
+    tallies: &mut FxHashMap<Key, Tally<'_>>,
+) -> tantivy::Result<()> {
+    let sightings = tallies.values().flat_map(|tally| &tally.sightings);
+    let candidates = sightings.filter(|each| each.clauses.count_ones() as usize == clauses.len());
+    if clauses.len() < 2 || !(1..=MOST_CHECKED_FOR_ORDER).contains(&candidates.count()) {
+        return Ok(());
+    }
+    let phrase = [Clause::joined(clauses).queries()?];
+    for layer in layers.iter() {
+        for (key, adjacent) in tally_layer(layer, &phrase, &[])? {
+            let adjacent: FxHashSet<_> = adjacent.sightings.iter().map(|each| each.address).collect();
+            let tally = tallies.get_mut(&key).filter(|tally| std::ptr::eq(tally.layer, layer));
+            let sightings = tally.into_iter().flat_map(|tally| &mut tally.sightings);
+            sightings.filter(|each| adjacent.contains(&each.address)).for_each(|each| each.score *= 1.5);
+        }
+    }
+    Ok(())
 }
 
 fn is_hidden(layers: &Layers, depth: usize, key: Key) -> bool {

@@ -10,8 +10,9 @@ fn every_word_must_be_somewhere_in_the_session() {
     let home = Home::default();
     home.chat("apart").ask("the cart").say("ok").ask("now the invoice");
     home.chat("together").ask("invoice for the cart");
+    home.chat("adjacent").ask("the cart invoice is wrong again today");
     home.chat("half").ask("the cart");
-    assert_eq!(home.find("cart invoice"), ["together", "apart"]);
+    assert_eq!(home.find("cart invoice"), ["adjacent", "together", "apart"]);
     assert_eq!(home.matches("cart now"), ["1 prompt: the <cart>", "2 prompt: <now> the invoice"]);
 }
 

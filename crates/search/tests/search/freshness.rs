@@ -4,7 +4,7 @@ use std::fs;
 use std::ops::ControlFlow;
 
 use search::{Catalog, Index, Progress, Query};
-use segue::Segue;
+use segue::{Filter, Segue};
 
 use crate::{Home, ids};
 
@@ -28,14 +28,13 @@ fn every_agents_sessions_are_cached_and_indexed_once() {
     for agent in segue::registry::AGENTS.iter().map(|agent| agent.info().id) {
         for fixture in testkit::fixtures(agent).iter().filter(|fixture| fixture.name == "tools") {
             let home = Home(fixture.scratch());
-            let listed = home.segue().list(&Default::default()).sessions;
-            let first_words: Vec<_> = listed[0].row.first_message.split(' ').take(3).collect();
-            assert!(
-                home.find(&first_words.join(" ")).contains(&listed[0].row.session.id.to_string()),
-                "{agent}"
-            );
+            let filter = Filter { all: true, ..Filter::default() };
+            let row = home.segue().list(&filter).sessions.remove(0).row;
+            let first_words: Vec<_> = row.first_message.split(' ').take(3).collect();
+            let found = home.ask(&Query { filter: filter.clone(), ..Query::new(first_words.join(" ")) });
+            assert!(found.hits.iter().any(|hit| hit.row == row), "{agent}");
             let mut catalog = Catalog::cached(&home.segue());
-            assert_eq!(catalog.list(&Default::default()).sessions[0].row, listed[0].row, "{agent}");
+            assert_eq!(catalog.list(&filter).sessions[0].row, row, "{agent}");
             assert!(!catalog.refresh(), "{agent}");
             Index::open(&home.0.env).update(&catalog, |_| panic!("{agent} was indexed again")).unwrap();
         }
