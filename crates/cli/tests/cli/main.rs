@@ -3,9 +3,9 @@
 
 mod convert;
 mod home;
-mod show;
 mod mcp;
 mod search;
 mod settings;
+mod show;
 
 use home::Home;
