@@ -13,7 +13,7 @@ use session_core::marks::Origin;
 use session_core::read::{files, repair};
 use session_core::{Loss, Report, Result};
 
-pub use self::connection::Database;
+pub(crate) use self::connection::Database;
 pub use self::file::{legacy_files, legacy_sessions};
 use crate::Version;
 
