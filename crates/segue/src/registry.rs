@@ -16,4 +16,8 @@ pub static AGENTS: &[&dyn Agent] = &[
     &adapter_pi::Pi,
     #[cfg(feature = "mimocode")]
     &adapter_opencode::MimoCode,
+    #[cfg(feature = "hermes")]
+    &adapter_hermes::Hermes,
+    #[cfg(feature = "grok")]
+    &adapter_grok::Grok,
 ];

@@ -1,0 +1,44 @@
+//! A list's row, from the summary and the ends of the logs.
+
+use session_core::agent::{Locator, Row};
+use session_core::read::{files, invokes_segue, peek};
+use session_core::{IoContext, Part, Result};
+
+use crate::ID;
+use crate::chat::{self, Item};
+use crate::store::UPDATES;
+use crate::summary::Summary;
+use crate::updates::{self, Event};
+
+pub fn peek(session: &Locator) -> Result<Row> {
+    let (path, summary) = (&session.path, Summary::beside(&session.path).unwrap_or_default());
+    let typed = |parts: &[Part]| Some(Part::join(parts).into_owned()).filter(|text| !invokes_segue(text));
+    let (mut first, mut last, mut origin) = (None, None, None);
+
+    // Only the screen's log has a first prompt that was compacted.
+    let log = path.with_file_name(UPDATES);
+    if let Ok(file) = files::open(&log) {
+        let visit = |line: &str| {
+            match updates::parse(line, &mut Default::default())?.map(|update| update.event) {
+                Some(Event::Origin(found)) => origin = Some(*found),
+                Some(Event::Typed(_, parts)) => first = typed(&parts),
+                _ => {}
+            }
+            peek::stop_if(first.is_some())
+        };
+        peek::forwards(file, visit).at("read", &log)?;
+    }
+    let visit = |line: &str| {
+        if let Some(Item::Prompt { index, parts, .. }) = chat::parse(line, &mut Default::default())? {
+            last = typed(&parts);
+            // The first prompt on the screen may have been rewound.
+            first.take_if(|_| index == Some(0));
+        }
+        peek::stop_if(last.is_some())
+    };
+    peek::backwards(&files::open(path)?, visit).at("read", path)?;
+
+    let row = Row::new(ID, session, summary.title().as_deref(), first.as_deref(), last.as_deref());
+    let (updated, kind) = (summary.updated().unwrap_or(row.updated), summary.kind());
+    Ok(Row { workspace: summary.info.cwd, updated, kind, origin, ..row })
+}

@@ -1,0 +1,110 @@
+//! Where Grok keeps its sessions.
+
+use std::io::ErrorKind::{NotADirectory, NotFound};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use session_core::agent::{IdQuery, Locator, Row, Stamp, Store};
+use session_core::read::files;
+use session_core::write::{Content, Plan, Step};
+use session_core::{Env, IoContext, Result, SessionId, Transcript};
+
+use crate::summary::{SUMMARY, Summary};
+use crate::{Grok, peek, read};
+
+/// What the model gets. A session's locator names this file.
+pub const CHAT: &str = "chat_history.jsonl";
+/// What the screen replays.
+pub const UPDATES: &str = "updates.jsonl";
+
+pub fn home(env: &Env) -> Utf8PathBuf {
+    env.path_var("GROK_HOME").unwrap_or_else(|| env.home().join(".grok"))
+}
+
+pub fn sessions_folder(env: &Env) -> Utf8PathBuf {
+    home(env).join("sessions")
+}
+
+/// The plan that makes a session's folder of `files`. The summary comes last, as it makes it a session.
+pub fn create<'a>(
+    env: &Env,
+    workspace: &Utf8Path,
+    id: &SessionId,
+    files: Vec<(String, Content<'a>)>,
+) -> Plan<'a> {
+    let escape = |byte: u8| match byte {
+        _ if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    let name: String = workspace.as_str().bytes().map(escape).collect();
+    let is_too_long = name.len() > 255;
+    let project = sessions_folder(env).join(if is_too_long { short_name(workspace) } else { name });
+    let marker = is_too_long.then(|| Step::Replace {
+        path: project.join(".cwd"),
+        content: Content::bytes(workspace.to_string()),
+    });
+    let folder = project.join(id.as_str());
+    let files = files.into_iter().map(|(name, content)| Step::Create { path: folder.join(name), content });
+    Plan {
+        session: Locator::new(id.clone(), folder.join(CHAT)),
+        steps: marker.into_iter().chain(files).collect(),
+    }
+}
+
+fn short_name(workspace: &Utf8Path) -> String {
+    let name = workspace.file_name().unwrap_or_default().to_lowercase();
+    let words: Vec<_> =
+        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let slug = if words.is_empty() { "workspace".into() } else { words.join("-") };
+    format!("{slug:.40}-{:.16}", blake3::hash(workspace.as_str().as_bytes()).to_hex().as_str())
+}
+
+impl Store for Grok {
+    fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
+        vec![sessions_folder(env)]
+    }
+
+    fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
+        let root = sessions_folder(env);
+        let projects = match root.read_dir_utf8() {
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(Vec::new()),
+            listed => listed.at("list", &root)?.flatten(),
+        };
+        let folders = projects.filter_map(|project| project.path().read_dir_utf8().ok()).flatten().flatten();
+        let found = folders
+            .filter(|folder| query.matches(folder.file_name()) && folder.path().join(SUMMARY).is_file())
+            .filter_map(|folder| {
+                Some(Locator::new(folder.file_name().parse().ok()?, folder.path().join(CHAT)))
+            });
+        Ok(files::one_per_id(found.collect(), |session| Summary::beside(&session.path)?.updated()))
+    }
+
+    /// Grok rewrites the summary at every message, and for a new title.
+    fn scan(&self, env: &Env) -> Result<Vec<(Locator, Stamp)>> {
+        let stamp = |session: Locator| {
+            let summary =
+                Stamp::of_file(&Locator::new(session.id.clone(), session.path.with_file_name(SUMMARY)))?;
+            let length = Stamp::of_file(&session)?.revision;
+            Some((session, Stamp { revision: length << 16 ^ summary.revision, ..summary }))
+        };
+        Ok(self.find(env, IdQuery::All)?.into_iter().filter_map(stamp).collect())
+    }
+
+    /// Any of the three files stands for its folder, and the model's log can stand alone.
+    fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
+        let summary = path.file_name().filter(|name| [CHAT, UPDATES, SUMMARY].contains(name));
+        if let Some(id) = summary.and_then(|_| Summary::beside(path)?.info.id.parse().ok()) {
+            return Some(Locator::new(id, path.with_file_name(CHAT)));
+        }
+        let is_chat =
+            head.trim_start().starts_with(r#"{"type":"system","content":""#) && head.contains("<user_query>");
+        is_chat.then(|| Some(Locator::new(path.file_stem()?.parse().or("grok".parse()).ok()?, path)))?
+    }
+
+    fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
+        peek::peek(session)
+    }
+
+    fn read(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+        read::read(session)
+    }
+}
