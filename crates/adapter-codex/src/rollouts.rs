@@ -92,7 +92,9 @@ pub fn is_plain(path: &Utf8Path) -> bool {
 /// A rollout as JSON Lines, however it is stored.
 pub fn open(path: &Utf8Path) -> Result<Box<dyn Read + Send>> {
     if is_compressed(path) {
-        return Ok(Box::new(zstd::Decoder::new(files::open(path)?).at("read", path)?));
+        let (decoder, stored) =
+            (zstd::Decoder::new(files::open(path)?), path.metadata().at("read", path)?.len());
+        return Ok(Box::new(files::Expanding::new(decoder.at("read", path)?, stored)));
     }
     // The first releases wrote one object.
     #[derive(Deserialize)]

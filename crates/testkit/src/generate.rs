@@ -75,7 +75,7 @@ fn call() -> impl Strategy<Value = Call> {
         6 => (parts(), proptest::bool::weighted(0.2)).prop_map(|(parts, failed)| Some(Outcome { parts, failed })),
         1 => select(vec![None, Some(Outcome::ok("")), Some(Outcome::error(""))]),
     ];
-    (select(ids.to_vec()), 0..12, text(), text(), outcome).prop_map(|(id, kind, a, b, outcome)| {
+    (select(ids.to_vec()), 0..13, text(), text(), outcome).prop_map(|(id, kind, a, b, outcome)| {
         let (old, new) = (codewords(&a)[0], codewords(&b)[0]);
         let patch = format!("*** Begin Patch\n*** Add File: n.txt\n+{old}\n*** Update File: a.py\n@@\n x\n-y\n+{new}\n@@\n-p\n+q\n*** Delete File: z\n*** End Patch");
         let (name, input) = match kind {
@@ -88,6 +88,7 @@ fn call() -> impl Strategy<Value = Call> {
             8 => ("todo", json!({"steps": [{"what": a, "status": "completed"}, {"what": b, "status": "pending"}]})),
             9 => ("mcp__stock__lookup", json!({"sku": a})),
             10 => ("9 odd.name", json!({"k".repeat(300): a})),
+            11 => ("deep", (0..110).fold(json!(a), |inner, _| json!({"in": inner}))),
             _ => ("script", json!(a)),
         };
         let mut call = TOOLS.call(id, name, input.as_str().map_or_else(|| Input::of(&input), Input::parse));

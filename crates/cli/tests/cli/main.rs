@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod convert;
+mod faults;
 mod home;
 mod mcp;
 mod search;

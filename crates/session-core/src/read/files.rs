@@ -84,3 +84,32 @@ pub fn one_per_id<K: Ord>(mut found: Vec<Locator>, rank: impl Fn(&Locator) -> K)
     });
     found
 }
+
+/// A decompressing reader that fails once it has given far more than real sessions expand to.
+///
+/// ```
+/// use std::io::Read;
+/// let mut bomb = session_core::read::files::Expanding::new(std::io::repeat(0), 1000);
+/// assert!(std::io::copy(&mut bomb, &mut std::io::sink()).is_err());
+/// ```
+#[derive(Debug)]
+pub struct Expanding<R>(io::Take<R>);
+
+impl<R: Read> Expanding<R> {
+    /// `decoder` reads from `stored` bytes.
+    pub fn new(decoder: R, stored: u64) -> Self {
+        Self(decoder.take(stored.saturating_mul(200).max(128 << 20)))
+    }
+}
+
+impl<R: Read> Read for Expanding<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.0.limit() == 0 {
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidData,
+                "it expands to over 200 times its size, the limit",
+            ));
+        }
+        self.0.read(buffer)
+    }
+}

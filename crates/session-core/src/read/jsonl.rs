@@ -10,6 +10,8 @@ use crate::{Error, IoContext, Loss, Report, Result};
 
 /// Small enough to stay in a core's cache between being read and being parsed.
 const BLOCK: usize = 256 << 10;
+/// In a block, this many damaged lines are named. The rest are only counted.
+const PLACES_NAMED: usize = 8;
 /// The longest line.
 pub const MOST_LINE_BYTES: usize = 128 << 20;
 /// The largest session, once decompressed.
@@ -156,7 +158,11 @@ impl Block {
                 parsed.records.extend(parse(line, &mut parsed.report)?.map(|record| (at, record)));
                 Ok(())
             });
-            parsed.damage.extend(damage.map(|loss| (loss, parsed.lines)));
+            match damage {
+                Some(loss) if parsed.damage.len() < PLACES_NAMED => parsed.damage.push((loss, parsed.lines)),
+                Some(loss) => parsed.report.add(loss, 1),
+                None => {}
+            }
             start = end + 1;
         }
         parsed.records.shrink_to_fit();

@@ -65,6 +65,10 @@ enum Separator {
 /// Adds the secrets assigned to the name that holds the anchor `keyword`.
 pub(super) fn find(text: &[u8], keyword: Range<usize>, found: &mut Vec<Secret>) {
     let Some(name_end) = names::end(text, keyword.end) else { return };
+    if let Some(value) = enclosed_value(text, &keyword, name_end) {
+        let name = Name::read(text, keyword.end, name_end);
+        return name.into_iter().for_each(|name| find_in_literal(text, &name, value.clone(), found));
+    }
     let after_name = skip_closing_quote(text, name_end);
     let Some((separator, start)) = read_separator(text, after_name) else { return };
     // Most anchors are words in prose, and stop here.
@@ -101,6 +105,27 @@ pub(super) fn find_in_literal(text: &[u8], name: &Name, value: Range<usize>, fou
         _ if name.accepts(&text[value.clone()]) => found.push(Secret::labelled(text, value, name.kind)),
         _ => {}
     }
+}
+
+/// The value in `<name>value</name>`, in a template literal, or in a `.netrc` line.
+fn enclosed_value(text: &[u8], keyword: &Range<usize>, name_end: usize) -> Option<Range<usize>> {
+    let word =
+        |start| start..run_end(text, start, WINDOW, |b| b.is_ascii_graphic() && !b"<`\"\\".contains(&b));
+    let is_netrc = || {
+        let mut earlier =
+            text[keyword.start.saturating_sub(WINDOW)..keyword.start].rsplit(u8::is_ascii_whitespace);
+        let has_login = earlier.clone().filter(|word| !word.is_empty()).nth(1) == Some(b"login");
+        has_login && earlier.any(|word| word == b"machine")
+    };
+    let value = match &text[name_end..] {
+        [b'>', ..] => Some(word(name_end + 1)).filter(|value| text[value.end..].starts_with(b"</")),
+        [b' ', b'=', b' ', b'`', ..] => {
+            Some(word(name_end + 4)).filter(|value| byte(text, value.end) == b'`')
+        }
+        [b' ', ..] if text[..name_end].ends_with(b"password") && is_netrc() => Some(word(name_end + 1)),
+        _ => None,
+    };
+    value.filter(|value| !value.is_empty() && !shape::contains(&text[value.clone()], "${"))
 }
 
 fn follows_dashes(text: &[u8], keyword: usize) -> bool {

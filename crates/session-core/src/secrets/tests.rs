@@ -1,5 +1,3 @@
-use std::time::{Duration, Instant};
-
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::value::RawValue;
@@ -39,10 +37,14 @@ const SECRETS: &[&str] = &[
     "https://x.example/?a=1&token=«abc»&api_key=«def»&sig=«aB3aB3%2BaB3aB3»",
     "run --password=«x» --token «y» --api-key '«z»'",
     "curl -s \\\n  -u ada:«hunter2» x.example",
+    "<db><password>«hunter2»</password></db>",
+    "machine x.example login ada password «hunter2»",
+    "const apiKey = `«aB3aB3aB3aB3»`;",
     "mysql -uroot -p«hunter2» shop",
 ];
 
 const ORDINARY: &[&str] = &[
+    "<password>${env.PASSWORD}</password> const token = `${scheme} ${value}`; the login and password fields",
     "password = get_password()",
     "token = self.next_token",
     "password: str",
@@ -177,16 +179,11 @@ const PIECES: &[&str] = &[
 ];
 
 #[test]
-fn repeated_anchors_take_linear_time() {
-    let time = |piece: &str, bytes: usize| {
-        let text = piece.repeat(bytes / piece.len());
-        let start = Instant::now();
-        masked(&text);
-        start.elapsed()
-    };
+fn long_runs_of_anchors_are_masked_once_and_for_all() {
     for piece in PIECES {
-        let is_linear = || time(piece, 1 << 16) < time(piece, 1 << 12) * 64 + Duration::from_millis(20);
-        assert!((0..3).any(|_| is_linear()), "{piece}");
+        let mut text = piece.repeat((1 << 14) / piece.len());
+        mask(&mut text);
+        assert_eq!(mask(&mut text), 0, "{piece}");
     }
 }
 

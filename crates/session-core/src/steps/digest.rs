@@ -120,33 +120,31 @@ impl Digest<'_> {
 /// Every prompt, whole if there is room, and with what is left the end of each turn, the newest first.
 fn timeline(first: &Turn<'_>, turns: &[Turn<'_>], bytes: usize) -> String {
     const LINE: usize = 24;
-    let left_out = turns.len().saturating_sub(bytes / (SHORTEST_PROMPT + LINE));
+    // However long the prompts are, the reader needs to know where the last few turns ended.
+    let for_prompts = bytes - (bytes / 10).min(5 * LONGEST_ANSWER);
+    let left_out = turns.len().saturating_sub(for_prompts / (SHORTEST_PROMPT + LINE));
     let listed = &turns[left_out..];
     let prompts: Vec<_> = listed.iter().map(prompt_of).collect();
-    let room = bytes.saturating_sub(listed.len() * LINE);
-    let most = fair_share(prompts.iter().map(String::len).collect(), room);
-    let spare = room.saturating_sub(prompts.iter().map(|prompt| prompt.len().min(most)).sum());
-    let answer_bytes = (spare / (listed.len() + 1)).clamp(SHORTEST_ANSWER, LONGEST_ANSWER);
-    let answered = spare / answer_bytes;
-
-    let mut text = String::new();
-    let answer = |turn: &Turn<'_>, text: &mut String| {
-        let last = turn.entries.iter().rev().filter_map(Entry::reply).find(|reply| !reply.text.is_empty());
-        last.map(|reply| writeln!(text, "{} < {}", turn.number, one_line(&reply.text, answer_bytes - 10)));
+    let most = fair_share(prompts.iter().map(String::len).collect(), for_prompts - listed.len() * LINE);
+    let mut spare = bytes.saturating_sub(prompts.iter().map(|prompt| prompt.len().min(most) + LINE).sum());
+    let answer_bytes =
+        (spare / (listed.len() + 1)).clamp(SHORTEST_ANSWER.max(spare.min(2000) / 8), LONGEST_ANSWER);
+    let mut answer = |turn: &Turn<'_>| {
+        let last = turn.entries.iter().rev().filter_map(Entry::reply).find(|reply| !reply.text.is_empty())?;
+        let line = format!("{} < {}\n", turn.number, one_line(&last.text, answer_bytes));
+        let fits = line.len() <= spare;
+        spare = spare.saturating_sub(line.len());
+        fits.then_some(line)
     };
-    if answered > listed.len() {
-        answer(first, &mut text);
+
+    let mut lines = Vec::new();
+    for (turn, prompt) in listed.iter().zip(&prompts).rev() {
+        lines.extend(answer(turn));
+        lines.push(format!("{} > {}\n", turn.number, cut(prompt, most).replace('\n', "\n  ")));
     }
-    if left_out > 0 {
-        writeln!(text, "(There is no room for turns 2 to {}.)", left_out + 1).ok();
-    }
-    for (index, (turn, prompt)) in listed.iter().zip(&prompts).enumerate() {
-        writeln!(text, "{} > {}", turn.number, cut(prompt, most).replace('\n', "\n  ")).ok();
-        if listed.len() - index <= answered {
-            answer(turn, &mut text);
-        }
-    }
-    text
+    lines.extend((left_out > 0).then(|| format!("(There is no room for turns 2 to {}.)\n", left_out + 1)));
+    lines.extend(answer(first));
+    lines.into_iter().rev().collect()
 }
 
 /// The greatest length to which the longest can be cut so that all fit in `room`.

@@ -46,6 +46,12 @@ pub(super) fn fit(
         }
     }
 
+    // Some gateways count an image by its length, and the agent then compacts. A history that must be cut
+    // anyway is cut to where that cannot happen.
+    let counted_by_length = target.profile.window.max(tokens.saturating_mul(2)).saturating_mul(3);
+    let last_media = costs[last_turn..].iter().map(|split| split.media.bytes).sum::<usize>();
+    limits.bytes = limits.bytes.min(counted_by_length.max(last_media * 2));
+
     // The verbatim part is whole turns, unless the last turn alone is too much.
     let by_turns = cost_from(&costs, last_turn).is_within(&limits.percent(LAST_TURN));
     if !by_turns && let (Some(entry), Some(cost)) = (view.last_mut(), costs.last_mut()) {

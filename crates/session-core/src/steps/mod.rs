@@ -19,7 +19,7 @@ pub use self::scope::scope;
 use crate::agent::Profile;
 use crate::marks::CopyOptions;
 use crate::tools::Lowering;
-use crate::{Body, Entry, Report};
+use crate::{Body, Entry, Loss, Report};
 
 /// The agent that entries are prepared for.
 #[derive(Debug, Clone, Copy)]
@@ -76,6 +76,9 @@ impl Target<'_> {
                 mask::mask_entry(entry, report);
             }
             if let Body::Reply(reply) = &mut entry.body {
+                // A prefix would hide an illegal name until it comes off again.
+                let renamed = reply.calls.iter_mut().map(|call| portable::make_name_legal(&mut call.name));
+                report.add(Loss::CallRepaired, renamed.map(usize::from).sum());
                 self.lowering.lower_all(&mut reply.calls, entry.trace.agent, report);
             }
             portable::make_portable(entry, &self.profile, report);

@@ -12,6 +12,7 @@ use crate::{Body, Call, Entry, Input, Loss, Outcome, Part, Report};
 const MOST_ID_CHARS: usize = 40;
 const MOST_NAME_CHARS: usize = 64;
 const MOST_KEY_BYTES: usize = 256;
+const MOST_NESTING: usize = 100;
 const MOST_INPUT_BYTES: usize = 1_000_000;
 
 pub(super) fn make_portable(entry: &mut Entry, profile: &Profile, report: &mut Report) {
@@ -35,7 +36,7 @@ pub(super) fn make_portable(entry: &mut Entry, profile: &Profile, report: &mut R
             outcome.parts.push(Part::text("(no output)"));
         }
         outcome.failed &= outcome.parts.iter().all(|part| part.as_text().is_some());
-        report.add(Loss::CallRepaired, (make_name_legal(&mut call.name) | make_keys_legal(call)).into());
+        report.add(Loss::CallRepaired, (make_name_legal(&mut call.name) | make_input_legal(call)).into());
         if is_too_long(&call.input) {
             shorten_input(call, MOST_INPUT_BYTES / 8);
             entry.trace.shortened = true;
@@ -48,7 +49,7 @@ fn is_word_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }
 
-fn make_name_legal(name: &mut String) -> bool {
+pub(super) fn make_name_legal(name: &mut String) -> bool {
     let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
     if starts_well && name.len() <= MOST_NAME_CHARS && name.chars().all(is_word_char) {
         return false;
@@ -59,7 +60,7 @@ fn make_name_legal(name: &mut String) -> bool {
     true
 }
 
-fn make_keys_legal(call: &mut Call) -> bool {
+fn make_input_legal(call: &mut Call) -> bool {
     let Input::Json(json) = &call.input else { return false };
     let bytes = json.get().as_bytes();
     let is_long_key = |end: usize| {
@@ -69,10 +70,29 @@ fn make_keys_legal(call: &mut Call) -> bool {
     let mut key_ends =
         memchr::memchr_iter(b'"', bytes).filter(|end| bytes[end + 1..].trim_ascii_start().starts_with(b":"));
     let has_long_key = bytes.len() > MOST_KEY_BYTES && key_ends.any(is_long_key);
-    if has_long_key {
+    let is_illegal = has_long_key || is_too_deep(bytes);
+    if is_illegal {
         (call.input, call.extras) = (Input::Text(json.get().into()), None);
     }
-    has_long_key
+    is_illegal
+}
+
+/// Agents parse arguments recursively, and fail on a whole session if that overflows.
+fn is_too_deep(json: &[u8]) -> bool {
+    if memchr::memchr2_iter(b'{', b'[', json).nth(MOST_NESTING).is_none() {
+        return false;
+    }
+    let (mut depth, mut in_string, mut bytes) = (0usize, false, json.iter());
+    while let Some(byte) = bytes.next().filter(|_| depth <= MOST_NESTING) {
+        match byte {
+            b'\\' => drop(bytes.next()),
+            b'"' => in_string = !in_string,
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    depth > MOST_NESTING
 }
 
 fn is_too_long(input: &Input) -> bool {
