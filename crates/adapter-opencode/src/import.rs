@@ -94,7 +94,7 @@ pub fn write_document(
 pub enum Slot {
     /// Holds the origin and the receipts.
     Head,
-    /// An empty user message, for a reply to answer.
+    /// Nothing: in version 1 a user message for a reply to answer, in version 2 the end of a turn.
     Blank,
     Entry(usize),
     /// Where version 1 cuts the history.

@@ -168,6 +168,7 @@ impl Record<'_> {
                 || [
                     "<system-reminder>",
                     "Summarize the task tool output above",
+                    "Summarize the actor tool output above",
                     "Continue if you have next steps",
                 ]
                 .iter()

@@ -40,8 +40,11 @@ pub fn write(batch: Batch<'_>, out: Sink<'_>) -> io::Result<()> {
             Some(false) => slots.extend([Slot::Summary(None), Slot::Entry(index)]),
             None => slots.push(Slot::Entry(index)),
         }
+        // The time that a turn took is counted from the last of these.
+        slots
+            .extend(batch.entries[index].reply().filter(|reply| reply.calls.is_empty()).map(|_| Slot::Blank));
     }
-    slots.push(Slot::Notice);
+    slots.extend([Slot::Notice, Slot::Blank]);
     let Timeline { slots, times } = Timeline::new(&batch, slots);
     let ids = Ids::new(OpenCode, batch.now, slots.len(), batch.line_id(0, 0));
     let mut info = session_info(batch.id, batch.title, batch.workspace, times[0], batch.now);
@@ -68,7 +71,8 @@ fn message(batch: &Batch<'_>, slot: Slot, id: &str, time: i64) -> Value {
             "output": {"output": batch.notice, "cursor": 0, "size": batch.notice.len(), "truncated": false},
             "metadata": {"background": true},
         }),
-        Slot::Head | Slot::Blank | Slot::Marker => {
+        Slot::Blank | Slot::Marker => json!({"type": "idle", "outcome": "succeeded"}),
+        Slot::Head => {
             let segue = Marks { receipt: Some(batch.receipt), ..Marks::default() };
             json!({"type": "idle", "outcome": "succeeded", "metadata": Metadata { segue }})
         }
