@@ -21,16 +21,7 @@ pub const EXIT_CODE: &str = "\n\nCommand exited with code ";
 
 /// Moves a failed command's exit code out of its output.
 pub fn unwrap_exit_code(call: &mut Call) {
-    let is_failed_command = call.is_shell() && call.failed();
-    let text =
-        call.outcome.as_mut().filter(|_| is_failed_command).and_then(|outcome| outcome.first_text_mut());
-    let code = text.and_then(|text| {
-        let (output, code) = text.rsplit_once(EXIT_CODE)?;
-        let (length, code) = (output.len(), code.parse().ok()?);
-        text.truncate(length);
-        Some(code)
-    });
-    if let Some(code) = code {
-        call.set_exit_code(code);
+    if call.failed() {
+        call.take_exit_code(EXIT_CODE);
     }
 }

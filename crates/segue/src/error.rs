@@ -35,8 +35,8 @@ pub enum Error {
     WorkspaceUnknown { session: SessionRef },
     #[error("{path} is not a folder; give --cwd one that exists")]
     NotAFolder { path: Utf8PathBuf },
-    #[error("segue cannot {what} {agent}; choose another agent")]
-    Unsupported { agent: &'static str, what: &'static str },
+    #[error("segue cannot {what} {agent}; {advice}")]
+    Unsupported { agent: &'static str, what: &'static str, advice: &'static str },
     #[error("cannot use the settings in {path}: {cause}; correct the file or remove it")]
     Settings { path: Utf8PathBuf, cause: String },
     #[error(

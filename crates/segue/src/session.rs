@@ -194,7 +194,8 @@ impl Installation {
     }
 
     pub(crate) fn cannot(&self, what: &'static str) -> Error {
-        Error::Unsupported { agent: self.name(), what }
+        let advice = self.agent.why_read_only().unwrap_or("choose another agent");
+        Error::Unsupported { agent: self.name(), what, advice }
     }
 }
 

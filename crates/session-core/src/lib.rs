@@ -38,6 +38,7 @@ pub mod model;
 pub mod read;
 mod report;
 pub mod secrets;
+pub mod sidecar;
 pub mod steps;
 pub mod text;
 pub mod tools;

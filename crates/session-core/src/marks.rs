@@ -43,6 +43,11 @@ impl Tag {
         id.as_str().ends_with(&self.0)
     }
 
+    /// Sixteen hex digits: those of `random`, with the tag, if there is one, in place of the last twelve.
+    pub fn put_on_hex(tag: Option<&Self>, random: u64) -> String {
+        tag.map_or_else(|| format!("{random:016x}"), |tag| format!("{:04x}{tag}", random >> 48))
+    }
+
     /// `uuid` with the tag, if there is one, as its last group.
     pub fn put_on(tag: Option<&Self>, uuid: uuid::Uuid) -> SessionId {
         let tail = tag.and_then(|tag| u128::from_str_radix(&tag.0, 16).ok());

@@ -2,6 +2,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 use session_core::agent::{Agent, IdQuery, Locator, Row, RunKind};
 use session_core::read::files;
+use session_core::write::WriteLock;
 use session_core::{AgentId, Transcript};
 
 use crate::{Scratch, model_view};
@@ -64,6 +65,39 @@ impl Fixture {
         let whole = Row::of(&store.read(&scratch.env, &session).unwrap(), &session);
         let shown = |row: Row| (row.title, row.workspace, row.first_message, row.last_message);
         assert_eq!(shown(store.peek(&scratch.env, &session).unwrap()), shown(whole), "{}", self.name);
+    }
+
+    /// Asserts that the session's file is recognised from its content, however an editor saved it.
+    pub fn check_sniffing(&self, agent: &dyn Agent) {
+        let (scratch, store) = (self.scratch(), agent.store());
+        let session = self.locate(agent, &scratch);
+        let expected = model_view(&store.read(&scratch.env, &session).unwrap().entries);
+        let text = std::fs::read_to_string(&session.path).unwrap();
+        scratch.write(&session.path, format!("\u{feff}\r\n{}\r\n", text.replace('\n', "\r\n")));
+        let head = files::read_text(&session.path, 1 << 16).unwrap();
+        let found = store.sniff(&scratch.env, &session.path, &head).expect("the file is recognised");
+        assert_eq!(found.id, session.id);
+        assert_eq!(model_view(&store.read(&scratch.env, &found).unwrap().entries), expected);
+    }
+
+    /// Renames the session, then deletes it. Gives the names of the files that are left, but for segue's own.
+    pub fn rename_and_delete(&self, agent: &dyn Agent, scratch: &Scratch) -> Vec<String> {
+        let (env, store, editor) = (&scratch.env, agent.store(), agent.editor().unwrap());
+        let (session, mut lock) = (self.locate(agent, scratch), WriteLock::acquire(env).unwrap());
+        let before = model_view(&store.read(env, &session).unwrap().entries);
+        lock.commit(editor.retitle(env, &session, "Renamed").unwrap()).unwrap();
+        assert_eq!(store.peek(env, &session).unwrap().title, "Renamed");
+        assert_eq!(model_view(&store.read(env, &session).unwrap().entries), before);
+        lock.commit(editor.delete(env, &session).unwrap()).unwrap();
+        assert_eq!(store.find(env, IdQuery::Prefix(session.id.as_str())).unwrap(), []);
+        let is_left =
+            |file: &Utf8PathBuf| file.parent() != Some(env.home()) && file.file_name() != Some("write.lock");
+        scratch
+            .files()
+            .into_iter()
+            .filter(is_left)
+            .filter_map(|file| file.file_name().map(Into::into))
+            .collect()
     }
 
     /// Asserts that `text` has every `must` of `expect.json`, in order, and no `must_not`.

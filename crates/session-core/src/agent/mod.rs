@@ -37,6 +37,11 @@ pub trait Agent: Send + Sync {
         None
     }
 
+    /// Why it has neither a writer nor an editor, and what to do instead.
+    fn why_read_only(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Starts it.
     fn launcher(&self) -> Option<&dyn Launcher> {
         None

@@ -188,6 +188,16 @@ impl Row {
         }
     }
 
+    /// The row of a session in a format that can only be read whole. One with no conversation has a row too.
+    pub fn of_history(history: crate::read::History, meta: crate::Meta, session: &Locator) -> Result<Self> {
+        let empty = Self::new(history.agent(), session, meta.title.as_deref(), None, None);
+        let empty = Self { workspace: meta.workspace.clone(), ..empty };
+        match history.finish(meta, &session.path) {
+            Err(crate::Error::Empty { .. }) => Ok(empty),
+            transcript => Ok(Self::of(&transcript?, session)),
+        }
+    }
+
     /// The session that began its conversation: itself, unless it is a copy.
     pub fn root(&self) -> &SessionRef {
         Origin::root_of(&self.session, self.origin.as_ref())

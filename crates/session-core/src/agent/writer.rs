@@ -85,7 +85,12 @@ pub struct Batch<'a> {
     pub now: Timestamp,
 }
 
-impl Batch<'_> {
+impl<'a> Batch<'a> {
+    /// The note that the model's view starts with, if entries before it are hidden.
+    pub fn summary(&self) -> Option<&'a Entry> {
+        self.entries.get(self.hidden()).filter(|_| self.hidden() > 0)
+    }
+
     /// How many entries at the start the model must not get.
     pub fn hidden(&self) -> usize {
         self.entries.partition_point(|entry| !entry.is_sent())

@@ -76,6 +76,34 @@ impl Call {
         }
     }
 
+    /// The text of the outcome, then `label` and the exit code if that is known and not 0.
+    ///
+    /// ```
+    /// # use session_core::{Call, Effect, Input, Outcome};
+    /// let mut call = Call::opaque("c1", "run", Input::parse("{}"));
+    /// (call.effects, call.extras) = (vec![Effect::shell("make")], Some(Default::default()));
+    /// call.outcome = Some(Outcome::ok("oops\nExit: 2"));
+    /// call.take_exit_code("\nExit: ");
+    /// assert_eq!((&*call.output(), &*call.output_with_exit_code("\nExit: ")), ("oops", "oops\nExit: 2"));
+    /// ```
+    pub fn output_with_exit_code(&self, label: &str) -> Cow<'_, str> {
+        let code = self.exit_code().filter(|code| *code != 0);
+        code.map_or_else(|| self.output(), |code| format!("{}{label}{code}", self.output()).into())
+    }
+
+    /// Moves the exit code that ends a command's output, after `label`, to its effect.
+    pub fn take_exit_code(&mut self, label: &str) {
+        let is_shell = self.is_shell();
+        let text = self.outcome.as_mut().filter(|_| is_shell).and_then(Outcome::first_text_mut);
+        let code = text.and_then(|text| {
+            let (output, code) = text.rsplit_once(label)?;
+            let (length, code) = (output.len(), code.parse().ok().filter(|code| *code != 0)?);
+            text.truncate(length);
+            Some(code)
+        });
+        code.into_iter().for_each(|code| self.set_exit_code(code));
+    }
+
     /// Records what an edit did to its file. Lines before the first hunk are dropped.
     pub fn set_diff(&mut self, unified: &str) {
         if let [Effect::Edit { diff, .. }] = self.effects.as_mut_slice() {

@@ -23,6 +23,25 @@ pub fn read_text(path: &Utf8Path, limit: u64) -> Result<String> {
     Ok(String::from_utf8_lossy(bytes.strip_prefix(BOM).unwrap_or(&bytes)).into_owned())
 }
 
+/// A session that is one JSON document, as text that a parser accepts: see [`read_text`] and
+/// [`without_lone_surrogates`](super::repair::without_lone_surrogates).
+pub fn read_document(path: &Utf8Path) -> Result<String> {
+    const MOST_BYTES: u64 = 1 << 30;
+    if path.metadata().at("read", path)?.len() > MOST_BYTES {
+        return Err(Error::TooLarge { path: path.to_owned(), limit: "it is over 1 GB" });
+    }
+    let text = read_text(path, MOST_BYTES)?;
+    Ok(match super::repair::without_lone_surrogates(&text) {
+        std::borrow::Cow::Owned(repaired) => repaired,
+        std::borrow::Cow::Borrowed(_) => text,
+    })
+}
+
+/// The start of a JSON document without its white space, to recognise it however it is indented.
+pub fn compact(head: &str) -> String {
+    head.split_whitespace().collect()
+}
+
 /// A small JSON file that may have comments, such as an agent's settings; `None` if it is missing or not a `T`.
 pub fn read_settings<T: serde::de::DeserializeOwned>(path: &Utf8Path) -> Option<T> {
     let mut json = String::new();
@@ -70,6 +89,11 @@ fn collect(
         }
     }
     Ok(())
+}
+
+/// The sessions in files that are named `<id>.<extension>`.
+pub fn named_by_id(paths: Vec<Utf8PathBuf>) -> Vec<Locator> {
+    paths.into_iter().filter_map(|path| Some(Locator::new(path.file_stem()?.parse().ok()?, &path))).collect()
 }
 
 /// Of the files that share an id, keeps the one for which `rank` is greatest. Only those are ranked.

@@ -72,6 +72,10 @@ impl History {
         }
     }
 
+    pub(crate) fn agent(&self) -> AgentId {
+        self.session.agent
+    }
+
     /// The entries so far.
     pub fn entries(&self) -> &[Entry] {
         &self.entries

@@ -85,6 +85,16 @@ pub fn edit_object(json: &[u8], edit: impl FnOnce(&mut Members)) -> Option<Vec<u
     serde_json::to_vec(&members).ok()
 }
 
+/// The step that applies `edit` to a file that is one JSON object.
+pub fn edit_document(
+    path: &camino::Utf8Path,
+    edit: impl FnOnce(&mut Members),
+) -> crate::Result<super::Step<'static>> {
+    let edited = edit_object(crate::read::files::read_document(path)?.as_bytes(), edit)
+        .ok_or_else(|| crate::Error::unreadable(path, "it is not a JSON object; restore it from a backup"))?;
+    Ok(super::Step::Replace { path: path.to_owned(), content: super::Content::bytes(edited) })
+}
+
 /// The members of a JSON object, in order.
 #[derive(Debug, Default)]
 pub struct Members(Vec<(String, Box<serde_json::value::RawValue>)>);

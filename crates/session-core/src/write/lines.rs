@@ -95,6 +95,32 @@ pub fn write_each(
     flush(&full)
 }
 
+/// Writes one JSON object: the members of `fields`, then under `key` a list of all that `items` makes of each
+/// index below `count`. The first index must give an item.
+///
+/// ```
+/// let mut out = Vec::new();
+/// session_core::write::write_with_list(&mut out, &serde_json::json!({"id": 7}), "all", 2, |index| [index])?;
+/// assert_eq!(out, b"{\"id\":7,\"all\":[\n0\n,1\n]}\n");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub fn write_with_list<I: IntoIterator<Item: Serialize>>(
+    out: Sink<'_>,
+    fields: &serde_json::Value,
+    key: &str,
+    count: usize,
+    items: impl Fn(usize) -> I + Sync,
+) -> io::Result<()> {
+    writeln!(out, "{},\"{key}\":[", fields.to_string().strip_suffix('}').unwrap_or_default())?;
+    write_each(out, count, |index, lines| {
+        items(index).into_iter().enumerate().try_for_each(|(number, item)| {
+            lines.push_raw(if index + number == 0 { "" } else { "," });
+            lines.push(&item)
+        })
+    })?;
+    out.write_all(b"]}\n")
+}
+
 /// Copies lines for a fork. `rewrite` gets each, without a byte-order mark or line end, and may give
 /// another in its place; an empty one drops it.
 pub fn copy_lines(
