@@ -51,9 +51,9 @@ impl Editor for Flavor {
             let mut info = v1::session_info(fork.id, fork.title, workspace, start, now);
             info["metadata"] = json!(Metadata { segue: fork.origin });
             let model = flavor.model_to_resume_on(&env, workspace);
-            write_document(out, &info, 1 + messages.len(), |index, lines| match index.checked_sub(1) {
-                None => lines.push(&v1::head(fork.id, ids, start, &model, fork.origin)),
-                Some(index) => lines.push(&messages[index]),
+            let head = v1::head(fork.id, ids, start, &model, fork.origin);
+            write_document(out, &info, 1 + messages.len(), |index| {
+                index.checked_sub(1).map_or(&head, |index| &messages[index])
             })
         });
         Ok(Some((self.import(Version::One, session, workspace, true, document), cursor)))
@@ -123,7 +123,5 @@ fn export(env: &Env, session: Locator) -> Result<Content<'static>> {
         info(&session.id, &title.unwrap_or_default(), &directory.unwrap_or_default(), updated, env.now());
     origin.into_iter().for_each(|segue| info["metadata"] = json!(Metadata { segue }));
     let messages: Vec<_> = messages.into_iter().flatten().collect();
-    Ok(Content::new(move |out| {
-        write_document(out, &info, messages.len(), |index, lines| lines.push(&messages[index]))
-    }))
+    Ok(Content::new(move |out| write_document(out, &info, messages.len(), |index| &messages[index])))
 }

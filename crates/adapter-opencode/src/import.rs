@@ -7,7 +7,7 @@ use serde::Serialize;
 use session_core::agent::{Batch, Locator, Profile, Writer};
 use session_core::env::Command;
 use session_core::marks::Tag;
-use session_core::write::{Content, Lines, Plan, Sink, Step, write_each};
+use session_core::write::{Content, Plan, Sink, Step, write_with_list};
 use session_core::{Entry, Env, Error, Media, NoteKind, Part, Result, SessionId};
 
 use crate::{Flavor, Version, ids, v1, v2};
@@ -74,19 +74,14 @@ impl Flavor {
     }
 }
 
-/// Writes `{info, messages}`. `message` adds the one of that index.
-pub fn write_document(
+/// Writes `{info, messages}`. `message` makes the one of that index.
+pub fn write_document<M: Serialize>(
     out: Sink<'_>,
-    info: &impl Serialize,
+    info: &serde_json::Value,
     count: usize,
-    message: impl Fn(usize, &mut Lines) -> io::Result<()> + Sync,
+    message: impl Fn(usize) -> M + Sync,
 ) -> io::Result<()> {
-    writeln!(out, "{{\"info\":{},\"messages\":[", serde_json::to_string(info)?)?;
-    write_each(out, count, |index, lines| {
-        lines.push_raw(if index == 0 { "" } else { "," });
-        message(index, lines)
-    })?;
-    out.write_all(b"]}\n")
+    write_with_list(out, &serde_json::json!({"info": info}), "messages", count, |index| [message(index)])
 }
 
 /// A message to write.

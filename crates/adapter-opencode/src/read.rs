@@ -25,6 +25,8 @@ pub fn read(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> 
             sequence: Some(last.time.unsigned_abs()),
         }),
         origin: header.origin.or_else(|| messages.first_mut()?.origin.take()),
+        // The agent resumes only what is in its own database.
+        is_stranded: session.path.canonicalize().ok() != flavor.database(env).canonicalize().ok(),
         workspace: header.directory,
         title: header.title,
         sealed_before: v2::sealed_before(&messages),

@@ -2,6 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use session_core::Env;
 use session_core::agent::Agent;
 use session_core::env::Command;
@@ -101,17 +102,20 @@ impl Flavor {
             files::read_settings::<State>(&path)?.recent.into_iter().next()
         };
         let last_used = || Database::with(&self.database(env), Database::last_model).ok()?;
-        self.configured_model(env, workspace).or_else(recent).or_else(last_used)
+        self.configs(env, workspace)
+            .find_map(|config| model_in(env, &config))
+            .or_else(recent)
+            .or_else(last_used)
     }
 
-    fn configured_model(self, env: &Env, workspace: &Utf8Path) -> Option<Model> {
+    /// Its settings, each overriding those that follow.
+    fn configs(self, env: &Env, workspace: &Utf8Path) -> impl Iterator<Item = Value> {
         let in_folder = |folder: Utf8PathBuf| {
             ["jsonc", "json"].map(|extension| folder.join(format!("{}.{extension}", self.stem())))
         };
         let depth = workspace.ancestors().position(|folder| folder.join(".git").exists());
         let project = workspace.ancestors().take(depth.map_or(usize::MAX, |depth| depth + 1));
         let global = self.folder(env, "config", env.config_home());
-        // The first to name a model wins.
         let paths = (env.path_var(&self.variable("CONFIG_DIR")).into_iter())
             .chain(project.clone().map(|folder| folder.join(format!(".{}", self.stem()))))
             .chain(project.map(Utf8Path::to_owned))
@@ -120,9 +124,11 @@ impl Flavor {
             .chain(in_folder(global.clone()))
             .chain([global.join("config.json")]);
         let inline = env.var(&self.variable("CONFIG_CONTENT")).map(str::to_owned);
-        let mut texts =
-            inline.into_iter().chain(paths.filter_map(|path| files::read_text(&path, 16 << 20).ok()));
-        texts.find_map(|text| model_in(env, &text))
+        let paths: Vec<_> = paths.collect();
+        let texts = inline
+            .into_iter()
+            .chain(paths.into_iter().filter_map(|path| files::read_text(&path, 16 << 20).ok()));
+        texts.filter_map(|text| jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok())
     }
 
     /// Version 1 resumes on the model of a session's last prompt, and never falls back on its default.
@@ -137,20 +143,29 @@ impl Flavor {
         let command =
             Command { cwd: Some(workspace.into()), ..self.command(&self.database(env), &["models"]) };
         let listed = env.run(&command).unwrap_or_default().stdout;
-        let models = listed.lines().filter_map(|line| Model::parse(line.split_whitespace().next()?));
+        let mut models: Vec<_> =
+            listed.lines().filter_map(|line| Model::parse(line.split_whitespace().next()?)).collect();
+        let configs: Vec<_> = self.configs(env, workspace).collect();
+        // A provider in the settings comes first, and the free service, which is listed for everyone, last.
+        let best = models.iter().map(|model| &model.provider).min_by_key(|provider| {
+            let is_configured = configs.iter().any(|config| config["provider"].get(provider).is_some());
+            (!is_configured, matches!(provider.as_str(), "opencode" | "mimo"))
+        });
+        let best = best.cloned();
+        models.retain(|model| Some(&model.provider) == best.as_ref());
         let rank = |model: &Model| {
-            // The agent's own free service is listed for everyone; a provider that the user set up comes first.
-            let is_users = !matches!(model.provider.as_str(), "opencode" | "mimo");
-            (is_users, PREFERRED.iter().position(|family| model.name.contains(family)), model.name.clone())
+            (PREFERRED.iter().position(|family| model.name.contains(family)), model.name.clone())
         };
         let (provider, name) =
             if self == MimoCode { ("mimo", "mimo-auto") } else { ("opencode", "big-pickle") };
-        models.max_by_key(rank).unwrap_or_else(|| Model { provider: provider.into(), name: name.into() })
+        models
+            .into_iter()
+            .max_by_key(rank)
+            .unwrap_or_else(|| Model { provider: provider.into(), name: name.into() })
     }
 }
 
-fn model_in(env: &Env, config: &str) -> Option<Model> {
-    let config: serde_json::Value = jsonc_parser::parse_to_serde_value(config, &Default::default()).ok()?;
+fn model_in(env: &Env, config: &Value) -> Option<Model> {
     let model = config.pointer("/agent/build/model").or(config.get("model"))?;
     let Some(text) = model.as_str() else { return Model::deserialize(model).ok() };
     match text.strip_prefix("{env:").and_then(|name| name.strip_suffix('}')) {

@@ -78,7 +78,7 @@ impl Store for Flavor {
 
 /// The id at the start of an export, or of a session's file from before SQLite.
 fn id_in_json(head: &str) -> Option<SessionId> {
-    let compact: String = head.chars().filter(|c| !c.is_whitespace()).collect();
+    let compact = session_core::read::files::compact(head);
     let is_session = compact.starts_with(r#"{"info":{"#) || compact.starts_with(r#"{"id":"ses_"#);
     let (rest, _) = compact.split_once(r#""id":"ses_"#).filter(|_| is_session)?.1.split_once('"')?;
     format!("ses_{rest}").parse().ok()

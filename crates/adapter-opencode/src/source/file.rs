@@ -8,14 +8,12 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use session_core::agent::{IdQuery, Locator};
+use session_core::read::files;
 use session_core::read::lenient::parse_raw;
-use session_core::read::{files, repair};
-use session_core::{Error, IoContext, Result};
+use session_core::{Error, Result};
 
 use super::{Header, Stored, StoredPart};
 use crate::Version;
-
-const MOST_BYTES: u64 = 1 << 30;
 
 type Fields<'a> = HashMap<String, &'a RawValue>;
 
@@ -40,8 +38,7 @@ struct Times {
 /// `storage/session/<project>/<id>.json`, for each id that is asked for.
 pub fn legacy_sessions(data_folder: &Utf8Path, query: IdQuery<'_>) -> Result<Vec<Locator>> {
     let wanted = |name: &str| name.strip_suffix(".json").is_some_and(|id| query.matches(id));
-    let paths = files::walk(&data_folder.join("storage/session"), 1, &wanted)?.into_iter();
-    Ok(paths.filter_map(|path| Some(Locator::new(path.file_stem()?.parse().ok()?, &path))).collect())
+    Ok(files::named_by_id(files::walk(&data_folder.join("storage/session"), 1, &wanted)?))
 }
 
 /// A session's own file, the folder of its messages, and the folder of each message's parts.
@@ -69,17 +66,13 @@ pub(super) fn load<T: Send>(
     convert: impl Fn(&Header, Stored) -> T + Sync,
 ) -> Result<(Header, Vec<T>)> {
     let path = &session.path;
-    if path.metadata().at("read", path)?.len() > MOST_BYTES {
-        return Err(Error::TooLarge { path: path.clone(), limit: "it is over 1 GB" });
-    }
-    let text = files::read_text(path, MOST_BYTES)?;
+    let text = files::read_document(path)?;
     let damaged = |error| {
         Error::unreadable(
             path,
             format!("{error}; export it again, straight into a file: a pipe cuts it short"),
         )
     };
-    let text = repair::without_lone_surrogates(&text);
     let document: Fields = serde_json::from_str(&text).map_err(damaged)?;
     let (header, mut messages) = match (document.get("info"), document.get("messages")) {
         (Some(info), Some(messages)) => {

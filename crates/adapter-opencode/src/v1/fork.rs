@@ -2,7 +2,6 @@
 
 use camino::Utf8Path;
 use jiff::Timestamp;
-use serde::Serialize;
 use serde_json::{Value, json};
 use session_core::SessionId;
 use session_core::marks::Origin;
@@ -41,9 +40,10 @@ pub fn head<'a>(
     time: i64,
     model: &'a Model,
     origin: &'a Origin,
-) -> impl Serialize {
-    Builder { session, ids, index: 0, id: ids.head(), time }
-        .unseen(model, Marks { origin: Some(origin), ..Marks::default() })
+) -> Members {
+    let builder = Builder { session, ids, index: 0, id: ids.head(), time };
+    let message = builder.unseen(model, Marks { origin: Some(origin), ..Marks::default() });
+    serde_json::to_string(&message).and_then(|json| serde_json::from_str(&json)).unwrap_or_default()
 }
 
 /// A message in `session`, with each id renamed. `None` if an import would refuse it, as too old or damaged.

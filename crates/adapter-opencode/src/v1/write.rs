@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::json;
 use session_core::agent::Batch;
 use session_core::marks::{EntryMark, is_false};
+use session_core::write::Sink;
 use session_core::write::json::DataUrl;
-use session_core::write::{Lines, Sink};
 use session_core::{AgentId, Call, Entry, Input, Media, Part, SessionId};
 
 use super::cards::{self, Card};
@@ -251,9 +251,7 @@ pub fn write(flavor: Flavor, batch: Batch<'_>, model: &Model, out: Sink<'_>) -> 
 
     let mut info = session_info(batch.id, batch.title, batch.workspace, encoder.timeline.times[0], batch.now);
     info["metadata"] = json!(Metadata { segue: batch.origin });
-    import::write_document(out, &info, encoder.parents.len(), |index, lines: &mut Lines| {
-        lines.push(&encoder.message(index))
-    })
+    import::write_document(out, &info, encoder.parents.len(), |index| encoder.message(index))
 }
 
 impl<'a> Encoder<'a> {

@@ -49,12 +49,12 @@ pub fn write(batch: Batch<'_>, out: Sink<'_>) -> io::Result<()> {
     let ids = Ids::new(OpenCode, batch.now, slots.len(), batch.line_id(0, 0));
     let mut info = session_info(batch.id, batch.title, batch.workspace, times[0], batch.now);
     info["metadata"] = json!(Metadata { segue: batch.origin });
-    import::write_document(out, &info, slots.len(), |index, lines| {
+    import::write_document(out, &info, slots.len(), |index| {
         let (id, time) = (ids.message(index), times[index]);
         let mut message = message(&batch, slots[index], &id, time);
         // A reply that has not completed is dropped in silence.
         (message["id"], message["time"]) = (id.into(), json!({"created": time, "completed": time}));
-        lines.push(&message)
+        message
     })
 }
 

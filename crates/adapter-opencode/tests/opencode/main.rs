@@ -1,6 +1,9 @@
 //! Recorded sessions, older stores, and the laws.
 #![allow(clippy::unwrap_used)]
 
+mod reading;
+mod writing;
+
 use adapter_opencode::{MimoCode, OpenCode};
 use session_core::agent::Agent;
 use testkit::{FakeSystem, Scratch, fixtures, laws, outline};
