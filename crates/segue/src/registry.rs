@@ -12,6 +12,9 @@ pub static AGENTS: &[&dyn Agent] = &[
     &adapter_gemini::Gemini,
     #[cfg(feature = "opencode")]
     &adapter_opencode::OpenCode,
+    // Its files start as Pi's do, so it is asked first whose a file is.
+    #[cfg(feature = "commandcode")]
+    &adapter_commandcode::CommandCode,
     #[cfg(feature = "pi")]
     &adapter_pi::Pi,
     #[cfg(feature = "mimocode")]
@@ -20,4 +23,10 @@ pub static AGENTS: &[&dyn Agent] = &[
     &adapter_hermes::Hermes,
     #[cfg(feature = "grok")]
     &adapter_grok::Grok,
+    #[cfg(feature = "jcode")]
+    &adapter_jcode::Jcode,
+    #[cfg(feature = "agentty")]
+    &adapter_agentty::Agentty,
+    #[cfg(feature = "antigravity")]
+    &adapter_antigravity::Antigravity,
 ];

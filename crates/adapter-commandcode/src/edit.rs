@@ -1,0 +1,47 @@
+//! Renaming and deleting sessions.
+
+use camino::Utf8Path;
+use serde_json::json;
+use session_core::agent::{Editor, Fork, Hold, Locator};
+use session_core::read::files;
+use session_core::write::{Content, Lines, Plan};
+use session_core::{Cursor, Env, Error, Result};
+
+use crate::{CommandCode, read, store, write};
+
+impl Editor for CommandCode {
+    /// A running Command Code would go on from the old leaf. It has several names.
+    fn hold(&self, env: &Env, _: &Locator, workspace: Option<&Utf8Path>) -> Hold {
+        let names = ["command-code", "commandcode", "cmdc", "cmd"];
+        if names.iter().any(|name| env.is_running_in(name, workspace)) {
+            Hold::Busy
+        } else {
+            Hold::Free(None)
+        }
+    }
+
+    fn fork<'a>(&self, _: &Env, _: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
+        Ok(None)
+    }
+
+    fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
+        let Some(Cursor { length, leaf, .. }) = read::translate(session)?.1.cursor else {
+            return Err(Error::Refused(format!(
+                "{} is in an old format; open it in Command Code once",
+                session.path
+            )));
+        };
+        let id = format!("{:08x}", env.system().random() as u32);
+        let line =
+            write::line(json!({"type": "session_info", "name": title}), &id, leaf.as_deref(), env.now());
+        Ok(Plan::file(session.clone(), Some(length), Content::new(move |out| Lines::write_one(out, &line))))
+    }
+
+    fn delete(&self, env: &Env, session: &Locator) -> Result<Plan<'static>> {
+        let is_sidecar = |name: &str| name.split_once('.').is_some_and(|(id, _)| id == session.id.as_str());
+        let mut paths = files::walk(session.path.parent().unwrap_or(env.cwd()), 0, &is_sidecar)?;
+        paths.retain(|path| *path != session.path);
+        paths.extend([session.path.clone(), store::home(env).join("file-history").join(session.id.as_str())]);
+        Ok(Plan::trash(session.clone(), paths))
+    }
+}
