@@ -85,6 +85,7 @@ impl<'a> Delivery<'a> {
             carried: Carried::of(&held.entries),
             report: self.report.clone(),
             warnings: Vec::new(),
+            worth_keeping: None,
             dry_run: self.lock.is_none(),
         }
     }
@@ -282,6 +283,7 @@ impl<'a> Delivery<'a> {
                     format!("{} may not list it until it is resumed: {warning}", self.target.name())
                 })
                 .collect(),
+            worth_keeping: None,
             dry_run: self.lock.is_none(),
         })
     }

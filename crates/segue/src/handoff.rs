@@ -30,7 +30,9 @@ impl Segue {
     /// Makes sure that `target` has a session with everything in `source`, and gives it.
     pub fn convert(&self, source: &Session, target: &Installation, options: &Options) -> Result<HandOff> {
         if !source.is_kept() {
-            return self.hand_over(|| self.read(source), target, options);
+            let done = self.hand_over(|| self.read(source), target, options)?;
+            let is_digested = done.report.count(session_core::Loss::TurnDigested) > 0;
+            return Ok(HandOff { worth_keeping: is_digested.then(|| self.unkept(source)).flatten(), ..done });
         }
         let snapshot = |transcript: Transcript| Snapshot {
             reaches: transcript.last_time(),

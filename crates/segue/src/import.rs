@@ -33,7 +33,7 @@ impl From<Transcript> for Snapshot {
 const OPEN: &str = "it is open in its agent; close it there and try again";
 const NO_SAFE_APPEND: &str = "its store takes no safe append; make a new session with --to";
 const DAMAGED: &str =
-    "it is damaged, and its agent might never read what is added; make a new session with --to";
+    "it is damaged or archived, and its agent might never read what is added; make a new session with --to";
 const NO_ROOM: &str =
     "the messages do not fit in its model's window; add fewer with --scope, or make a new session with --to";
 
@@ -60,7 +60,7 @@ impl Segue {
         let lock = (!options.dry_run).then(|| WriteLock::acquire(self.env())).transpose()?;
         let (row, held) = (session.peek()?, session.read_stored()?);
         let cursor = held.meta.cursor.as_ref().ok_or_else(|| refuse(NO_SAFE_APPEND))?;
-        if !is_forkable(&held) {
+        if held.meta.is_stranded || !is_forkable(&held) {
             return Err(refuse(DAMAGED));
         }
         let Hold::Free(_agent_lock) = editor.hold(&target.env, &session.locator, row.workspace.as_deref())

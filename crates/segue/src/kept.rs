@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use session_core::AgentId;
+use session_core::marks::{CopyOptions, Origin, VERSION};
+use session_core::{AgentId, SessionRef, Transcript};
 
 use crate::{Installation, Result, Segue, Session};
 
@@ -13,6 +14,43 @@ impl Segue {
             self.agent(session.reference().agent.as_str())
         } else {
             Ok(&session.installation)
+        }
+    }
+
+    /// The name of a session that is in its agent's store and in no archive.
+    pub(crate) fn unkept(&self, session: &Session) -> Option<SessionRef> {
+        let name = session.reference();
+        (session.is_in_store() && !self.holders(&name, None).any(|each| each.is_kept())).then_some(name)
+    }
+
+    /// The conversation in a session, as an archive should store it. If `share_with` restricts it, it is marked
+    /// as a copy would be, so that the restriction outlasts the original.
+    pub fn read_to_keep(&self, session: &Session) -> Result<Transcript> {
+        let mut transcript = self.read(session)?;
+        let workspace = transcript.meta.workspace.as_deref().unwrap_or("/".as_ref());
+        let restricted_by =
+            self.permit(&transcript, workspace, self.owner_of(session).unwrap_or(&session.installation))?;
+        if !restricted_by.is_empty() {
+            let own = Origin {
+                v: VERSION,
+                root: transcript.session.clone(),
+                from: transcript.session.clone(),
+                created: transcript.last_time().unwrap_or(self.env().now()),
+                generation: 0,
+                options: CopyOptions::default(),
+                restricted_by: Vec::new(),
+            };
+            transcript.meta.origin.get_or_insert(own).restricted_by = restricted_by;
+        }
+        Ok(transcript)
+    }
+
+    /// Whether the settings hide the agent that a session was kept from.
+    pub(crate) fn hides_owner(&self, session: &Session) -> bool {
+        let hidden = &self.settings.stores[self.settings.shown..];
+        !hidden.is_empty() && session.is_kept() && {
+            let is_owner = |each: &Installation| each.id() == session.reference().agent;
+            hidden.iter().any(is_owner) && !self.installations().iter().any(is_owner)
         }
     }
 }

@@ -22,6 +22,8 @@ pub struct HandOff {
     pub report: Report,
     /// What went wrong without harming the session.
     pub warnings: Vec<String>,
+    /// The source, if a digest stands for some of its turns and no archive has it.
+    pub worth_keeping: Option<session_core::SessionRef>,
     /// Whether nothing was written, as asked.
     pub dry_run: bool,
 }

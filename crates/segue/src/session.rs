@@ -120,7 +120,9 @@ impl Segue {
 
     /// Finds every session without reading any.
     pub fn scan(&self) -> Scan {
-        self.scan_stores(self.installations())
+        let mut scan = self.scan_stores(self.installations());
+        scan.sessions.retain(|(session, _)| !self.hides_owner(session));
+        scan
     }
 
     pub(crate) fn scan_stores(&self, installations: &[Installation]) -> Scan {

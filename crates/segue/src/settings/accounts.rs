@@ -63,7 +63,7 @@ impl Segue {
     }
 
     /// The session of this name in each store that has one.
-    pub(super) fn holders(
+    pub(crate) fn holders(
         &self,
         name: &SessionRef,
         workspace: Option<&Utf8Path>,
