@@ -1,0 +1,191 @@
+//! Putting sessions into the archive, and taking them out.
+
+use std::io;
+
+use camino::Utf8PathBuf;
+use segue::{Segue, Session};
+use serde::Serialize;
+use session_core::agent::{Editor, Locator, Row, Stamp};
+use session_core::write::{Content, Step, WriteLock};
+use session_core::{IoContext, Loss, Report, SessionRef, Transcript};
+
+use super::merge::merge;
+use super::{Archive, store};
+use crate::limits::{MOST_RATIO, most_expanded};
+use crate::{Error, Result, format};
+
+/// What keeping did with one session.
+#[derive(Debug, Clone, Serialize)]
+pub struct Kept {
+    /// Which session.
+    pub session: SessionRef,
+    /// Its file in the archive.
+    pub path: Utf8PathBuf,
+    /// What happened to that file.
+    pub change: Change,
+    /// How many entries the original has lost, which the archive still has.
+    pub rescued: usize,
+    /// Where its state from before a rewind was set aside.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub earlier: Option<Utf8PathBuf>,
+}
+
+/// What happened to a session's file in the archive.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Change {
+    Added,
+    Updated,
+    Unchanged,
+    Removed,
+}
+
+/// What [`keep_all`] did.
+#[derive(Debug, Default)]
+pub struct Keeping {
+    /// Each session that is in the archive now.
+    pub kept: Vec<Kept>,
+    /// Why the others are not. One does not stop the rest.
+    pub errors: Vec<Error>,
+}
+
+impl Kept {
+    fn new(session: SessionRef, file: Locator, change: Change) -> Self {
+        Self { session, path: file.path, change, rescued: 0, earlier: None }
+    }
+}
+
+/// Keeps one session, verbatim. It reads and writes nothing if the session has not changed since it was kept.
+pub fn keep(segue: &Segue, session: &Session) -> Result<Kept> {
+    let installation = &session.installation;
+    let mut stamps = installation.agent.store().scan(&installation.env).unwrap_or_default().into_iter();
+    let stamp =
+        stamps.find(|(each, _)| (&each.id, &each.path) == (&session.locator.id, &session.locator.path));
+    keep_stamped(segue, session, stamp.map(|(_, stamp)| stamp))
+}
+
+/// Keeps every session that holds a conversation, reading only those that have changed.
+pub fn keep_all(segue: &Segue) -> Keeping {
+    let scan = segue.scan();
+    let mut keeping =
+        Keeping { kept: Vec::new(), errors: scan.errors.into_iter().map(Error::from).collect() };
+    // One session to a thread of its own: a pool's thread would start on more sessions while it waits.
+    let sessions = std::sync::Mutex::new(scan.sessions.iter());
+    let next = || sessions.lock().ok()?.next();
+    let work =
+        || std::iter::from_fn(next).map(|(each, stamp)| keep_stamped(segue, each, Some(*stamp))).collect();
+    let results: Vec<Vec<_>> = std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..rayon::current_num_threads().min(4)).map(|_| scope.spawn(work)).collect();
+        workers
+            .into_iter()
+            .map(|each| each.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    for result in results.into_iter().flatten() {
+        match result {
+            Ok(kept) => keeping.kept.push(kept),
+            Err(Error::Segue(segue::Error::Core(session_core::Error::Empty { .. }))) => {}
+            Err(error) => keeping.errors.push(error),
+        }
+    }
+    keeping.kept.sort_by(|a, b| a.session.cmp(&b.session));
+    keeping
+}
+
+/// Moves what is kept of a session to the trash. Its original, if there is one, is not touched.
+pub fn remove(segue: &Segue, session: &Session) -> Result<Kept> {
+    let (env, session) = (segue.env(), session.reference());
+    let file = store::locate(env, &session);
+    if !file.path.exists() {
+        return Err(Error::NotKept { session });
+    }
+    WriteLock::acquire(env)?.commit(Archive.delete(env, &file)?)?;
+    Ok(Kept::new(session, file, Change::Removed))
+}
+
+fn keep_stamped(segue: &Segue, session: &Session, stamp: Option<Stamp>) -> Result<Kept> {
+    let env = segue.env();
+    let file = store::locate(env, &session.reference());
+    let path = file.path.clone();
+    let mut done = Kept::new(session.reference(), file.clone(), Change::Unchanged);
+    let seen = Stamp::of_file(&file);
+    let before = seen.and_then(|_| store::header(&path).ok()?.kept);
+    if session.locator.path == path
+        || stamp.is_some() && before.as_ref().is_some_and(|kept| kept.stamp == stamp)
+    {
+        return Ok(done);
+    }
+
+    let mut transcript = segue.read_to_keep(session)?;
+    let damage = damage(&transcript.report);
+    let mut steps = Vec::new();
+    done.change = if seen.is_some() { Change::Updated } else { Change::Added };
+    if seen.is_some() {
+        let mut sets_aside = true;
+        if let Ok(old) = store::read(&path) {
+            let is_damaged = damage > before.map_or(0, |kept| kept.damage);
+            let merged = merge(old.entries, std::mem::take(&mut transcript.entries), is_damaged);
+            (transcript.entries, done.rescued, sets_aside) =
+                (merged.entries, merged.rescued, merged.was_rewound);
+            let meta = &mut transcript.meta;
+            meta.title = meta.title.take().or(old.meta.title);
+            meta.workspace = meta.workspace.take().or(old.meta.workspace);
+            meta.origin = meta.origin.take().or(old.meta.origin);
+        }
+        if sets_aside {
+            let name = env.now().strftime("%Y-%m-%dT%H-%M-%S-%3fZ.jsonl.zst").to_string();
+            let aside = done.earlier.insert(store::earlier(&file).join(name));
+            let content = Content::bytes(std::fs::read(&path).at("read", &path)?);
+            steps.push(Step::Create { path: aside.clone(), content });
+        }
+    }
+    let Row { first_message, last_message, .. } = Row::of(&transcript, &session.locator);
+    let kind = session.peek().map(|row| row.kind).unwrap_or_default();
+    let kept = format::Kept { stamp, damage, kind, first_message, last_message };
+    let content = Content::bytes(compress(transcript, kept).at("write", &path)?);
+    steps.push(Step::Replace { path, content });
+
+    // The lock is held only to write, so that keeping everything does not hold a hand-off up.
+    let mut lock = WriteLock::acquire(env)?;
+    if Stamp::of_file(&file) != seen {
+        drop(lock);
+        return keep_stamped(segue, session, stamp);
+    }
+    lock.commit_steps(steps)?;
+    Ok(done)
+}
+
+fn damage(report: &Report) -> usize {
+    let kinds = [Loss::DamagedRecord, Loss::RelinkedRecord, Loss::MissingHistory, Loss::OrphanResult];
+    kinds.into_iter().map(|loss| report.count(loss)).sum()
+}
+
+fn compress(transcript: Transcript, kept: format::Kept) -> io::Result<Vec<u8>> {
+    let mut encoder = zstd::Encoder::new(Vec::new(), zstd::DEFAULT_COMPRESSION_LEVEL)?;
+    encoder.include_checksum(true)?;
+    let mut counted = Counted(encoder, 0);
+    format::write_with(transcript, Some(kept), &mut counted)?;
+    let mut bytes = counted.0.finish()?;
+    // A session so repetitive that it would be refused as a bomb is padded with a frame that decoders skip.
+    if counted.1 > most_expanded(bytes.len() as u64) {
+        let padding = u32::try_from(counted.1 / MOST_RATIO + 1).map_err(io::Error::other)?;
+        bytes.extend([SKIPPABLE_FRAME, padding].map(u32::to_le_bytes).as_flattened());
+        bytes.resize(bytes.len() + padding as usize, 0);
+    }
+    Ok(bytes)
+}
+
+const SKIPPABLE_FRAME: u32 = 0x184d_2a50;
+
+struct Counted<W>(W, u64);
+
+impl<W: io::Write> io::Write for Counted<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).inspect(|written| self.1 += *written as u64)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

@@ -1,0 +1,114 @@
+//! Where kept sessions are: `archive/AGENT/ID.jsonl.zst`, with states that were rewound in `ID.earlier/`.
+
+use std::io::Read;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use session_core::agent::{Editor, Fork, Hold, IdQuery, Keeper, Locator, Row, Store};
+use session_core::read::files;
+use session_core::write::Plan;
+use session_core::{AgentId, Cursor, Env, Error, IoContext, Result, SessionRef, Transcript};
+
+use super::Archive;
+use crate::format::{self, Header};
+use crate::limits::{Bounded, EXPANDS, most_expanded};
+
+const FOLDER: &str = "archive";
+const EXTENSION: &str = ".jsonl.zst";
+
+fn root(env: &Env) -> Utf8PathBuf {
+    env.data_home().join("segue").join(FOLDER)
+}
+
+/// Where `session` is kept, or would be.
+pub fn locate(env: &Env, session: &SessionRef) -> Locator {
+    Locator::new(session.id.clone(), root(env).join(format!("{}/{}{EXTENSION}", session.agent, session.id)))
+}
+
+/// The folder for the session's earlier states.
+pub fn earlier(session: &Locator) -> Utf8PathBuf {
+    session.path.with_file_name(format!("{}.earlier", session.id))
+}
+
+fn open(path: &Utf8Path) -> Result<Box<dyn Read + Send>> {
+    let file = files::open(path)?;
+    if path.extension() != Some("zst") {
+        return Ok(Box::new(crate::import::decoded(file)));
+    }
+    let most = most_expanded(file.metadata().at("read", path)?.len());
+    Ok(Box::new(Bounded::new(zstd::Decoder::new(file).at("read", path)?, most, EXPANDS)))
+}
+
+pub fn header(path: &Utf8Path) -> Result<Header> {
+    format::read_header(open(path)?, path)
+}
+
+pub fn read(path: &Utf8Path) -> Result<Transcript> {
+    Ok(format::read_lines(open(path)?, path)?.transcript)
+}
+
+impl Store for Archive {
+    /// Nobody hears of the archive before something is kept.
+    fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
+        Some(root(env)).into_iter().filter(|root| root.exists()).collect()
+    }
+
+    fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
+        let wanted = |name: &str| name.strip_suffix(EXTENSION).is_some_and(|id| query.matches(id));
+        let locator = |path: Utf8PathBuf| {
+            Some(Locator::new(path.file_name()?.strip_suffix(EXTENSION)?.parse().ok()?, path))
+        };
+        Ok(files::walk(&root(env), 1, &wanted)?.into_iter().filter_map(locator).collect())
+    }
+
+    fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
+        (path.extension() == Some("zst") || head.contains("\"segue\"")).then_some(())?;
+        Some(Locator::new(header(path).ok()?.session.id, path))
+    }
+
+    fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
+        let header = header(&session.path)?;
+        let Some(kept) = header.kept else { return Ok(Row::of(&read(&session.path)?, session)) };
+        let (first, last) = (Some(kept.first_message.as_str()), Some(kept.last_message.as_str()));
+        let row = Row::new(header.session.agent, session, header.title.as_deref(), first, last);
+        let updated = header.updated.max(header.origin.as_ref().map(|origin| origin.created));
+        Ok(Row {
+            workspace: header.workspace,
+            updated: updated.or(kept.stamp.map(|stamp| stamp.modified)).unwrap_or(row.updated),
+            kind: kept.kind,
+            origin: header.origin,
+            ..row
+        })
+    }
+
+    fn read(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+        read(&session.path)
+    }
+}
+
+impl Keeper for Archive {
+    fn owner(&self, session: &Locator) -> Option<AgentId> {
+        let folder = session.path.parent()?;
+        if folder.parent().is_some_and(|root| root.ends_with(Utf8Path::new("segue").join(FOLDER))) {
+            return folder.file_name()?.parse().ok();
+        }
+        Some(header(&session.path).ok()?.session.agent)
+    }
+}
+
+impl Editor for Archive {
+    fn hold(&self, _: &Env, _: &Locator, _: Option<&Utf8Path>) -> Hold {
+        Hold::Free(None)
+    }
+
+    fn fork<'a>(&self, _: &Env, _: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
+        Ok(None)
+    }
+
+    fn retitle(&self, _: &Env, _: &Locator, _: &str) -> Result<Plan<'static>> {
+        Err(Error::Refused("a kept session keeps its title; resume it, and rename it there".into()))
+    }
+
+    fn delete(&self, _: &Env, session: &Locator) -> Result<Plan<'static>> {
+        Ok(Plan::trash(session.clone(), [earlier(session), session.path.clone()]))
+    }
+}

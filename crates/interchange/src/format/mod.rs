@@ -1,0 +1,29 @@
+//! segue's own JSON Lines: a header, then one line to an entry. `docs/export-format.md` describes it.
+//!
+//! ```
+//! use session_core::read::{At, History};
+//! use session_core::{Meta, Part};
+//!
+//! let mut history = History::new("demo:1".parse()?);
+//! history.prompt(At::key("a"), vec![Part::text("Hello")]);
+//! let mut lines = Vec::new();
+//! interchange::format::write(history.finish(Meta::default(), "demo".as_ref())?, false, &mut lines)?;
+//! assert!(lines.starts_with(br#"{"type":"segue","version":1,"session":"demo:1""#));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod check;
+mod effects;
+mod read;
+mod records;
+#[cfg(test)]
+mod schema;
+mod write;
+
+pub(crate) use read::{is_record, read_header, read_items, read_lines};
+pub(crate) use records::{Header, Kept};
+pub use write::write;
+pub(crate) use write::write_with;
+
+/// The version that this release writes, and the newest that it reads.
+pub const VERSION: u32 = 1;

@@ -1,0 +1,143 @@
+use insta::assert_snapshot;
+use segue::Action;
+use testkit::outline;
+
+use crate::{World, sample, words, zip};
+
+#[test]
+fn reads_each_form() {
+    let world = World::new();
+    for name in [
+        "chatgpt-conversation.json",
+        "claude-snapshot.json",
+        "claude-saved.html",
+        "messages.json",
+        "pasted.txt",
+    ] {
+        assert_snapshot!(name, outline(&world.read(sample(name)).transcript));
+    }
+}
+
+#[test]
+fn a_share_page_is_the_same_chat_in_every_encoding_of_its_data() {
+    let (world, chat) = (World::new(), sample("chatgpt-conversation.json"));
+    let pages = [
+        sample("chatgpt-share.html"),
+        format!(
+            r#"<script id="__NEXT_DATA__" type="application/json">{{"props":{{"data":{chat}}}}}</script>"#
+        ),
+        format!(r#"<html><script>window.__remixContext = {{"state":[{chat}]}};start()</script>"#),
+        format!("<html><body><pre>{chat}</pre>"),
+    ];
+    let expected = world.read(&chat).transcript;
+    for read in pages.map(|page| world.read(page).transcript) {
+        assert_eq!((outline(&read), read.session), (outline(&expected), expected.session.clone()));
+    }
+}
+
+#[test]
+fn text_reads_the_same_however_it_is_labelled_or_saved() {
+    let (world, plain) = (World::new(), "User: one\nAssistant: two\n\nUser: three\n");
+    let utf16: Vec<_> = format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let forms = [
+        "\u{feff}USER: one \r\n\r\nassistant:two\r\nHuman:\r\nthree",
+        "\x1b[1mUser:\x1b[0m one\n\x1b[32mAssistant: two\x1b[0m\nUser: three",
+        "User: one\rAssistant: two\rUser: three",
+        "You said:\none\nChatGPT said:\ntwo\nYou said:\nthree",
+        "# A title\n\n## User\n\none\n\n---\n\n## Claude\n\ntwo\n\n## User\nthree",
+        "**User:** one\n\n**Assistant**: two\n\nUser: three",
+        r#"[{"role":"User","content":"one"},{"role":"assistant","content":"two"},{"role":"user","text":"three"}]"#,
+        r#"{"messages":[{"role":"user","text":"one"},{"role":"model","text":"two"},{"role":"user","text":"three"}]}"#,
+        "{\"role\":\"user\",\"content\":\"one\"}\n{\"role\":\"assistant\",\"content\":\"two\"}\n{\"role\":\"user\",\"content\":\"three\"}",
+    ];
+    let session = world.read(plain).transcript.session;
+    for form in forms.iter().map(|form| form.as_bytes()).chain([utf16.as_slice()]) {
+        let read = world.read(form).transcript;
+        assert_eq!(
+            (words(&read).as_str(), &read.session),
+            ("one two three", &session),
+            "{}",
+            form.escape_ascii()
+        );
+    }
+}
+
+#[test]
+fn a_copied_page_keeps_yaml_that_looks_like_a_label() {
+    let read = World::new().read("You said:\nfix\nChatGPT said:\nuser: root\nYou said:\nok").transcript;
+    assert_eq!(words(&read), "fix user: root ok");
+}
+
+#[test]
+fn what_cannot_be_read_says_why() {
+    let inputs: [&[u8]; 12] = [
+        b" \n",
+        b"Just some words",
+        b"Why?\nAssistant: Because.",
+        b"User: a\n```\nAssistant: b",
+        b"User: caf\xe9",
+        br#"[{"role":"critic","content":"No"}]"#,
+        br#"[{"role":"user","body":"Hi"}]"#,
+        br#"[{"role":"user","content":"Hi"},"#,
+        br#"{"name":"package"}"#,
+        b"[]",
+        b"<html><body><div id=root></div>",
+        &zip(&[("user.json", b"{}")]),
+    ];
+    let world = World::new();
+    assert_snapshot!(inputs.map(|input| world.error(input)).join("\n"));
+}
+
+#[test]
+fn a_grown_chat_updates_its_copy() {
+    let world = World::new();
+    let first = world.import("User: hi\nAssistant: hello", "codex");
+    assert_eq!(first.row.workspace.as_deref(), Some(world.scratch.env.cwd()));
+    let again = world.import("User: hi\nAssistant: hello\nUser: more\nAssistant: yes", "codex");
+    assert_eq!((again.action, &again.row.session), (Action::Appended, &first.row.session));
+    assert_eq!(world.said(&again.session), "hi hello more yes");
+}
+
+#[test]
+fn chats_that_begin_alike_stay_apart() {
+    let world = World::new();
+    let chat = |topic: &str| format!("User: hi\nAssistant: hello\nUser: {topic}\nAssistant: ok");
+    let made = ["cats", "dogs", "eels"].map(|topic| (topic, world.import(chat(topic), "pi")));
+    for (topic, first) in made {
+        let grown = world.import(chat(topic) + "\nUser: bye\nAssistant: bye", "pi");
+        assert_eq!((first.action, grown.action), (Action::Created, Action::Appended));
+        assert_eq!(world.said(&first.session), format!("hi hello {topic} ok bye bye"));
+    }
+    assert_eq!(world.segue.list(&Default::default()).sessions.len(), 3);
+}
+
+#[test]
+fn an_account_export_lists_its_chats_and_gives_the_one_asked_for() {
+    let world = World::new();
+    let [a, b] = ["chatgpt-conversation.json", "claude-snapshot.json"].map(sample);
+    let parts = [format!("[{a}]"), format!("\u{feff}[{b}]")];
+    let zipped = zip(&[
+        ("export/conversations-001.json", parts[1].as_bytes()),
+        ("__MACOSX/._conversations.json", b"\0"),
+        ("export/conversations-000.json", parts[0].as_bytes()),
+    ]);
+    for source in [world.source(zipped), world.source(format!("[{a},{b}]"))] {
+        let titles: Vec<_> = source.chats(&world.segue).unwrap().into_iter().map(|chat| chat.title).collect();
+        assert_eq!(titles, ["Cache plan", "Queue design"]);
+        for wanted in ["2", "0c1d2e3f", "queue DESIGN", "queue"] {
+            assert_eq!(source.read(&world.segue, Some(wanted)).unwrap().transcript.title(), "Queue design");
+        }
+        assert!(matches!(source.read(&world.segue, None), Err(interchange::Error::ManyChats { .. })));
+        assert!(matches!(source.read(&world.segue, Some("3")), Err(interchange::Error::NoSuchChat { .. })));
+    }
+}
+
+#[test]
+fn an_agents_session_file_is_recognised_in_a_stream() {
+    for agent in ["claude", "codex", "gemini", "pi"] {
+        let world = World::of(testkit::Fixture::named(agent.parse().unwrap(), "tools").scratch());
+        let session = world.segue.select(agent).unwrap();
+        let read = world.read(std::fs::read(&session.locator.path).unwrap()).transcript;
+        assert_eq!((words(&read), read.session), (world.said(&session), session.reference()));
+    }
+}
