@@ -6,7 +6,7 @@ use segue::{Action, HandOff, LaunchOptions};
 
 use super::{Context, Outcome};
 use crate::args::{self, HandOffArgs};
-use crate::output::{self, BOLD, short_path};
+use crate::output::{self, BOLD, DIM, short_path};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -56,6 +56,11 @@ pub fn summarise(done: &HandOff) {
         Action::Superseded(reason) => format!("{title} is a fresh copy in {agent}, as {reason}: {carried}."),
     });
     super::show::note_losses(&done.report);
+    if let Some(source) = &done.worth_keeping {
+        output::note(format_args!(
+            "{DIM}`segue keep {source}` keeps those turns whole, safe from their agent's clean-up.{DIM:#}"
+        ));
+    }
     done.warnings.iter().for_each(output::warning);
 }
 

@@ -2,7 +2,10 @@
 
 mod branch;
 mod convert;
+mod export;
+mod import;
 mod info;
+mod keep;
 mod list;
 mod mcp;
 mod pick;
@@ -37,6 +40,12 @@ pub enum Command {
     Branch(branch::Args),
     /// Serve search, transcripts and hand-offs to an agent, over MCP on stdio
     Mcp(mcp::Args),
+    /// Write a session as JSON Lines, Markdown or one HTML page
+    Export(export::Args),
+    /// Make a native session from a web chat, pasted text or an export
+    Import(import::Args),
+    /// Archive sessions, safe from their agent's clean-up
+    Keep(keep::Args),
 }
 
 /// What every command is given.
@@ -49,7 +58,7 @@ pub struct Context {
 pub type Outcome = anyhow::Result<ExitCode>;
 
 pub fn run(cli: Cli) -> Outcome {
-    let context = &Context { segue: Segue::new(Env::from_process()?), json: cli.json };
+    let context = &Context { segue: interchange::extend(Segue::new(Env::from_process()?)), json: cli.json };
     context.segue.check_settings()?;
     for path in context.segue.missing_restricted_paths() {
         crate::output::warning(format_args!(
@@ -67,5 +76,8 @@ pub fn run(cli: Cli) -> Outcome {
         Command::Resume(args) => resume::run(context, args),
         Command::Branch(args) => branch::run(context, args),
         Command::Mcp(args) => mcp::run(context, args),
+        Command::Export(args) => export::run(context, args),
+        Command::Import(args) => import::run(context, args),
+        Command::Keep(args) => keep::run(context, args),
     }
 }

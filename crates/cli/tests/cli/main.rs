@@ -4,6 +4,7 @@
 mod convert;
 mod faults;
 mod home;
+mod interchange;
 mod mcp;
 mod search;
 mod settings;
