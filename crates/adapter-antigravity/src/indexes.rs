@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, Row};
 use serde_json::Value;
 use session_core::read::files;
 
@@ -27,21 +27,18 @@ impl Summary {
 }
 
 fn in_database(root: &Utf8Path, id: &str) -> Option<Summary> {
-    let path = Some(root.join("conversation_summaries.db")).filter(|path| path.is_file())?;
-    let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).ok()?;
-    let summary =
-        database.query_row("SELECT * FROM conversation_summaries WHERE conversation_id = ?", [id], |row| {
-            let text = |column: &str| row.get::<_, String>(column).ok().filter(|text| !text.is_empty());
-            let uris: Option<Vec<String>> =
-                text("workspace_uris").and_then(|list| serde_json::from_str(&list).ok());
-            let workspace = uris.and_then(|uris| folder(uris.first()?));
-            Ok(Summary {
-                title: text("title"),
-                workspace,
-                has_parent: text("parent_conversation_id").is_some(),
-            })
-        });
-    summary.ok()
+    let summary = |row: &Row<'_>| {
+        let text = |column: &str| row.get::<_, String>(column).ok().filter(|text| !text.is_empty());
+        let uris: Option<Vec<String>> =
+            text("workspace_uris").and_then(|list| serde_json::from_str(&list).ok());
+        let workspace = uris.and_then(|uris| folder(uris.first()?));
+        Ok(Summary { title: text("title"), workspace, has_parent: text("parent_conversation_id").is_some() })
+    };
+    let query = "SELECT * FROM conversation_summaries WHERE conversation_id = ?";
+    sqlite::read(&root.join("conversation_summaries.db"), |database: &Connection| {
+        database.query_row(query, [id], summary)
+    })
+    .ok()
 }
 
 fn in_protobuf(root: &Utf8Path, id: &str) -> Option<Utf8PathBuf> {

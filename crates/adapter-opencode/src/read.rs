@@ -15,6 +15,12 @@ const INTERRUPTED: &str = "[Tool execution was interrupted]";
 pub fn read(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> {
     let (header, mut messages) =
         source::load(session, |header, stored| Message::parse(flavor, header, stored))?;
+    if header.version == Version::Two && header.origin.is_some() && source::is_database(&session.path) {
+        let parse = |header: &Header, stored| Message::parse(flavor, header, stored);
+        let old =
+            Database::with(&session.path, |database| database.before_version_2(session.id.as_str(), parse))?;
+        v2::restore_marks(&mut messages, old);
+    }
     let mut history = History::new(SessionRef { agent: flavor.info().id, id: session.id.clone() });
     let takes_append =
         header.version == Version::One && header.undo.is_none() && source::is_database(&session.path);

@@ -1,6 +1,5 @@
-//! The queries. Columns come and go between releases, so rows are read by name.
+//! Reading one session's rows. Columns come and go between releases, so rows are read by name.
 
-use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use base64::Engine;
@@ -12,22 +11,21 @@ use session_core::agent::Locator;
 
 use super::{Database, Header, Stored, StoredPart};
 use crate::Version;
-use crate::settings::Model;
 
 /// Messages to a task.
 const CHUNK: usize = 128;
 
 /// A version's tables.
-struct Tables {
-    session: &'static str,
-    message: &'static str,
+pub(super) struct Tables {
+    pub session: &'static str,
+    pub message: &'static str,
     forwards: &'static str,
-    backwards: &'static str,
+    pub backwards: &'static str,
     parts: &'static str,
 }
 
 impl Version {
-    fn tables(self) -> Tables {
+    pub(super) fn tables(self) -> Tables {
         match self {
             Self::One => Tables {
                 session: "session",
@@ -61,12 +59,7 @@ pub(super) fn load<T: Send>(
     convert: impl Fn(&Header, Stored) -> T + Sync,
 ) -> session_core::Result<(Header, Vec<T>)> {
     let (header, mut messages) = Database::with_session(session, |database, header| {
-        let mut messages = Vec::new();
-        database.messages(session.id.as_str(), header.version, false, |message| {
-            messages.push(message);
-            Ok(ControlFlow::Continue(()))
-        })?;
-        Ok(messages)
+        database.all_messages(session.id.as_str(), header.version)
     })?;
     header.drop_undone_messages(&mut messages);
     let chunk = |messages: &[Stored]| {
@@ -97,50 +90,9 @@ impl Database {
         found.ok_or_else(|| Error::unreadable(&session.path, cause()))
     }
 
-    fn versions(&self) -> Result<Vec<Version>> {
+    pub(super) fn versions(&self) -> Result<Vec<Version>> {
         let present = |version: Version| Ok(self.has_table(version.tables().session)?.then_some(version));
         [Version::One, Version::Two].into_iter().map(present).filter_map(Result::transpose).collect()
-    }
-
-    pub fn newest_version(&self) -> Result<Version> {
-        self.versions()?.pop().ok_or(rusqlite::Error::QueryReturnedNoRows)
-    }
-
-    /// The id of each session, or of each that no other started. One may come twice.
-    pub fn ids(&self, roots_only: bool) -> Result<Vec<String>> {
-        let (mut ids, filter) = (Vec::new(), if roots_only { "WHERE parent_id IS NULL" } else { "" });
-        for version in self.versions()? {
-            let mut all =
-                self.connection.prepare(&format!("SELECT id FROM {} {filter}", version.tables().session))?;
-            ids.extend(all.query_map([], |row| row.get(0))?.collect::<Result<Vec<String>>>()?);
-        }
-        Ok(ids)
-    }
-
-    /// For each session, the time of its last write and a number that every write moves.
-    pub fn stamps(&self) -> Result<HashMap<String, (i64, u64)>> {
-        let events = match self.has_table("event_sequence")? {
-            true => "coalesce((SELECT seq FROM event_sequence WHERE aggregate_id = s.id), 0)",
-            false => "0",
-        };
-        let mut stamps = HashMap::<String, (i64, u64)>::new();
-        for version in self.versions()? {
-            let Tables { session, message, backwards, .. } = version.tables();
-            // An import moves neither the session's time nor its events, and a step that streams only these.
-            let mut all = self.connection.prepare(&format!(
-                "SELECT id, time_updated, {events}, (SELECT max(time_created, time_updated) FROM {message}
-                 WHERE session_id = s.id ORDER BY {backwards} LIMIT 1), revert IS NULL FROM {session} s"
-            ))?;
-            let mut rows = all.query([])?;
-            while let Some(row) = rows.next()? {
-                let numbers = [1, 2, 3, 4].map(|column| row.get::<_, i64>(column).unwrap_or(0));
-                let (time, revision) = stamps.entry(row.get(0)?).or_default();
-                *time = numbers[0].max(numbers[2]).max(*time);
-                *revision =
-                    numbers.iter().fold(*revision, |sum, each| sum.rotate_left(17) ^ each.cast_unsigned());
-            }
-        }
-        Ok(stamps)
     }
 
     /// Version 2 copies the old sessions once. If version 1 has gone on with one since, that is the newer.
@@ -162,6 +114,27 @@ impl Database {
             found.extend(self.connection.prepare_cached(&query)?.query_row([id], header).optional()?);
         }
         Ok(found.into_iter().max_by_key(|header| header.updated))
+    }
+
+    fn all_messages(&self, session: &str, version: Version) -> Result<Vec<Stored>> {
+        let mut messages = Vec::new();
+        self.messages(session, version, false, |message| {
+            messages.push(message);
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(messages)
+    }
+
+    /// What `convert` makes of each message that the session had before version 2 took it over.
+    pub fn before_version_2<T>(
+        &self,
+        session: &str,
+        convert: impl Fn(&Header, Stored) -> T,
+    ) -> Result<Vec<T>> {
+        let header = Header::default();
+        let messages =
+            if self.has_table("message")? { self.all_messages(session, header.version)? } else { Vec::new() };
+        messages.iter().map(|message| Ok(convert(&header, self.with_parts(&header, message)?))).collect()
     }
 
     /// Visits a session's messages, without their parts.
@@ -266,27 +239,5 @@ impl Database {
             Ok(if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
         Ok((found, time))
-    }
-
-    /// Whether MiMoCode made the session from one of Claude Code's, and nothing has been added since.
-    pub fn is_mirror(&self, session: &str) -> Result<bool> {
-        let query = "SELECT 1 FROM external_import i WHERE session_id = ?1 AND NOT EXISTS
-            (SELECT 1 FROM message WHERE session_id = ?1 AND time_created > i.time_imported)";
-        Ok(self.has_table("external_import")? && self.connection.prepare_cached(query)?.exists([session])?)
-    }
-
-    /// The model of the latest prompt that was typed.
-    pub fn last_model(&self) -> Result<Option<Model>> {
-        let query = "SELECT data->>'model' FROM (SELECT id FROM session WHERE parent_id IS NULL
-            ORDER BY time_updated DESC LIMIT 1) s JOIN message ON session_id = s.id
-            WHERE CASE WHEN json_valid(data) THEN data->>'role' = 'user' END ORDER BY time_created DESC LIMIT 1";
-        let model: Option<String> = self.connection.query_row(query, [], |row| row.get(0))?;
-        Ok(model.and_then(|model| serde_json::from_str(&model).ok()))
-    }
-
-    /// The sessions that this one started.
-    pub fn children(&self, session: &str, version: Version) -> Result<Vec<String>> {
-        let query = format!("SELECT id FROM {} WHERE parent_id = ?", version.tables().session);
-        self.connection.prepare(&query)?.query_map([session], |row| row.get(0))?.collect()
     }
 }

@@ -3,6 +3,7 @@
 mod connection;
 mod database;
 mod file;
+mod survey;
 
 use std::io::Read;
 

@@ -6,7 +6,9 @@ mod write;
 pub use records::parse;
 pub use write::{copy_of, session_info, write};
 
-use crate::message::Message;
+use std::collections::HashMap;
+
+use crate::message::{Message, Role};
 
 /// What follows a failed command's output.
 fn exit_note(code: i32) -> String {
@@ -29,4 +31,18 @@ pub fn sealed_before(messages: &[Message]) -> u64 {
     let last =
         messages.iter().enumerate().rev().find_map(|(index, message)| Some((index, message.compaction()?)));
     last.filter(|(_, compaction)| compaction.is_sealed).map_or(0, |(index, _)| index as u64)
+}
+
+/// Version 2 takes over the sessions of version 1 without their marks, but keeps the ids and the old rows.
+pub fn restore_marks(messages: &mut [Message], old: Vec<Message>) {
+    let mut marks = HashMap::new();
+    for Message { id, role, mark, mut receipts, .. } in old {
+        messages.first_mut().into_iter().for_each(|first| first.receipts.append(&mut receipts));
+        // A compaction and its summary have become one message.
+        let id = if let Role::Summary { of, .. } = role { of } else { id };
+        marks.extend(mark.map(|mark| (id, mark)));
+    }
+    for message in messages {
+        message.mark = message.mark.take().or_else(|| marks.remove(&message.id));
+    }
 }

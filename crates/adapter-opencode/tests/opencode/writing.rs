@@ -95,6 +95,21 @@ fn times_ascend_to_now_and_a_receipt_outlives_an_undo() {
 }
 
 #[test]
+fn a_copy_that_version_2_took_over_keeps_its_marks() {
+    let scratch = home();
+    let session = write_turn(&scratch, "a", None);
+    let before = read(&scratch, &session);
+    let migration = "CREATE TABLE session_v2 AS SELECT * FROM session;
+        CREATE TABLE session_message AS SELECT id, session_id, data->>'role' AS type, rowid AS seq, time_created,
+        '{\"text\":\"a\",\"content\":[{\"text\":\"Done.\"}]}' AS data FROM message WHERE rowid IN (2, 3)";
+    Connection::open(&session.path).unwrap().execute_batch(migration).unwrap();
+    let after = read(&scratch, &session);
+    let ids =
+        |transcript: &Transcript| -> Vec<_> { transcript.entries.iter().map(|entry| entry.id).collect() };
+    assert_eq!((ids(&after), after.received, after.meta.cursor), (ids(&before), before.received, None));
+}
+
+#[test]
 fn a_fork_of_a_fork_keeps_ids_compactions_and_signed_reasoning() {
     for name in ["tools", "compaction", "undo-part"] {
         let (scratch, fixture) = (home(), Fixture::named(OpenCode.info().id, name));
