@@ -8,6 +8,8 @@ use session_core::{Input, Outcome, Part};
 /// The id under which Gemini stores its description of the workspace.
 pub const SESSION_CONTEXT_ID: &str = "d04923d38bb0f6017037e74183378ef4";
 const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
+/// How older versions answered that description.
+pub const CONTEXT_REPLY: &str = "Got it. Thanks for the context!";
 const INTERRUPTION: &str = "[The previous response was interrupted before it completed.]";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,6 +71,7 @@ impl Message {
     pub fn is_filler(&self) -> bool {
         let only_thinks = self.content.iter().all(|piece| matches!(piece, Piece::Thought(_)));
         self.acknowledges_summary()
+            || self.is_stock(CONTEXT_REPLY)
             || self.says(INTERRUPTION)
             || self.is_synthetic() && only_thinks && self.calls.is_empty()
     }

@@ -19,7 +19,7 @@ use crate::{ID, project, prompts, tools};
 
 /// Whether the file is in the old format: one JSON object, which takes no append.
 pub fn is_document(path: &Utf8Path) -> bool {
-    path.extension() == Some("json")
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
 pub fn document_text(path: &Utf8Path) -> Result<String> {

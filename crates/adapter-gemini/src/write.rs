@@ -8,11 +8,13 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use session_core::agent::{Batch, IdQuery, Profile, Writer};
 use session_core::marks::{EntryMark, Tag};
+use session_core::steps::Cost;
 use session_core::write::json::Iso;
 use session_core::write::{Content, Lines, Plan, Sink, write_each};
 use session_core::{Call, Effect, Entry, Env, Input, Part, Reply, Result, SessionId};
 
 use crate::cards::{self, Card};
+use crate::message::CONTEXT_REPLY;
 use crate::{Gemini, project, prompts, store, tools};
 
 /// Gemini cuts old output and images from 256 KiB on. It counts its own context and the thoughts too.
@@ -132,7 +134,16 @@ fn write(batch: &Batch<'_>, out: Sink<'_>) -> io::Result<()> {
         });
         Lines::write_one(out, &header)?;
     }
+    // Trimming merges the first user messages into Gemini's own context, which each resume replaces.
+    // A reply between them keeps the first prompt, or the digest.
+    let is_near_trimming = batch.after.is_none() && Cost::of_view(batch.entries).bytes > TRIMS_ABOVE / 4;
     write_each(out, end, |index, lines| {
+        if is_near_trimming && index == hidden {
+            let (id, time) = (message_id(batch, end, 1), Iso(batch.time_of(&batch.entries[index])));
+            lines.push(&json!({
+                "id": id, "timestamp": time, "type": "gemini", "content": CONTEXT_REPLY, "displayContent": DRAW_NOTHING
+            }))?;
+        }
         write_entry(batch, index, lines)?;
         if index + 1 == hidden {
             let ids: Vec<_> = (0..hidden).map(|index| message_id(batch, index, 0)).collect();

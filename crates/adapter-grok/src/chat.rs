@@ -8,6 +8,7 @@ use session_core::{Input, Loss, Note, NoteKind, Outcome, Part, Reply, Report};
 
 use crate::tools::TOOLS;
 
+pub const PREAMBLE: &str = "<user_info>";
 pub const QUERY_START: &str = "<user_query>\n";
 pub const QUERY_END: &str = "\n</user_query>";
 /// The reason on segue's own notes. Grok keeps the item, and stores the reason again as `unknown`.
@@ -102,7 +103,7 @@ fn parts(content: Blocks<Block>) -> Vec<Part> {
 
 fn user(mut parts: Vec<Part>, reason: &str, index: Option<u64>) -> Option<Item> {
     let first = parts.iter().find_map(Part::as_text).unwrap_or_default();
-    let is_preamble = first.starts_with("<user_info>");
+    let is_preamble = first.starts_with(PREAMBLE);
     let kind = match reason {
         "" | "interjection" if index.is_some() || !is_preamble => {
             if let Some(note) = shell_command(first).filter(|_| index.is_none()) {

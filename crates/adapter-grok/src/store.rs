@@ -95,8 +95,8 @@ impl Store for Grok {
         if let Some(id) = summary.and_then(|_| Summary::beside(path)?.info.id.parse().ok()) {
             return Some(Locator::new(id, path.with_file_name(CHAT)));
         }
-        let is_chat =
-            head.trim_start().starts_with(r#"{"type":"system","content":""#) && head.contains("<user_query>");
+        let first_line = head.trim_start().lines().next()?;
+        let is_chat = first_line.contains(r#""system""#) && head.contains(r#""prompt_index""#);
         is_chat.then(|| Some(Locator::new(path.file_stem()?.parse().or("grok".parse()).ok()?, path)))?
     }
 

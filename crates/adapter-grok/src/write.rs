@@ -11,9 +11,9 @@ use session_core::marks::{EntryMark, Origin, Tag};
 use session_core::text::one_line;
 use session_core::write::json::DataUrl;
 use session_core::write::{Content, Lines, Plan, Sink, Step, write_each};
-use session_core::{Body, Call, Entry, Env, Input, NoteKind, Part, Result, SessionId};
+use session_core::{Body, Call, Entry, Env, NoteKind, Part, Result, SessionId};
 
-use crate::chat::{NOTE_REASON, QUERY_END, QUERY_START};
+use crate::chat::{NOTE_REASON, PREAMBLE, QUERY_END, QUERY_START};
 use crate::store::{self, CHAT, UPDATES};
 use crate::summary::{self, Model, SUMMARY};
 use crate::updates::OWN_KIND;
@@ -85,6 +85,11 @@ fn prompt_indexes(batch: &Batch<'_>) -> Vec<u64> {
 /// No system prompt is written, or Grok would use it in place of its own, nor reasoning, which it would send.
 fn write_chat(batch: &Batch<'_>, out: Sink<'_>) -> io::Result<()> {
     let (hidden, indexes) = (batch.hidden(), prompt_indexes(batch));
+    // Grok tells its model where it is only when a session begins.
+    if batch.after.is_none() {
+        let text = format!("{PREAMBLE}\nWorkspace Path: {}\n</user_info>", batch.workspace);
+        Lines::write_one(out, &json!({"type": "user", "content": [{"type": "text", "text": text}]}))?;
+    }
     write_each(out, batch.entries.len() - hidden, |index, lines| {
         let entry = &batch.entries[hidden + index];
         let user = |text: String| {
@@ -116,10 +121,7 @@ fn images(parts: &[Part]) -> impl Iterator<Item = Value> {
 }
 
 fn invocation(call: &Call) -> Value {
-    let arguments = match &call.input {
-        Input::Json(json) => json.get().to_owned(),
-        text => json!(text).to_string(),
-    };
+    let arguments = serde_json::to_string(&call.input).unwrap_or_default();
     json!({"id": call.id, "name": call.name, "arguments": arguments})
 }
 

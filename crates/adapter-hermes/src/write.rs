@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use session_core::agent::{Batch, Locator, Profile, Writer};
 use session_core::marks::{EntryMark, Origin, Tag};
 use session_core::write::{Content, Plan, Step};
-use session_core::{Call, Env, Error, Input, Part, Result, SessionId};
+use session_core::{Call, Env, Error, Part, Result, SessionId};
 
 use crate::ledger::{self, Page};
 use crate::rows::{self, PARTS};
@@ -188,9 +188,6 @@ fn content<'a>(text: Cow<'a, str>, parts: &[Part]) -> Cow<'a, str> {
 }
 
 fn invocation(call: &Call) -> Value {
-    let arguments = match &call.input {
-        Input::Json(json) => json.get().to_owned(),
-        text => json!(text).to_string(),
-    };
+    let arguments = serde_json::to_string(&call.input).unwrap_or_default();
     json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}})
 }
