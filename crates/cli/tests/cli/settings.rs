@@ -115,6 +115,16 @@ fn a_restricted_root_keeps_its_conversations_from_the_agents_other_account() {
     convert(&home, &copy, "job", &[]);
 }
 
+#[test]
+fn an_older_clone_in_another_store_does_not_let_a_session_follow_it() {
+    let home = Home::default();
+    chat(&home, "", "a", "shop");
+    let grown = chat(&home, "job", "a", "shop").ask("Now the payroll");
+    let personal = "[[root]]\nagent = 'pi'\npath = '~/.pi/agent'\nname = 'own'";
+    configure(&home, &format!("{WORK_ROOT}share_with = []\n{personal}"));
+    assert_refused(&home, grown.path.as_str(), "own", &["--new"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn links_and_worktrees_do_not_lead_out_of_a_restricted_folder() {

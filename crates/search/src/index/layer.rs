@@ -5,13 +5,15 @@ use std::fs;
 use camino::Utf8Path;
 use rustc_hash::FxHashMap;
 use segue::core::agent::Stamp;
-use tantivy::directory::MmapDirectory;
+use tantivy::directory::error::LockError;
+use tantivy::directory::{META_LOCK, MmapDirectory};
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions, Value,
 };
 use tantivy::store::{Compressor, ZstdCompressor};
 use tantivy::{
-    DocAddress, DocSet, IndexBuilder, IndexSettings, ReloadPolicy, Searcher, TantivyDocument, Term,
+    DocAddress, DocSet, IndexBuilder, IndexSettings, ReloadPolicy, Searcher, TantivyDocument, TantivyError,
+    Term,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -85,6 +87,14 @@ pub struct Layer {
 impl Layer {
     pub fn on_disk(folder: &Utf8Path) -> tantivy::Result<Self> {
         fs::create_dir_all(folder)?;
+        // tantivy holds this lock for an instant, and would wait for ever for a process that stopped just then.
+        if let Ok(lock) = fs::File::open(folder.as_std_path().join(&META_LOCK.filepath)) {
+            let is_held = || matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock));
+            let pause = || std::thread::sleep(std::time::Duration::from_millis(10));
+            if (0..100).all(|_| is_held().then(pause).is_some()) {
+                return Err(TantivyError::LockFailure(LockError::LockBusy, None));
+            }
+        }
         Self::of(&builder().open_or_create(MmapDirectory::open(folder)?)?)
     }
 

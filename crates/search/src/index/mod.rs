@@ -76,11 +76,11 @@ impl Index {
     /// The index as it was last written. It reads no session, and is empty if there is none.
     pub fn open(env: &Env) -> Self {
         let folder = crate::folder::prepare(env).ok().map(|folder| folder.join("index"));
-        let disk = folder.as_deref().and_then(|folder| guarded(|| Layer::on_disk(folder)).ok());
+        let disk = folder.as_deref().map(|folder| guarded(|| Layer::on_disk(folder)));
         Self(Arc::new(Shared {
             folder,
-            is_damaged: disk.is_none().into(),
-            layers: Mutex::new(Layers { disk: disk.map(Arc::new), memory: None }),
+            is_damaged: matches!(&disk, Some(Err(error)) if !is_want_of_room_or_right(error)).into(),
+            layers: Mutex::new(Layers { disk: disk.and_then(Result::ok).map(Arc::new), memory: None }),
             updating: Mutex::default(),
         }))
     }

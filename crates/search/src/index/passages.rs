@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use camino::Utf8Path;
 use segue::core::agent::Row;
 use segue::core::text::printable;
-use segue::core::{Body, Call, Effect, Entry, Input, NoteKind, Turn, secrets};
+use segue::core::{Body, Call, Effect, Entry, Input, Turn, secrets};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -37,8 +37,8 @@ fn pieces<'a>(turn: &Turn<'a>) -> impl Iterator<Item = Piece<'a>> + use<'a> {
         let role = match &entry.body {
             Body::Prompt(_) => Some(Role::Prompt),
             Body::Reply(_) => Some(Role::Reply),
-            Body::Note(note) if note.kind == NoteKind::Recalled => None,
-            Body::Note(note) if note.kind == NoteKind::Summary => Some(Role::Reply),
+            // The turns that it stands for are indexed, and it comes wrapped in the agent's own words.
+            Body::Note(_) if entry.is_summary() => None,
             Body::Note(_) => Some(Role::Tool),
         };
         let said = role.map(|role| Piece::Text(role, entry.text()));

@@ -56,6 +56,9 @@ fn locked_caches_still_give_current_answers() {
     chat.rewind(1).say("fresh");
     assert_eq!((home.find("fresh"), home.find("cart").len()), (vec!["a".into()], 2));
     assert!(home.find("abandoned").is_empty());
+    let reader = fs::File::open(home.cache_file(".tantivy-meta.lock")).unwrap();
+    reader.lock().unwrap();
+    assert_eq!(home.find("fresh"), ["a"]);
 }
 
 #[test]

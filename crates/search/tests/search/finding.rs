@@ -103,6 +103,17 @@ fn titles_ids_and_workspaces_are_found_but_not_argument_names() {
 }
 
 #[test]
+fn compacted_turns_are_found_but_not_the_words_around_their_summary() {
+    let home = Home(testkit::Fixture::named("claude".parse().unwrap(), "compaction").scratch());
+    let ask = |text: &str| {
+        home.ask(&Query { filter: segue::Filter { all: true, ..Default::default() }, ..Query::new(text) })
+    };
+    let first_prompt = home.catalog().sessions().next().unwrap().row.first_message.clone();
+    assert_eq!(ask(&first_prompt).hits[0].matches[0].turn, 1);
+    assert!(ask("\"being continued\"").hits.is_empty());
+}
+
+#[test]
 fn an_excerpt_comes_from_anywhere_in_a_long_output() {
     let home = Home::default();
     let filler = "lorem ipsum\n".repeat(5000);

@@ -122,30 +122,15 @@ impl Segue {
         target: &Installation,
     ) -> Result<Vec<Utf8PathBuf>> {
         self.check_settings()?;
-        if self.settings.rules.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (own_folder, origin) = (source.meta.workspace.as_deref(), source.meta.origin.as_ref());
-        let sessions = |name: &SessionRef| {
-            let mut family = Family::new(self, name.clone(), own_folder);
-            let copies = family.everyone().iter().map(|member| member.row.clone());
-            copies.chain(self.holders(name, own_folder).filter_map(|session| session.peek().ok())).collect()
+        let held = self.rules_for(source);
+        let all = &held | &Judge::new(self).covering(places(Some(workspace), None));
+        let stays = || {
+            let holders = self.holders(&source.session, source.meta.workspace.as_deref());
+            let mut originals = holders.filter(|each| !each.is_kept()).peekable();
+            originals.peek().is_some() && originals.all(|each| each.installation.is_same_store(target))
         };
-        let mut judge = Judge::new(self);
-        let mut held = judge.inherited(ancestors(origin).chain([source.session.clone()]).collect(), sessions);
-        held.extend(judge.covering(places(own_folder, origin)));
-        // One that cannot be peeked at is still where it is.
-        held.extend(
-            judge.covering(
-                self.holders(&source.session, own_folder).map(|each| stored_in(&each.locator.path)),
-            ),
-        );
-        let all = &held | &judge.covering(places(Some(workspace), None));
-
-        let stays =
-            self.holders(&source.session, own_folder).any(|each| each.installation.is_same_store(target));
         let rules = || all.iter().map(|number| (held.contains(number), &self.settings.rules[*number]));
-        match rules().find(|(is_held, rule)| !(stays && *is_held || rule.admits(target))) {
+        match rules().find(|(is_held, rule)| !(rule.admits(target) || *is_held && stays())) {
             None => Ok(rules().map(|(_, rule)| rule.path.clone()).collect()),
             Some((_, rule)) => Err(Error::NotShared {
                 target: target.account(),
@@ -154,5 +139,22 @@ impl Segue {
                 settings: Self::settings_path(self.env()),
             }),
         }
+    }
+
+    fn rules_for(&self, source: &Transcript) -> BTreeSet<usize> {
+        if self.settings.rules.is_empty() {
+            return BTreeSet::new();
+        }
+        let (folder, origin) = (source.meta.workspace.as_deref(), source.meta.origin.as_ref());
+        let sessions = |name: &SessionRef| {
+            let mut family = Family::new(self, name.clone(), folder);
+            let copies = family.everyone().iter().map(|member| member.row.clone());
+            copies.chain(self.holders(name, folder).filter_map(|session| session.peek().ok())).collect()
+        };
+        // One that cannot be peeked at is still where it is.
+        let stores = self.holders(&source.session, folder).map(|each| stored_in(&each.locator.path));
+        let mut judge = Judge::new(self);
+        let own = judge.covering(places(folder, origin).chain(stores));
+        &own | &judge.inherited(ancestors(origin).chain([source.session.clone()]).collect(), sessions)
     }
 }
