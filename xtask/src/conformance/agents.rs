@@ -1,0 +1,160 @@
+//! The real agents: their pinned releases, headless commands and tools.
+
+use serde_json::{Value, json};
+
+use super::api::Call;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[value(rename_all = "lower")]
+pub enum Agent {
+    Claude,
+    Codex,
+    Gemini,
+    OpenCode,
+    Pi,
+    Grok,
+    Hermes,
+    MimoCode,
+    OpenCode2,
+}
+
+use Agent::*;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Release {
+    pub name: &'static str,
+    pub program: &'static str,
+    /// On npm; Hermes is on PyPI.
+    pub package: &'static str,
+    pub pinned: &'static str,
+}
+
+/// How an agent is made to compact without a terminal.
+#[derive(Debug, Clone, Copy)]
+pub enum Compaction {
+    Command(&'static str),
+    /// It compacts by itself once the model reports this many tokens.
+    Usage(usize),
+}
+
+impl Agent {
+    pub const MAIN: [Self; 5] = [Claude, Codex, Gemini, OpenCode, Pi];
+
+    pub fn release(self) -> Release {
+        let (name, program, package, pinned) = match self {
+            Claude => ("Claude Code", "claude", "@anthropic-ai/claude-code", "2.1.358"),
+            Codex => ("Codex", "codex", "@openai/codex", "0.177.4"),
+            Gemini => ("Gemini CLI", "gemini", "@google/gemini-cli", "0.72.0"),
+            OpenCode => ("OpenCode", "opencode", "opencode-ai", "1.19.5"),
+            Pi => ("Pi", "pi", "@earendil-works/pi-coding-agent", "1.11.0"),
+            Grok => ("Grok", "grok", "@xai-official/grok", "1.0.41"),
+            Hermes => ("Hermes", "hermes", "hermes-agent", "0.19.0"),
+            MimoCode => ("MiMoCode", "mimo", "@mimo-ai/cli", "0.1.15"),
+            OpenCode2 => ("OpenCode 2", "opencode", "@opencode/cli", "2.2.5"),
+        };
+        Release { name, program, package, pinned }
+    }
+
+    /// Its name in `--agents` and in folders.
+    pub fn key(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// Its name in segue, which has one for both versions of OpenCode.
+    pub fn id(self) -> String {
+        if self == OpenCode2 { OpenCode.key() } else { self.key() }
+    }
+
+    /// The arguments for one turn, in a new session or the given one.
+    pub fn turn<'a>(self, session: Option<&'a str>, prompt: &'a str) -> Vec<&'a str> {
+        let (first, resume, last): (&[&str], &str, &[&str]) = match self {
+            Claude => (&["--allowedTools=Bash,Read,Edit"], "--resume", &["-p"]),
+            Codex => (&["exec", "--skip-git-repo-check", "--sandbox=danger-full-access"], "resume", &[]),
+            Gemini => (&["--yolo"], "--resume", &["-p"]),
+            OpenCode | MimoCode => (&["run"], "--session", &[]),
+            OpenCode2 => (&["run", "--standalone"], "--session", &[]),
+            Pi => (&[], "--session", &["-p"]),
+            Grok => (&["--always-approve"], "--resume", &["-p"]),
+            Hermes => (&["chat", "--yolo", "-Q"], "--resume", &["-q"]),
+        };
+        let resume = session.map_or_else(Vec::new, |id| vec![resume, id]);
+        [first, &resume, last, &[prompt]].concat()
+    }
+
+    pub fn compaction(self) -> Option<Compaction> {
+        match self {
+            Claude => Some(Compaction::Command("/compact")),
+            OpenCode | OpenCode2 => Some(Compaction::Usage(195_000)),
+            Pi => Some(Compaction::Usage(995_000)),
+            Codex | Gemini | Grok | Hermes | MimoCode => None,
+        }
+    }
+
+    pub fn shell(self, command: &str) -> Call {
+        let described = json!({"command": command, "description": "Print a file"});
+        match self {
+            Claude => call("Bash", described),
+            Codex => script("exec_command", &json!({"cmd": command})),
+            Gemini => call("run_shell_command", described),
+            OpenCode | MimoCode => call("bash", described),
+            OpenCode2 => call("shell", json!({"command": command})),
+            Pi => call("bash", json!({"command": command})),
+            Grok => call("run_terminal_command", described),
+            Hermes => call("terminal", json!({"command": command})),
+        }
+    }
+
+    pub fn read(self, path: &str) -> Call {
+        let (name, key) = match self {
+            Claude => ("Read", "file_path"),
+            Codex => return self.shell(&format!("cat '{path}'")),
+            Gemini => ("read_file", "file_path"),
+            OpenCode => ("read", "filePath"),
+            MimoCode => ("read", "file_path"),
+            OpenCode2 | Pi => ("read", "path"),
+            Grok => ("read_file", "target_file"),
+            Hermes => ("read_file", "path"),
+        };
+        call(name, json!({key: path}))
+    }
+
+    /// Replaces one line.
+    pub fn edit(self, path: &str, old: &str, new: &str) -> Call {
+        let usual = json!({"file_path": path, "old_string": old, "new_string": new});
+        match self {
+            Claude => call("Edit", usual),
+            Codex => {
+                let patch =
+                    format!("*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch");
+                script("apply_patch", &patch.into())
+            }
+            Gemini => call(
+                "replace",
+                json!({"file_path": path, "instruction": "Set it", "old_string": old, "new_string": new}),
+            ),
+            OpenCode => call("edit", json!({"filePath": path, "oldString": old, "newString": new})),
+            OpenCode2 => call("edit", json!({"path": path, "oldString": old, "newString": new})),
+            MimoCode => call("edit", usual),
+            Pi => call("edit", json!({"path": path, "edits": [{"oldText": old, "newText": new}]})),
+            Grok => call("search_replace", usual),
+            Hermes => {
+                call("patch", json!({"mode": "replace", "path": path, "old_string": old, "new_string": new}))
+            }
+        }
+    }
+}
+
+impl std::fmt::Display for Agent {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.release().name)
+    }
+}
+
+fn call(name: &'static str, input: Value) -> Call {
+    Call { name, input }
+}
+
+/// Codex's model calls its tools from JavaScript.
+fn script(tool: &str, input: &Value) -> Call {
+    call("exec", format!("text(await tools.{tool}({input}));").into())
+}

@@ -1,0 +1,152 @@
+//! The session that each source records, and its hand-off to a target.
+
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::agents::{Agent, Compaction};
+use super::api::{Api, Place, Step};
+use super::judge::{self, Sighting};
+use super::model::Script;
+use super::stage::{Programs, Stage};
+use crate::project;
+
+const EARLY_PROMPT: &str = "zq7earlyprompt";
+const EARLY_OUTPUT: &str = "zq7earlyoutput";
+const EARLY_REPLY: &str = "zq7earlyreply";
+const PROMPT: &str = "zq7prompt";
+const THOUGHT: &str = "zq7thought";
+const REMARK: &str = "zq7remark";
+const COMMAND: &str = "zq7command";
+const OUTPUT: &str = "zq7output";
+const EDIT: &str = "zq7edit";
+const REPLY: &str = "zq7reply";
+const SECOND_PROMPT: &str = "zq7secondprompt";
+const SECOND_REPLY: &str = "zq7secondreply";
+const RESUME: &str = "zq7resume";
+
+/// What the source itself must send in its last turn; if it does not, the recording proves nothing.
+const RECORDED: [(&str, Place); 7] = [
+    (PROMPT, Place::Prompt),
+    (REMARK, Place::Reply),
+    (COMMAND, Place::Call),
+    (OUTPUT, Place::Result),
+    (EDIT, Place::Call),
+    (REPLY, Place::Reply),
+    (SECOND_PROMPT, Place::Prompt),
+];
+
+#[derive(Debug)]
+pub struct Recording {
+    pub agent: Agent,
+    pub api: Api,
+    id: String,
+    folder: Utf8PathBuf,
+    workspace: Utf8PathBuf,
+    /// What the source's model would get if it were resumed with [`RESUME`].
+    expected: Vec<Sighting>,
+}
+
+/// Shaped like a GitHub token, and made here so that no scanner finds one in the source.
+fn secret() -> String {
+    let mut random = fastrand::Rng::with_seed(7);
+    "ghp_".chars().chain(std::iter::repeat_with(|| random.alphanumeric()).take(36)).collect()
+}
+
+fn script<const N: usize>(cue: &'static str, steps: [Step; N]) -> Script {
+    Script { cue, steps: steps.into() }
+}
+
+pub fn record(programs: &Programs, scratch: &Utf8Path, agent: Agent) -> Result<Recording> {
+    let folder = scratch.join(agent.key());
+    let stage = Stage::new(programs, folder.clone(), folder.join("shop"), &[agent])?;
+    let early = agent.compaction().map(|how| compacted_turn(&stage, agent, how)).transpose()?;
+    working_turn(&stage, agent, early.as_deref())?;
+
+    let id = early.map_or_else(|| only_session(&stage, agent), Ok)?;
+    let answer = script(SECOND_PROMPT, [Step::saying(&format!("Nothing is left: {SECOND_REPLY}"))]);
+    let request = stage.turn(agent, Some(&id), &format!("What is left? {SECOND_PROMPT}"), answer)?;
+    let request = request.context("no request")?;
+    let mut expected = judge::sightings(&request.history);
+    let faults = judge::differences(&RECORDED.map(|(word, place)| Sighting::new(word, place)), &expected);
+    ensure!(faults.is_empty(), "in {agent}'s own request, {}", faults.join("; "));
+    let is_compacted = expected.iter().any(Sighting::is_aside)
+        && [EARLY_PROMPT, EARLY_OUTPUT].iter().any(|early| expected.iter().all(|seen| seen.word != *early));
+    ensure!(is_compacted || agent.compaction().is_none(), "{agent} did not compact");
+    expected.extend([Sighting::new(SECOND_REPLY, Place::Reply), Sighting::new(RESUME, Place::Prompt)]);
+    Ok(Recording { agent, api: request.api, id, folder, workspace: stage.workspace, expected })
+}
+
+/// Starts a session with a long turn, has the agent compact it, and returns the session's id.
+fn compacted_turn(stage: &Stage, agent: Agent, how: Compaction) -> Result<String> {
+    let log: String = (0..400).map(|unit| format!("compiled unit {unit} without warnings\n")).collect();
+    project::write(&stage.workspace.join("build.log"), &format!("{EARLY_OUTPUT}\n{log}"))?;
+    let mut reply = Step::saying(&format!("It is clean: {EARLY_REPLY}"));
+    if let Compaction::Usage(tokens) = how {
+        reply.reported_tokens = Some(tokens);
+    }
+    let steps = script(EARLY_PROMPT, [Step::calling(agent.shell("cat build.log")), reply]);
+    stage.turn(agent, None, &format!("Check the build log. {EARLY_PROMPT}"), steps)?;
+    let id = only_session(stage, agent)?;
+    if let Compaction::Command(command) = how {
+        stage.turn(agent, Some(&id), command, Script::default())?;
+    }
+    Ok(id)
+}
+
+/// Reasoning, a command that prints a credential, a read and an edit.
+fn working_turn(stage: &Stage, agent: Agent, session: Option<&str>) -> Result<()> {
+    let (file, old, new) =
+        (stage.workspace.join("cart.py"), "currency = None", format!("currency = '{EDIT}'"));
+    project::write(&file, &format!("{old}\n"))?;
+    project::write(
+        &stage.workspace.join("report.txt"),
+        &format!("{OUTPUT} café 日本語\nsigned in with {}\n", secret()),
+    )?;
+    let look = Step {
+        reasoning: Some(format!("The report will tell: {THOUGHT}")),
+        text: Some(format!("First the report: {REMARK}")),
+        ..Step::calling(agent.shell(&format!("cat report.txt && test -n {COMMAND}")))
+    };
+    let steps = [
+        look,
+        Step::calling(agent.read(file.as_str())),
+        Step::calling(agent.edit(file.as_str(), old, &new)),
+        Step::saying(&format!("The currency is set: {REPLY}")),
+    ];
+    stage.turn(agent, session, &format!("Set the currency. {PROMPT}"), script(PROMPT, steps))?;
+    ensure!(std::fs::read_to_string(&file)?.contains(EDIT), "{agent} did not make the edit");
+    Ok(())
+}
+
+fn only_session(stage: &Stage, agent: Agent) -> Result<String> {
+    let rows = stage.segue(&["list", "--all", "--agent", &agent.id()])?;
+    let own = rows.as_array().into_iter().flatten().filter(|row| row["kind"] != "subagent");
+    let mut ids: Vec<_> = own.filter_map(|row| row["id"].as_str()).collect();
+    ensure!(ids.len() == 1, "segue lists {} sessions where {agent} recorded one", ids.len());
+    Ok(ids.remove(0).into())
+}
+
+/// Converts the recording in a copy of its HOME, resumes it in `target`, and judges the request.
+pub fn hand_off(programs: &Programs, recording: &Recording, target: Agent) -> Result<()> {
+    let Recording { agent: source, id, expected, .. } = recording;
+    let folder = recording.folder.with_file_name(format!("{}-to-{}", source.key(), target.key()));
+    std::fs::create_dir(&folder)?;
+    project::stdout(Command::new("cp").arg("-Rp").args([&recording.folder.join("home"), &folder]))?;
+    let stage = Stage::new(programs, folder, recording.workspace.clone(), &[*source, target])?;
+
+    let copy = stage.segue(&["convert", &format!("{}:{id}", source.id()), "--to", &target.id()])?;
+    let copy = copy["id"].as_str().context("segue named no session")?;
+    let request = stage.turn(
+        target,
+        Some(copy),
+        &format!("Go on. {RESUME}"),
+        script(RESUME, [Step::saying("Done.")]),
+    )?;
+    let request = request.context("no request")?;
+    let mut faults = judge::differences(expected, &judge::sightings(&request.history));
+    faults.extend(judge::leaks(expected, &secret(), &request.body.to_string()));
+    ensure!(faults.is_empty(), "{}", faults.join("; "));
+    Ok(std::fs::remove_dir_all(&stage.folder)?)
+}

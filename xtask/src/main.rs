@@ -1,0 +1,36 @@
+//! Evidence that anyone can rerun: `cargo xtask conformance` and `cargo xtask bench`.
+#![allow(clippy::print_stdout, clippy::print_stderr, reason = "a command-line tool")]
+
+#[cfg(unix)]
+mod bench;
+#[cfg(unix)]
+mod conformance;
+#[cfg(unix)]
+mod markdown;
+#[cfg(unix)]
+mod project;
+
+#[cfg(unix)]
+fn main() -> anyhow::Result<()> {
+    #[derive(clap::Parser)]
+    #[command(bin_name = "cargo xtask")]
+    enum Task {
+        /// Hand sessions between the real agents, and check what each sends to a stand-in model
+        Conformance(conformance::Args),
+        /// Time segue on a generated corpus, beside txcript, ripgrep and cp
+        Bench(bench::Args),
+        #[command(hide = true)]
+        Stopwatch(bench::stopwatch::Args),
+    }
+
+    match clap::Parser::parse() {
+        Task::Conformance(args) => conformance::run(&args),
+        Task::Bench(args) => bench::run(&args),
+        Task::Stopwatch(args) => bench::stopwatch::run(&args),
+    }
+}
+
+#[cfg(not(unix))]
+fn main() -> Result<(), &'static str> {
+    Err("these tasks need Linux or macOS")
+}
