@@ -90,6 +90,9 @@ pub(crate) struct Item {
     pub row: Row,
     /// Its workspace, as people write it.
     pub place: String,
+    /// Its title and its `AGENT:ID` in lower case, as every key searches them.
+    pub lower_title: String,
+    pub lower_id: String,
     pub is_gone: bool,
     pub is_installed: bool,
     pub is_kept: bool,

@@ -33,7 +33,8 @@ pub(crate) fn cards<'a>(call: &'a Call, workspace: Option<&Utf8Path>, cleaner: C
         is_wrapper: !call.effects.is_empty(),
         ..Card::default()
     });
-    if !is_its_effect || is_mcp || call.extras.iter().any(|extras| !extras.arguments.is_empty()) {
+    let has_extras = call.extras.iter().any(|extras| !extras.arguments.is_empty());
+    if own.input.is_empty() && (!is_its_effect || is_mcp || has_extras) {
         own.input = match cleaner.input(&call.input) {
             Input::Json(json) if json.get() == "{}" => String::new(),
             input => input.as_str().trim_end().to_owned(),

@@ -59,6 +59,11 @@ fn toned(tone: Tone, text: &str) -> impl Iterator<Item = Line> {
 
 impl Sheet<'_> {
     fn turn(&mut self, document: &Document<'_>, turn: Turn<'_>) {
+        let mut blocks = document.blocks(turn).into_iter().peekable();
+        if let Some(Block::Compaction(mark)) = blocks.next_if(|block| matches!(block, Block::Compaction(_))) {
+            self.rule(Line::of(Tone::Warning, mark));
+            self.gap();
+        }
         let time = turn.prompt().and_then(|prompt| prompt.time);
         let time =
             time.map(|time| self.layout.zone.to_datetime(time).strftime(" · %Y-%m-%d %H:%M").to_string());
@@ -69,7 +74,7 @@ impl Sheet<'_> {
 
         let (margin, bar) = (Line::of(Tone::Plain, "  "), Line::of(Tone::Faint, "  │ "));
         let (fold, mut is_tight) = (self.layout.fold, true);
-        for block in document.blocks(turn) {
+        for block in blocks {
             if matches!(&block, Block::Card(card) if card.is_wrapper && fold.is_some()) {
                 continue;
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use segue::Options;
 
 use super::rows::{self, Fold};
-use super::{Dialog, Input, Loading, Notice, PaneSize, Picker, Slot};
+use super::{Dialog, Input, Loading, Notice, PaneSize, Picker, Slot, matching};
 use crate::keys::Action;
 use crate::message::{Found, Item, Task};
 use crate::{Choice, Purpose};
@@ -118,7 +118,7 @@ impl Picker {
         {
             self.found = Found::default();
         }
-        (self.list.is_placed, self.list.awaited) = (false, None);
+        (self.fits, self.list.is_placed, self.list.awaited) = (None, false, None);
         self.search();
         self.arrange();
     }
@@ -157,7 +157,10 @@ impl Picker {
     pub(super) fn arrange(&mut self) {
         let items = &self.sessions.items;
         let slots = match (self.has_query(), self.shown.is_flat) {
-            (true, _) => rows::ranked(items, &self.query.text, &self.found, self.shown.each_copy),
+            (true, _) => {
+                let fits = self.fits.get_or_insert_with(|| matching::fits(items, &self.query.text));
+                rows::ranked(fits, &self.found, self.shown.each_copy)
+            }
             (false, true) => items.iter().map(Slot::plain).collect(),
             (false, false) => rows::grouped(items, &self.shown.folds),
         };

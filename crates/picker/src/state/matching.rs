@@ -1,6 +1,8 @@
 //! Matching what is typed against titles, agents, ids and paths.
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use frizbee::{CaseMatching, Config, Matcher};
 
@@ -11,57 +13,73 @@ const LEAST_SCORE: usize = 9;
 /// Fewer characters than this are somewhere in any id.
 const ID_PART: usize = 4;
 
-/// The words of a query, each of which must match.
-pub(crate) struct Words(Vec<(String, Matcher)>);
-
-#[derive(Debug, Default)]
+/// A session whose line has every word of a query.
+#[derive(Debug)]
 pub(crate) struct Fit {
+    pub item: Arc<Item>,
     /// Whether some word is there only as scattered letters.
     pub is_loose: bool,
-    /// How many words are not at the start of a word of the title; lower is better.
-    pub distance: usize,
+    /// How far the words are from each starting a word of the title.
+    distance: usize,
     /// The bytes of the title that match.
     pub marks: Vec<Range<usize>>,
 }
 
-impl Words {
-    pub fn new(query: &str) -> Self {
-        let config = Config::default().casing(CaseMatching::Ignore);
-        let pieces = query.split('"').enumerate().flat_map(|(index, piece)| match index % 2 {
-            0 => piece.split_whitespace().collect(),
-            _ => vec![piece.trim()],
-        });
-        let words = pieces.filter(|word| !word.is_empty());
-        Self(words.map(|word| (word.to_lowercase(), Matcher::new(word, &config))).collect())
+/// The closest first, and otherwise in the order of `items`.
+pub(crate) fn fits(items: &[Arc<Item>], query: &str) -> Vec<Fit> {
+    let pieces = query.split('"').enumerate().flat_map(|(index, piece)| match index % 2 {
+        0 => piece.split_whitespace().collect(),
+        _ => vec![piece.trim()],
+    });
+    let mut words: Vec<_> = pieces.filter(|word| !word.is_empty()).map(Word::new).collect();
+    let fit = |item| {
+        let mut fit = Fit { item: Arc::clone(item), is_loose: false, distance: 0, marks: Vec::new() };
+        words.iter_mut().all(|word| word.is_in(item, &mut fit)).then_some(fit)
+    };
+    let mut fits: Vec<_> = items.iter().filter_map(fit).collect();
+    fits.sort_by_key(|fit| (fit.is_loose, fit.distance));
+    fits
+}
+
+struct Word<'a> {
+    lower: String,
+    matcher: Matcher,
+    /// Many sessions share a folder or an agent: whether each has the word whole, and whether loosely.
+    names: HashMap<&'a str, (bool, bool)>,
+}
+
+impl<'a> Word<'a> {
+    fn new(word: &str) -> Self {
+        let matcher = Matcher::new(word, &Config::default().casing(CaseMatching::Ignore));
+        Self { lower: word.to_lowercase(), matcher, names: HashMap::new() }
     }
 
-    pub fn fit(&mut self, item: &Item) -> Option<Fit> {
-        let (title, session, mut fit) = (&item.row.title, &item.row.session, Fit::default());
-        for (word, matcher) in &mut self.0 {
-            if let Some(found) = occurrences(title, word).next() {
-                fit.distance += usize::from(title[..found.start].ends_with(char::is_alphanumeric)) * 2;
-                fit.marks.push(found);
-                continue;
-            }
-            fit.distance += 1;
-            let has = |text: &str| occurrences(text, word).next().is_some();
-            let is_in_id = word.len() >= ID_PART && has(&session.to_string());
-            if session.agent.as_str().starts_with(word.as_str()) || has(&item.place) || is_in_id {
-                continue;
-            }
-            fit.is_loose = true;
-            let least = word.chars().count() * LEAST_SCORE;
-            let mut loosely = |text: &str| {
-                matcher.match_one_indices(text, 0).filter(|found| usize::from(found.score) >= least)
-            };
-            match loosely(title) {
-                Some(found) => {
-                    fit.marks.extend(found.indices.iter().map(|at| *at as usize..*at as usize + 1))
-                }
-                None => drop(loosely(&item.place).or_else(|| loosely(session.agent.as_str()))?),
-            }
+    fn is_in(&mut self, item: &'a Item, fit: &mut Fit) -> bool {
+        let Self { lower, matcher, names } = self;
+        let (word, title, session) = (lower.as_str(), &item.row.title, &item.row.session);
+        if item.lower_title.contains(word) {
+            let found = occurrences(title, word).next().unwrap_or_default();
+            fit.distance += usize::from(title[..found.start].ends_with(char::is_alphanumeric)) * 2;
+            fit.marks.push(found);
+            return true;
         }
-        Some(fit)
+        let least = word.chars().count() * LEAST_SCORE;
+        let mut is_close =
+            |text: &str| matcher.match_one(text, 0).is_some_and(|found| usize::from(found.score) >= least);
+        let [place, agent] = [item.place.as_str(), session.agent.as_str()].map(|name| {
+            *names.entry(name).or_insert_with(|| (name.to_lowercase().contains(word), is_close(name)))
+        });
+        fit.distance += 1;
+        if place.0 || agent.0 || word.len() >= ID_PART && item.lower_id.contains(word) {
+            return true;
+        }
+        fit.is_loose = true;
+        if !is_close(title) {
+            return place.1 || agent.1;
+        }
+        let letters = matcher.match_one_indices(title, 0).into_iter().flat_map(|found| found.indices);
+        fit.marks.extend(letters.map(|at| at as usize..at as usize + 1));
+        true
     }
 }
 

@@ -41,6 +41,8 @@ pub struct Picker {
     pub(crate) yolo: bool,
     /// Enter came before the search that it was meant for had answered.
     is_accepting: bool,
+    /// The sessions whose line matches the query, until either changes.
+    fits: Option<Vec<matching::Fit>>,
     plans: u64,
     jobs: Vec<Task>,
     outcome: Option<Option<Choice>>,
@@ -120,6 +122,7 @@ impl Picker {
             notice: None,
             yolo: false,
             is_accepting: false,
+            fits: None,
             plans: 0,
             jobs: vec![Task::Scan],
             outcome: None,
@@ -168,7 +171,7 @@ impl Picker {
                 }
             }
             Event::Listed(sessions) => {
-                self.sessions = sessions;
+                (self.sessions, self.fits) = (sessions, None);
                 if self.loading == Loading::Listing {
                     self.loading = Loading::Done;
                 }

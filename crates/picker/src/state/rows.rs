@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use search::{Match, Role};
+use search::Match;
 
-use super::matching::Words;
+use super::matching::Fit;
 use crate::message::{Found, Item};
 
 /// How many sessions a folder shows at first, so that the next folder is in view.
@@ -102,25 +102,21 @@ pub(crate) fn grouped(items: &[Arc<Item>], folds: &HashMap<String, Fold>) -> Vec
 }
 
 /// Sessions whose line has the words come first, then those whose text has, then loose matches.
-pub(crate) fn ranked(items: &[Arc<Item>], query: &str, found: &Found, each_copy: bool) -> Vec<Slot> {
-    let mut words = Words::new(query);
-    let mut fits: Vec<_> = items.iter().filter_map(|item| Some((item, words.fit(item)?))).collect();
-    fits.sort_by_key(|(_, fit)| (fit.is_loose, fit.distance));
-    let loose = fits.split_off(fits.partition_point(|(_, fit)| !fit.is_loose));
-
-    let entry = |item: &Arc<Item>, marks, found, is_tentative| Entry {
-        item: item.clone(),
-        marks,
-        found,
-        is_tentative,
+pub(crate) fn ranked(fits: &[Fit], found: &Found, each_copy: bool) -> Vec<Slot> {
+    let (close, loose) = fits.split_at(fits.partition_point(|fit| !fit.is_loose));
+    let on_line = |fit: &Fit| Entry {
+        item: fit.item.clone(),
+        marks: fit.marks.clone(),
+        found: None,
+        is_tentative: fit.is_loose,
     };
-    let in_text = found.hits.iter().map(|(item, best)| {
-        let is_said = |best: &Match| matches!(best.role, Role::Prompt | Role::Reply | Role::Tool);
-        entry(item, Vec::new(), best.clone().filter(is_said), true)
+    let in_text = found.hits.iter().map(|(item, best)| Entry {
+        item: item.clone(),
+        marks: Vec::new(),
+        found: best.clone(),
+        is_tentative: true,
     });
-    let all = (fits.into_iter().map(|(item, fit)| entry(item, fit.marks, None, false)))
-        .chain(in_text)
-        .chain(loose.into_iter().map(|(item, fit)| entry(item, fit.marks, None, true)));
+    let all = close.iter().map(on_line).chain(in_text).chain(loose.iter().map(on_line));
     let mut seen = HashSet::new();
     let is_new = |entry: &Entry| {
         let row = &entry.item.row;

@@ -41,12 +41,13 @@ impl<'a> Describer<'a> {
         let expires = retention
             .and_then(|retention| retention.expiry(&session.locator, &row))
             .filter(|end| end.duration_since(self.now) < Retention::WARNING);
-        let is_kept = session.is_kept();
         Arc::new(Item {
             place: place.clone(),
+            lower_title: row.title.to_lowercase(),
+            lower_id: row.session.to_string().to_lowercase(),
             is_gone: *is_gone,
             is_installed,
-            is_kept,
+            is_kept: session.is_kept(),
             expires,
             session,
             row,
