@@ -1,15 +1,15 @@
 //! What a session's line shows beyond its row.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use jiff::Timestamp;
-use segue::core::AgentId;
 use segue::core::agent::Retention;
-use segue::{Listed, Segue};
+use segue::core::{AgentId, SessionRef};
+use segue::{Listed, Listing, Segue};
 
-use crate::message::Item;
+use crate::message::{Item, Sessions};
 
 /// Looks at each folder and each agent's settings once, however many sessions they have.
 pub(super) struct Describer<'a> {
@@ -18,12 +18,27 @@ pub(super) struct Describer<'a> {
     places: HashMap<Option<Utf8PathBuf>, (String, bool)>,
     installed: HashMap<AgentId, bool>,
     retentions: HashMap<AgentId, Option<Retention>>,
+    kept: Option<HashMap<SessionRef, Timestamp>>,
 }
 
 impl<'a> Describer<'a> {
     pub fn new(segue: &'a Segue) -> Self {
         let (places, installed, retentions) = Default::default();
-        Self { segue, now: segue.env().now(), places, installed, retentions }
+        Self { segue, now: segue.env().now(), places, installed, retentions, kept: None }
+    }
+
+    pub fn sessions<'l>(
+        mut self,
+        listing: Listing,
+        unfiltered: impl IntoIterator<Item = &'l Listed>,
+    ) -> Sessions {
+        let agents: BTreeSet<_> = unfiltered.into_iter().map(|each| each.row.session.agent).collect();
+        Sessions {
+            hidden: listing.hidden_runs + listing.hidden_copies,
+            items: listing.sessions.into_iter().map(|listed| self.item(listed)).collect(),
+            agents: agents.into_iter().collect(),
+            searched: Vec::new(),
+        }
     }
 
     pub fn item(&mut self, Listed { session, row }: Listed) -> Arc<Item> {
@@ -40,7 +55,8 @@ impl<'a> Describer<'a> {
             self.retentions.entry(store.id()).or_insert_with(|| store.agent.retention(&store.env));
         let expires = retention
             .and_then(|retention| retention.expiry(&session.locator, &row))
-            .filter(|end| end.duration_since(self.now) < Retention::WARNING);
+            .filter(|end| end.duration_since(self.now) < Retention::WARNING)
+            .filter(|_| self.kept.get_or_insert_with(|| kept(segue)).get(&row.session) < Some(&row.updated));
         Arc::new(Item {
             place: place.clone(),
             lower_title: row.title.to_lowercase(),
@@ -53,4 +69,14 @@ impl<'a> Describer<'a> {
             row,
         })
     }
+}
+
+/// When each session in the archive was kept. One that is safe there needs no warning.
+fn kept(segue: &Segue) -> HashMap<SessionRef, Timestamp> {
+    let archives = segue.installations().iter().filter(|each| each.agent.keeper().is_some());
+    let held = archives.flat_map(|archive| {
+        let stored = archive.agent.store().scan(&archive.env).unwrap_or_default().into_iter();
+        stored.map(|(locator, stamp)| (archive.session(locator).reference(), stamp.modified))
+    });
+    held.collect()
 }

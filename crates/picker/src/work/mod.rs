@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use search::{Catalog, Index, Query};
 use segue::core::text::one_line;
-use segue::{Filter, Installation, Listed, Options, Segue};
+use segue::{Filter, Installation, Listed, Listing, Options, Segue, Session};
 
 use self::items::Describer;
 use self::preview::Previewer;
@@ -19,6 +19,8 @@ use crate::{Answer, Choice, Job};
 
 /// Excerpts cost time, and nobody scrolls further.
 const MOST_HITS: usize = 100;
+/// About a screenful.
+const GLANCE: usize = 40;
 
 /// Does a [`Picker`](crate::Picker)'s jobs. Several threads may share it.
 #[derive(Debug)]
@@ -95,7 +97,9 @@ impl Worker {
     fn scan(&self, tell: Tell<'_>) -> Event {
         let is_first = locked(&self.catalog).is_none();
         let mut catalog = self.catalog();
-        if is_first {
+        if is_first && catalog.sessions().next().is_none() {
+            tell(Event::Listed(self.glance()));
+        } else if is_first {
             tell(Event::Scanned { is_current: false, errors: Vec::new() });
         }
         catalog.refresh();
@@ -104,18 +108,21 @@ impl Worker {
         Event::Scanned { is_current: true, errors }
     }
 
+    /// With nothing cached, the sessions written last, to show while the rest are looked at.
+    fn glance(&self) -> Sessions {
+        let mut stored = self.segue.scan().sessions;
+        stored.sort_unstable_by_key(|(_, stamp)| std::cmp::Reverse(stamp.modified));
+        let peeked = |(session, _): (Session, _)| Some(Listed { row: session.peek().ok()?, session });
+        let newest: Vec<_> = stored.into_iter().take(GLANCE).filter_map(peeked).collect();
+        Describer::new(&self.segue).sessions(Listing::new(newest.clone(), &Filter::default()), &newest)
+    }
+
     fn list(&self, filter: &Filter) -> Sessions {
-        let (catalog, mut describer) = (self.catalog(), Describer::new(&self.segue));
-        let listing = catalog.list(filter);
-        let mut agents: Vec<_> = catalog.sessions().map(|each| each.row.session.agent).collect();
-        agents.sort_unstable();
-        agents.dedup();
-        let roots = if agents.is_empty() { catalog.searched(filter) } else { Vec::new() };
+        let catalog = self.catalog();
+        let roots = if catalog.sessions().next().is_none() { catalog.searched(filter) } else { Vec::new() };
         Sessions {
-            hidden: listing.hidden_runs + listing.hidden_copies,
-            items: listing.sessions.into_iter().map(|listed| describer.item(listed)).collect(),
             searched: roots.iter().map(|root| render::short_path(self.segue.env(), root)).collect(),
-            agents,
+            ..Describer::new(&self.segue).sessions(catalog.list(filter), catalog.sessions())
         }
     }
 
