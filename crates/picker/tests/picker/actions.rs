@@ -99,3 +99,13 @@ fn a_running_session_is_not_deleted() {
     desk.press(&["cart", "^X", "^X"]).shows("may be open in Pi");
     assert_eq!(desk.stored(), before);
 }
+
+#[test]
+fn a_kept_session_stands_in_and_is_deleted_from_the_archive() {
+    let mut desk = Desk::new();
+    interchange::archive::keep(&desk.segue, &desk.segue.select("cart-1").unwrap()).unwrap();
+    desk.press(&["cart", "^X"]).shows("from Pi?").press(&["^X"]);
+    assert!(desk.selected().contains("kept"), "{}", desk.screen());
+    desk.press(&["^X"]).shows("from the archive?").press(&["^X"]).lacks("off by a cent");
+    assert!(!desk.stored().contains(&"pi:cart-1".into()));
+}

@@ -1,5 +1,6 @@
 use std::fs;
 use std::sync::Mutex;
+use std::time::{Duration, UNIX_EPOCH};
 
 use picker::{Choice, Picker, Worker};
 use ratatui::Terminal;
@@ -54,9 +55,11 @@ pub fn home(system: FakeSystem) -> Scratch {
     }
     chat("feed-1", "2026-12-20", "blog").ask("Add an Atom feed").say("The feed is at /atom.xml.");
     let segue = Segue::new(scratch.env.clone());
-    segue
-        .convert(&segue.select("feed-1").unwrap(), segue.agent("claude").unwrap(), &Options::default())
-        .unwrap();
+    let (feed, claude) = (segue.select("feed-1").unwrap(), segue.agent("claude").unwrap());
+    let copy = segue.convert(&feed, claude, &Options::default()).unwrap();
+    // Its expiry counts from the file's time, which must follow the tests' clock.
+    let file = fs::File::options().append(true).open(&copy.row.path).unwrap();
+    file.set_modified(UNIX_EPOCH + Duration::from_secs(copy.row.updated.as_second().unsigned_abs())).unwrap();
     scratch
 }
 
@@ -70,7 +73,7 @@ impl Desk {
 
     /// Before any job is done.
     pub fn at(scratch: Scratch, width: u16, height: u16) -> Self {
-        let segue = Segue::new(scratch.env.clone().with_var("TZ", "UTC"));
+        let segue = interchange::extend(Segue::new(scratch.env.clone().with_var("TZ", "UTC")));
         let terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
         Self { picker: Picker::new(&segue), worker: Worker::new(&segue), terminal, segue, scratch }
     }
