@@ -30,7 +30,8 @@ pub fn man() -> Outcome {
     for subcommand in command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()) {
         writeln!(out, ".SH \"SEGUE {}\"", subcommand.get_name().to_uppercase())?;
         let (page, mut sections) = (clap_mangen::Man::new(subcommand.clone()), Vec::new());
-        page.render_synopsis_section(&mut sections).and_then(|()| page.render_options_section(&mut sections))?;
+        page.render_synopsis_section(&mut sections)
+            .and_then(|()| page.render_options_section(&mut sections))?;
         out.write_all(String::from_utf8_lossy(&sections).replace("\n.SH", "\n.SS").as_bytes())?;
     }
     Ok(ExitCode::SUCCESS)

@@ -7,6 +7,7 @@ mod import;
 mod info;
 mod keep;
 mod list;
+mod manual;
 mod mcp;
 mod pick;
 mod resume;
@@ -46,6 +47,10 @@ pub enum Command {
     Import(import::Args),
     /// Archive sessions, safe from their agent's clean-up
     Keep(keep::Args),
+    /// Print a completion script for a shell
+    Completions(manual::Args),
+    /// Print the man page
+    Man,
 }
 
 /// What every command is given.
@@ -79,5 +84,7 @@ pub fn run(cli: Cli) -> Outcome {
         Command::Export(args) => export::run(context, args),
         Command::Import(args) => import::run(context, args),
         Command::Keep(args) => keep::run(context, args),
+        Command::Completions(args) => manual::completions(args),
+        Command::Man => manual::man(),
     }
 }

@@ -5,6 +5,7 @@ mod convert;
 mod faults;
 mod home;
 mod interchange;
+mod manual;
 mod mcp;
 mod search;
 mod settings;
