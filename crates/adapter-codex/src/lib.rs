@@ -8,6 +8,8 @@
 //! # Ok::<(), session_core::Error>(())
 //! ```
 
+mod config;
+mod current;
 mod edit;
 mod peek;
 mod read;
@@ -17,7 +19,8 @@ mod store;
 mod tools;
 mod write;
 
-use session_core::agent::{Agent, Editor, Info, Launcher, Locator, Store, Writer};
+use session_core::agent::{Agent, Current, Editor, Info, Launcher, Locator, Store, Writer};
+use session_core::config::Config;
 use session_core::tools::Toolbox;
 use session_core::{AgentId, Env};
 
@@ -50,6 +53,14 @@ impl Agent for Codex {
 
     fn launcher(&self) -> Option<&dyn Launcher> {
         Some(self)
+    }
+
+    fn current(&self) -> Option<&dyn Current> {
+        Some(self)
+    }
+
+    fn config(&self, env: &Env) -> Option<Config> {
+        Some(config::config(env))
     }
 }
 

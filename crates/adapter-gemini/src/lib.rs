@@ -9,6 +9,8 @@
 //! ```
 
 mod cards;
+mod config;
+mod current;
 mod edit;
 mod log;
 mod message;
@@ -22,7 +24,8 @@ mod store;
 mod tools;
 mod write;
 
-use session_core::agent::{Agent, Editor, Info, Launcher, Locator, Store, Writer};
+use session_core::agent::{Agent, Current, Editor, Info, Launcher, Locator, Retention, Store, Writer};
+use session_core::config::Config;
 use session_core::tools::Toolbox;
 use session_core::{AgentId, Env};
 
@@ -55,6 +58,18 @@ impl Agent for Gemini {
 
     fn launcher(&self) -> Option<&dyn Launcher> {
         Some(self)
+    }
+
+    fn current(&self) -> Option<&dyn Current> {
+        Some(self)
+    }
+
+    fn config(&self, env: &Env) -> Option<Config> {
+        Some(config::config(env))
+    }
+
+    fn retention(&self, env: &Env) -> Option<Retention> {
+        config::retention(env)
     }
 }
 

@@ -8,6 +8,8 @@
 //! # Ok::<(), session_core::Error>(())
 //! ```
 
+mod config;
+mod current;
 mod edit;
 mod ids;
 mod import;
@@ -20,7 +22,8 @@ mod tools;
 mod v1;
 mod v2;
 
-use session_core::agent::{Agent, Editor, Info, Launcher, Locator, Store, Writer};
+use session_core::agent::{Agent, Current, Editor, Info, Launcher, Locator, Store, Writer};
+use session_core::config::Config;
 use session_core::tools::Toolbox;
 use session_core::{AgentId, Env};
 
@@ -81,6 +84,14 @@ impl Agent for Flavor {
 
     fn launcher(&self) -> Option<&dyn Launcher> {
         Some(self)
+    }
+
+    fn current(&self) -> Option<&dyn Current> {
+        Some(self)
+    }
+
+    fn config(&self, env: &Env) -> Option<Config> {
+        (*self == OpenCode).then(|| config::config(env))
     }
 }
 

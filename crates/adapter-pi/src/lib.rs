@@ -8,6 +8,8 @@
 //! # Ok::<(), session_core::Error>(())
 //! ```
 
+mod config;
+mod current;
 mod edit;
 mod peek;
 mod read;
@@ -16,7 +18,8 @@ mod store;
 mod tools;
 mod write;
 
-use session_core::agent::{Agent, Editor, Info, Launcher, Locator, Store, Writer};
+use session_core::agent::{Agent, Current, Editor, Info, Launcher, Locator, Store, Writer};
+use session_core::config::Config;
 use session_core::tools::Toolbox;
 use session_core::{AgentId, Env};
 
@@ -54,6 +57,14 @@ impl Agent for Pi {
 
     fn launcher(&self) -> Option<&dyn Launcher> {
         Some(self)
+    }
+
+    fn current(&self) -> Option<&dyn Current> {
+        Some(self)
+    }
+
+    fn config(&self, env: &Env) -> Option<Config> {
+        Some(config::config(env))
     }
 }
 

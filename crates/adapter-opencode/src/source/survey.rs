@@ -67,6 +67,15 @@ impl Database {
         Ok(model.and_then(|model| serde_json::from_str(&model).ok()))
     }
 
+    /// The session with the newest command that is still running and names segue. A crash leaves older ones.
+    pub fn running_segue(&self) -> Result<Option<String>> {
+        let query = "SELECT session_id FROM (SELECT id FROM session ORDER BY time_updated DESC LIMIT 16) s
+            CROSS JOIN part ON session_id = s.id WHERE CASE WHEN json_valid(data) THEN
+            data->>'$.state.status' = 'running' AND instr(data->>'$.state.input.command', 'segue') END
+            ORDER BY time_created DESC LIMIT 1";
+        self.connection.prepare(query)?.query_map([], |row| row.get(0))?.next().transpose()
+    }
+
     /// The sessions that this one started.
     pub fn children(&self, session: &str, version: Version) -> Result<Vec<String>> {
         let query = format!("SELECT id FROM {} WHERE parent_id = ?", version.tables().session);

@@ -6,5 +6,9 @@ pub trait Current: Sync {
     fn marker(&self) -> &'static str;
 
     /// The session, given that this agent is the nearest to have started the process. It is never a guess.
-    fn session(&self, env: &Env) -> Result<Option<SessionId>>;
+    ///
+    /// By default, the marker holds the id.
+    fn session(&self, env: &Env) -> Result<Option<SessionId>> {
+        Ok(env.var(self.marker()).and_then(|id| id.parse().ok()))
+    }
 }

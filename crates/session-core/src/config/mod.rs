@@ -75,6 +75,13 @@ impl Place {
         Self { scope: Scope::Project, ..Self::user(path) }
     }
 
+    /// The folders of skills that belong to no one agent.
+    pub fn shared_skills(env: &crate::Env) -> Vec<Self> {
+        let places =
+            [Self::user(env.home().join(".agents/skills")), Self::project(env.cwd().join(".agents/skills"))];
+        places.map(Self::only_read).into()
+    }
+
     /// A value further down in the same file.
     pub fn at(&self, key: &[&str]) -> Self {
         let key = self.key.iter().cloned().chain(key.iter().map(|part| part.to_string())).collect();

@@ -33,6 +33,8 @@ pub struct CommandDialect {
     pub first_position: Option<usize>,
     /// What surrounds a shell command whose output is put in its place.
     pub shell: Option<[&'static str; 2]>,
+    /// Whether such a command fails unless the file itself grants it, which carrying never does.
+    pub shell_needs_grant: bool,
     /// What surrounds the path of a file to include, where a plain `@path` does not do.
     pub file: Option<[&'static str; 2]>,
 }

@@ -1,0 +1,123 @@
+//! Where Gemini CLI keeps its set-up.
+
+use jiff::SignedDuration;
+use serde_json::Value;
+use session_core::Env;
+use session_core::agent::Retention;
+use session_core::config::*;
+use session_core::read::files;
+
+use crate::project::gemini_folder;
+
+const MCP: McpDialect = McpDialect {
+    local_type: None,
+    command_is_list: false,
+    env: "env",
+    cwd: Some("cwd"),
+    remotes: &[
+        Remote { transport: Transport::Http, kind: None, url: "httpUrl" },
+        Remote { transport: Transport::Http, kind: Some("http"), url: "url" },
+        Remote { transport: Transport::Sse, kind: Some("sse"), url: "url" },
+    ],
+    headers: "headers",
+    variables: Variables::Shell,
+    startup_timeout: &[],
+    call_timeout: &[Timeout::Milliseconds("timeout")],
+    enabled: None,
+    tool_filter: Some(ToolFilter::Lists { only: "includeTools", except: "excludeTools" }),
+};
+
+const COMMANDS: CommandDialect = CommandDialect {
+    format: Format::Toml("prompt"),
+    is_nested: true,
+    settings: &["description"],
+    arguments: &["{{args}}"],
+    first_position: None,
+    shell: Some(["!{", "}"]),
+    shell_needs_grant: false,
+    file: Some(["@{", "}"]),
+};
+
+const SUBAGENTS: SubagentDialect = SubagentDialect {
+    format: Format::Markdown,
+    is_named: true,
+    fixed: &[("kind", "local")],
+    tool_limit: ToolLimit::Names { as_list: true, except: None },
+    needs: None,
+};
+
+/// It only puts the command in the menu: it expands to itself, which the hook then answers.
+const COMMAND: &str = r#"# @NOTICE@
+description = "Continue this session in another agent"
+prompt = "/segue {{args}}"
+"#;
+
+pub fn config(env: &Env) -> Config {
+    let (root, project) = (gemini_folder(env), env.cwd());
+    let both =
+        |name: &str| vec![Place::user(root.join(name)), Place::project(project.join(".gemini").join(name))];
+    let settings = both("settings.json");
+    let lists = settings.iter().flat_map(|file| {
+        [
+            (Switch::Off, file.at(&["mcp", "excluded"])),
+            (Switch::OnlyOn, file.at(&["mcp", "allowed"]).only_read()),
+        ]
+    });
+    let states = (Switch::States, Place::user(root.join("mcp-server-enablement.json")));
+    let instructions = instruction_names(env).into_iter();
+    let instructions =
+        instructions.flat_map(|name| [Place::user(root.join(&name)), Place::project(project.join(name))]);
+    Config {
+        mcp: Mcp {
+            servers: settings.iter().map(|file| file.at(&["mcpServers"])).collect(),
+            dialect: &MCP,
+            switches: [states].into_iter().chain(lists).collect(),
+            tool_rules: None,
+        },
+        skills: [Place::shared_skills(env), both("skills")].concat(),
+        commands: Some(Commands { folders: both("commands"), dialect: COMMANDS }),
+        subagents: Subagents { folders: both("agents"), dialect: SUBAGENTS },
+        instructions: instructions.collect(),
+        instructions_import: true,
+        integration: Integration {
+            files: vec![(root.join("commands/segue.toml"), COMMAND)],
+            hook: Some(Hook {
+                place: Place::user(root.join("settings.json")).at(&["hooks", "BeforeAgent"]),
+                matcher: None,
+            }),
+            usage: "/segue AGENT",
+        },
+        compound: None,
+        extra_folder_option: Some("--include-directories"),
+    }
+}
+
+fn setting(folder: &camino::Utf8Path, pointer: &str) -> Option<Value> {
+    files::read_settings::<Value>(&folder.join("settings.json"))?.pointer_mut(pointer).map(Value::take)
+}
+
+/// A name that is a path is passed over: a project's settings must not choose which files are copied.
+fn instruction_names(env: &Env) -> Vec<String> {
+    let set = [env.cwd().join(".gemini"), gemini_folder(env)]
+        .iter()
+        .find_map(|folder| setting(folder, "/context/fileName"));
+    let set = set.map(|names| names.as_array().cloned().unwrap_or_else(|| vec![names])).unwrap_or_default();
+    let is_plain = |name: &&str| name.ends_with(".md") && !name.contains(['/', '\\']);
+    let names: Vec<_> = set.iter().filter_map(Value::as_str).filter(is_plain).map(String::from).collect();
+    if names.is_empty() { vec!["GEMINI.md".into()] } else { names }
+}
+
+pub fn retention(env: &Env) -> Option<Retention> {
+    let set = setting(&gemini_folder(env), "/general/sessionRetention").unwrap_or_default();
+    let age = set["maxAge"].as_str().unwrap_or("30d");
+    let units = [('h', 1), ('d', 24), ('w', 7 * 24), ('m', 30 * 24)];
+    let hours = units
+        .into_iter()
+        .find_map(|(unit, hours)| Some(i64::from(age.strip_suffix(unit)?.parse::<u32>().ok()?) * hours))?;
+    let period = SignedDuration::from_hours(hours);
+    (set["enabled"] != false).then_some(Retention {
+        period,
+        counts_from_write: false,
+        setting: "general.sessionRetention",
+    })
+}

@@ -1,0 +1,87 @@
+//! Where OpenCode keeps its set-up.
+
+use camino::Utf8Path;
+use session_core::Env;
+use session_core::config::*;
+
+const MCP: McpDialect = McpDialect {
+    local_type: Some("local"),
+    command_is_list: true,
+    env: "environment",
+    cwd: Some("cwd"),
+    // It tries one transport, then the other.
+    remotes: &[
+        Remote { transport: Transport::Http, kind: Some("remote"), url: "url" },
+        Remote { transport: Transport::Sse, kind: Some("remote"), url: "url" },
+    ],
+    headers: "headers",
+    variables: Variables::Tagged,
+    startup_timeout: &[],
+    call_timeout: &[Timeout::Milliseconds("timeout")],
+    enabled: Some("enabled"),
+    tool_filter: None,
+};
+
+const COMMANDS: CommandDialect = CommandDialect {
+    format: Format::Markdown,
+    is_nested: true,
+    settings: &["description"],
+    arguments: &["$ARGUMENTS"],
+    first_position: Some(1),
+    shell: Some(["!`", "`"]),
+    shell_needs_grant: false,
+    file: None,
+};
+
+const SUBAGENTS: SubagentDialect = SubagentDialect {
+    format: Format::Markdown,
+    is_named: false,
+    fixed: &[("mode", "subagent")],
+    tool_limit: ToolLimit::Verdicts,
+    needs: None,
+};
+
+pub fn config(env: &Env) -> Config {
+    let (root, project, own) = (env.config_home().join("opencode"), env.cwd(), env.cwd().join(".opencode"));
+    let both = |name: &str| vec![Place::user(root.join(name)), Place::project(own.join(name))];
+    // Each folder is read under its singular name too.
+    let folders = |name: &str| [both(name), both(name.trim_end_matches('s'))].concat();
+    let existing = |place: Place| Place { is_written: place.path.is_file(), ..place };
+    let settings = [
+        existing(Place::project(own.join("opencode.jsonc"))),
+        existing(Place::project(own.join("opencode.json"))),
+        existing(Place::project(project.join("opencode.jsonc"))),
+        Place::project(project.join("opencode.json")),
+        existing(Place::user(root.join("opencode.jsonc"))),
+        Place::user(root.join("opencode.json")),
+        Place::user(root.join("config.json")),
+    ];
+    let at = |key: &'static str| settings.iter().map(move |file| file.at(&[key]));
+    let claude = |folder: &Utf8Path| folder.join(".claude/skills");
+    let borrowed = [Place::user(claude(env.home())), Place::project(claude(project))].map(Place::only_read);
+    Config {
+        mcp: Mcp {
+            servers: at("mcp").collect(),
+            dialect: &MCP,
+            switches: Vec::new(),
+            tool_rules: Some((ToolRules::Verdicts, at("permission").chain(at("tools")).collect())),
+        },
+        skills: [folders("skills"), Place::shared_skills(env), borrowed.into()].concat(),
+        commands: Some(Commands { folders: folders("commands"), dialect: COMMANDS }),
+        subagents: Subagents { folders: folders("agents"), dialect: SUBAGENTS },
+        instructions: vec![
+            Place::user(root.join("AGENTS.md")),
+            Place::user(env.home().join(".claude/CLAUDE.md")).only_read(),
+            Place::project(project.join("AGENTS.md")),
+            Place::project(project.join("CLAUDE.md")).only_read(),
+        ],
+        instructions_import: false,
+        integration: Integration {
+            files: vec![(root.join("plugins/segue.js"), include_str!("plugin.js"))],
+            hook: None,
+            usage: "/segue AGENT",
+        },
+        compound: None,
+        extra_folder_option: None,
+    }
+}
