@@ -15,7 +15,7 @@ use crate::commands::Command;
 const SELECTORS: &str = "\
 SESSION is an id or a unique prefix of one, AGENT:ID, an exact title, `latest`, an agent's name (its latest),
 `current` (the one that runs the command), or a path.
-`segue AGENT` is short for `segue resume latest --in AGENT`.";
+`segue AGENT` is short for `segue resume latest --in AGENT`; run by an agent, it hands that session over.";
 
 /// Find any coding agent's past session and continue it in any other agent.
 #[derive(Debug, Parser)]

@@ -1,6 +1,7 @@
 //! The `segue` command: parse arguments, call a library, print.
 
 mod args;
+mod changes;
 mod commands;
 mod output;
 mod pager;
@@ -12,6 +13,11 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
+    if let [_, command, agent] = &std::env::args_os().collect::<Vec<_>>()[..]
+        && command == "hook"
+    {
+        return commands::inside::hook(&agent.to_string_lossy());
+    }
     let cli = args::Cli::parse_from(args::expand_shorthand(std::env::args_os()));
     match commands::run(cli) {
         Ok(code) => code,

@@ -44,10 +44,16 @@ pub fn is_interactive() -> bool {
 
 /// Asks a yes-or-no question. Enter means yes.
 pub fn confirm(question: impl Display) -> io::Result<bool> {
-    write!(anstream::stderr(), "{question} [Y/n] ")?;
+    confirm_or(true, question)
+}
+
+/// Asks a yes-or-no question. Enter means `default`.
+pub fn confirm_or(default: bool, question: impl Display) -> io::Result<bool> {
+    write!(anstream::stderr(), "{question} {} ", if default { "[Y/n]" } else { "[y/N]" })?;
     let mut answer = String::new();
     let answered = io::stdin().lock().read_line(&mut answer)? > 0;
-    Ok(answered && matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
+    let answer = answer.trim().to_lowercase();
+    Ok(answered && if answer.is_empty() { default } else { matches!(answer.as_str(), "y" | "yes") })
 }
 
 /// Lines of a label and a value, aligned.

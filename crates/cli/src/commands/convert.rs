@@ -45,16 +45,7 @@ pub fn print(context: &Context, done: &HandOff) -> Outcome {
 
 /// Says on stderr what was done, and what of the conversation was lost.
 pub fn summarise(done: &HandOff) {
-    let (title, agent, carried) =
-        (one_line(&done.row.title, 60), done.session.installation.name(), done.carried);
-    let title = format!("\"{BOLD}{title}{BOLD:#}\"");
-    output::note(match done.action {
-        Action::Created => format!("{title} is now in {agent}: {carried}."),
-        Action::Reused => format!("{title} is already in {agent}, and up to date."),
-        Action::Appended => format!("{title} is up to date in {agent}: added {carried}."),
-        Action::Forked => format!("{title} is a fork of {agent}'s own session, with {carried}."),
-        Action::Superseded(reason) => format!("{title} is a fresh copy in {agent}, as {reason}: {carried}."),
-    });
+    output::note(summary(done));
     super::show::note_losses(&done.report);
     if let Some(source) = &done.worth_keeping {
         output::note(format_args!(
@@ -62,6 +53,20 @@ pub fn summarise(done: &HandOff) {
         ));
     }
     done.warnings.iter().for_each(output::warning);
+}
+
+/// What was done, in a sentence.
+pub fn summary(done: &HandOff) -> String {
+    let (title, agent, carried) =
+        (one_line(&done.row.title, 60), done.session.installation.name(), done.carried);
+    let title = format!("\"{BOLD}{title}{BOLD:#}\"");
+    match done.action {
+        Action::Created => format!("{title} is now in {agent}: {carried}."),
+        Action::Reused => format!("{title} is already in {agent}, and up to date."),
+        Action::Appended => format!("{title} is up to date in {agent}: added {carried}."),
+        Action::Forked => format!("{title} is a fork of {agent}'s own session, with {carried}."),
+        Action::Superseded(reason) => format!("{title} is a fresh copy in {agent}, as {reason}: {carried}."),
+    }
 }
 
 fn preview(context: &Context, done: &HandOff) -> String {

@@ -1,10 +1,14 @@
 //! One file to a command: its arguments, and what it prints.
 
 mod branch;
+mod carry;
+mod compound;
 mod convert;
+mod doctor;
 mod export;
 mod import;
 mod info;
+pub mod inside;
 mod keep;
 mod list;
 mod manual;
@@ -12,6 +16,7 @@ mod mcp;
 mod pick;
 mod resume;
 mod search;
+mod setup;
 mod show;
 mod transcript;
 
@@ -51,6 +56,14 @@ pub enum Command {
     Completions(manual::Args),
     /// Print the man page
     Man,
+    /// Install /segue and the MCP server in every installed agent
+    Setup(setup::Args),
+    /// Bring MCP servers, skills, commands, sub-agents and instructions to another agent
+    Carry(carry::Args),
+    /// Resume a session on a pass that records its lasting lessons
+    Compound(compound::Args),
+    /// Check each agent's version, folders and sessions
+    Doctor,
 }
 
 /// What every command is given.
@@ -70,6 +83,13 @@ pub fn run(cli: Cli) -> Outcome {
             "share_with is set for {path}, which does not exist; check its spelling"
         ));
     }
+    if cli.command.is_none()
+        && !cli.json
+        && inside::is_inside(&context.segue)
+        && context.segue.current().is_ok()
+    {
+        return inside::run(context, None, &Default::default(), &Default::default());
+    }
     let Some(command) = cli.command else { return pick::run(context) };
     match command {
         Command::List(args) => list::run(context, args),
@@ -86,5 +106,9 @@ pub fn run(cli: Cli) -> Outcome {
         Command::Keep(args) => keep::run(context, args),
         Command::Completions(args) => manual::completions(args),
         Command::Man => manual::man(),
+        Command::Setup(args) => setup::run(context, args),
+        Command::Carry(args) => carry::run(context, args),
+        Command::Compound(args) => compound::run(context, args),
+        Command::Doctor => doctor::run(context),
     }
 }

@@ -2,10 +2,10 @@ use std::io::{IsTerminal, stdin, stdout};
 use std::process::ExitCode;
 
 use anyhow::Context as _;
-use picker::Choice;
+use picker::{Choice, Purpose};
 use segue::LaunchOptions;
 
-use super::{Context, Outcome, list, resume};
+use super::{Context, Outcome, compound, list, resume};
 
 /// Bare `segue`: the picker for a person, the list for anything else.
 pub fn run(context @ Context { segue, json }: &Context) -> Outcome {
@@ -13,11 +13,16 @@ pub fn run(context @ Context { segue, json }: &Context) -> Outcome {
         return list::run(context, list::Args::default());
     }
     let choice = picker::pick(segue).context("cannot use this terminal; try `segue list`")?;
-    let Some(Choice { session, target, options, yolo, .. }) = choice else { return Ok(ExitCode::SUCCESS) };
+    let Some(Choice { session, target, options, yolo, purpose }) = choice else {
+        return Ok(ExitCode::SUCCESS);
+    };
     // The picker showed the session's folder, so going there needs no further question.
     let shown = session.peek()?.workspace;
     let expected = shown.as_deref().unwrap_or(segue.env().cwd());
     let (session, workspace) = resume::prepare_from(segue, expected, &session, target.as_ref(), options)?;
+    if purpose == Purpose::Compound {
+        return compound::start(segue, &session, &workspace, yolo);
+    }
     let launch = session.launch(Some(&workspace), &LaunchOptions { yolo, ..LaunchOptions::default() })?;
     resume::become_agent(&session, &launch)
 }

@@ -5,7 +5,7 @@ use segue::core::agent::Row;
 use segue::core::env::Host;
 use segue::{Error, Installation, Launch, LaunchOptions, Options, Project, Segue, Session};
 
-use super::{Context, Outcome, convert};
+use super::{Context, Outcome, convert, inside};
 use crate::args::{self, HandOffArgs};
 use crate::output::{self, short_path};
 
@@ -25,13 +25,18 @@ pub struct Args {
     hand_off: HandOffArgs,
 }
 
-pub fn run(Context { segue, .. }: &Context, args: Args) -> Outcome {
+pub fn run(context: &Context, args: Args) -> Outcome {
+    let (segue, options) = (&context.segue, args.hand_off.into_options(false));
+    let launch = LaunchOptions { yolo: args.yolo, arguments: args.arguments };
+    // Arguments may start the agent without its interface, which works anywhere.
+    let means_this_one =
+        ["latest", "current"].contains(&args.session.as_str()) && launch.arguments.is_empty();
+    if means_this_one && inside::is_inside(segue) {
+        return inside::run(context, args.agent, &options, &launch);
+    }
     let target = args.agent.map(|agent| segue.agent(agent.as_str())).transpose()?;
-    let (session, workspace) =
-        prepare(segue, &segue.select(&args.session)?, target, args.hand_off.into_options(false))?;
-    let launch =
-        session.launch(Some(&workspace), &LaunchOptions { yolo: args.yolo, arguments: args.arguments })?;
-    become_agent(&session, &launch)
+    let (session, workspace) = prepare(segue, &segue.select(&args.session)?, target, options)?;
+    become_agent(&session, &session.launch(Some(&workspace), &launch)?)
 }
 
 /// The session to open for the newest state of `named`, converted if need be, and its workspace.

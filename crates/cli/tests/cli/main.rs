@@ -9,6 +9,7 @@ mod manual;
 mod mcp;
 mod search;
 mod settings;
+mod setup;
 mod show;
 
 use home::Home;

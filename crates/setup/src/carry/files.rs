@@ -1,0 +1,136 @@
+//! Carrying what has files of its own: a skill, a command, a sub-agent or instructions.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use segue::core::config::Place;
+use segue::core::{Error, Result};
+
+use super::inventory::{Side, real};
+use super::{EXISTS, Item, Job, commands, instructions, prompt, secrets, skills, subagents};
+use crate::edit::{self, Edits};
+use crate::{Change, Kind, Status};
+
+/// An item in the target's dialect.
+#[derive(Default)]
+pub struct Converted {
+    pub files: Vec<File>,
+    pub notes: Vec<String>,
+}
+
+pub struct File {
+    /// Its path in a skill's folder; `None` if it is the whole item.
+    pub name: Option<Utf8PathBuf>,
+    pub bytes: Vec<u8>,
+    pub is_executable: bool,
+}
+
+impl Converted {
+    pub fn single(name: Option<&str>, text: String, notes: Vec<String>) -> Self {
+        Self {
+            files: vec![File { name: name.map(Into::into), bytes: text.into(), is_executable: false }],
+            notes,
+        }
+    }
+}
+
+impl File {
+    fn path(&self, item: &Utf8Path) -> Utf8PathBuf {
+        self.name.as_ref().map_or_else(|| item.to_owned(), |name| item.join(name))
+    }
+}
+
+pub fn refuse_escape(side: &Side, place: &Place, path: &Utf8Path) -> Result<()> {
+    match side.escapes(place, path) {
+        true => {
+            Err(Error::Refused(format!("{path} is a link that leaves the project; replace it with a copy")))
+        }
+        false => Ok(()),
+    }
+}
+
+pub fn carry(job: &Job<'_>, present: &[Item], edits: &mut Edits) -> Result<Change> {
+    let Job { item, target, .. } = job;
+    let existing = job.counterpart(present);
+    let is_shared = |each: &&Item| {
+        real(&each.path) == real(&item.path) && (each.scope == item.scope || each.name == item.name)
+    };
+    if let Some(shared) = present.iter().find(is_shared) {
+        return Ok(Change { status: Status::Shared, notes: Vec::new(), ..job.change(&shared.path) });
+    }
+    refuse_escape(job.source, &item.place, &item.path)?;
+    let (place, path) = match existing {
+        // What the target shares with other agents is theirs too, and is never replaced.
+        Some(existing) if existing.place.is_written => (&existing.place, existing.path.clone()),
+        _ => destination(job)?,
+    };
+    let mut change = job.change(&path);
+    if let Some(existing) = existing.filter(|_| item.kind == Kind::Instructions)
+        && instructions::are_linked(job, existing)?
+    {
+        return Ok(Change { status: Status::Shared, ..job.change(&existing.path) });
+    }
+    let Converted { files, notes } = match item.kind {
+        Kind::Skill => skills::convert(job)?,
+        Kind::Command => commands::convert(job)?,
+        Kind::Subagent => subagents::convert(job)?,
+        _ => instructions::convert(job)?,
+    };
+
+    if let Some(existing) = existing {
+        let is_there =
+            |file: &File| edit::read(&file.path(&existing.path)).ok().flatten().as_ref() == Some(&file.bytes);
+        if files.iter().all(is_there) {
+            return Ok(job.change(&existing.path));
+        } else if !job.options.force {
+            return Ok(job.change(&existing.path).because(Status::Keep, EXISTS));
+        } else if path.is_symlink() {
+            return Ok(change
+                .because(Status::Keep, "it is a link to something that others may use; remove it first"));
+        }
+    } else if item.kind != Kind::Instructions && path.symlink_metadata().is_ok() {
+        return Ok(change.because(Status::Keep, "something else has its name; move that away first"));
+    }
+    let secret = files.iter().find(|file| secrets::is_in_text(&String::from_utf8_lossy(&file.bytes)));
+    if let Some(file) = secret.filter(|_| !job.may_copy_secrets()) {
+        job.withhold(&mut change, file.path(&item.path).file_name().unwrap_or_default(), "");
+        return Ok(Change { status: Status::Skip, ..change });
+    }
+    for path in files.iter().map(|file| file.path(&path)) {
+        refuse_escape(target, place, &path)?;
+        edits.original(&path)?;
+    }
+
+    if path.is_dir() {
+        let old = skills::contents(&path, &mut Vec::new())?.into_iter();
+        old.filter(|old| files.iter().all(|file| file.name.as_ref() != Some(old)))
+            .for_each(|old| edits.trash(path.join(old)));
+    }
+    change.notes.extend(notes);
+    change.notes.extend(secret.map(|_| "is copied with its secret".into()));
+    change.notes.extend(
+        existing
+            .filter(|old| old.path != path)
+            .map(|old| format!("{} stays, and is read too or instead", old.path)),
+    );
+    for file in files {
+        let path = file.path(&path);
+        edits.put(&path, Some(file.bytes))?;
+        if file.is_executable {
+            edits.make_executable(path);
+        }
+    }
+    Ok(Change { status: if existing.is_some() { Status::Replace } else { Status::Add }, ..change })
+}
+
+fn destination<'a>(job: &Job<'a>) -> Result<(&'a Place, Utf8PathBuf)> {
+    let (config, name) = (&job.target.config, job.name());
+    let file = |format| Some(format!("{name}.{}", prompt::extension(format)));
+    let (places, below) = match (job.item.kind, &config.commands) {
+        (Kind::Command, Some(commands)) => (&commands.folders, file(commands.dialect.format)),
+        (Kind::Subagent, _) => (&config.subagents.folders, file(config.subagents.dialect.format)),
+        (Kind::Instructions, _) => (&config.instructions, None),
+        _ => (&config.skills, Some(name.clone())),
+    };
+    let place = Place::written(places, job.item.scope)
+        .ok_or_else(|| Error::Refused(format!("{} has no place for {}", job.target.id, job.item.path)))?;
+    Ok((place, below.map_or_else(|| place.path.clone(), |below| place.path.join(below))))
+}

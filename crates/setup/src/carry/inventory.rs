@@ -1,0 +1,183 @@
+//! What an agent has.
+
+use std::collections::BTreeSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use segue::core::config::{Config, Format, Place, Scope};
+use segue::core::read::files;
+use segue::core::tools::Kind as ToolKind;
+use segue::core::{AgentId, Error, Result};
+use segue::{Installation, Segue};
+use serde::Serialize;
+
+use super::{Options, prompt};
+use crate::edit::Edits;
+use crate::install::NAME;
+use crate::{Kind, mcp};
+
+const DEEPEST_COMMAND: usize = 4;
+
+/// What every agent has.
+#[derive(Debug, Default, Serialize)]
+pub struct Inventory {
+    /// By agent, then kind.
+    pub items: Vec<Item>,
+    /// Why some files could not be read.
+    #[serde(serialize_with = "crate::proposal::as_text")]
+    pub problems: Vec<Error>,
+}
+
+/// One MCP server, skill, command, sub-agent or instruction file.
+#[derive(Debug, Clone, Serialize)]
+pub struct Item {
+    /// The agent that reads it.
+    pub agent: AgentId,
+    /// What it is.
+    pub kind: Kind,
+    /// Whose it is.
+    pub scope: Scope,
+    /// Its name. Instructions are all named `instructions`.
+    pub name: String,
+    /// Its file, or a skill's folder.
+    pub path: Utf8PathBuf,
+    #[serde(skip)]
+    pub(super) place: Place,
+}
+
+/// Lists what agents have, without segue's own entries. No value is in it, so no secret is.
+pub fn inventory(segue: &Segue, options: &Options) -> Result<Inventory> {
+    let (mut inventory, mut edits) = (Inventory::default(), Edits::default());
+    for side in Side::all(segue, options.from)? {
+        for kind in options.kinds() {
+            match side.items(&mut edits, kind) {
+                Ok(items) => inventory.items.extend(items),
+                Err(problem) => inventory.problems.push(problem),
+            }
+        }
+    }
+    Ok(inventory)
+}
+
+/// A source or a target.
+pub struct Side {
+    pub id: AgentId,
+    pub config: Config,
+    pub tools: Vec<(&'static str, ToolKind)>,
+    pub home: Utf8PathBuf,
+    /// The root of the working tree. The home folder is no project: its files are the user's.
+    project: Option<Utf8PathBuf>,
+}
+
+impl Side {
+    pub fn of(agent: &Installation) -> Result<Self> {
+        let (cwd, home) = (agent.env.cwd(), agent.env.home());
+        let root =
+            cwd.ancestors().take_while(|folder| *folder != home).find(|folder| folder.join(".git").exists());
+        let env = agent.env.clone().with_cwd(root.unwrap_or(cwd));
+        let config = agent.agent.config(&env).ok_or_else(|| {
+            Error::Refused(format!(
+                "segue does not know where {} keeps its set-up; choose another agent",
+                agent.name()
+            ))
+        })?;
+        let project = Some(real(env.cwd())).filter(|root| *root != real(home));
+        Ok(Self {
+            id: agent.id(),
+            config,
+            tools: agent.agent.tools(&env).kinds().collect(),
+            home: home.into(),
+            project,
+        })
+    }
+
+    pub fn all(segue: &Segue, only: Option<AgentId>) -> Result<Vec<Self>> {
+        match only.and_then(|agent| segue.agent(agent.as_str()).ok()) {
+            Some(agent) => Ok(vec![Self::of(agent)?]),
+            None => crate::install::agents(segue).map(Self::of).collect(),
+        }
+    }
+
+    /// Whether a link takes one of the project's files out of it. A repository is not trusted with other files.
+    pub fn escapes(&self, place: &Place, path: &Utf8Path) -> bool {
+        let is_inside =
+            |path: &Utf8Path| self.project.as_ref().is_some_and(|root| real(path).starts_with(root));
+        let is_projects = place.path.ancestors().skip(1).any(is_inside);
+        place.scope == Scope::Project && is_projects && !is_inside(path)
+    }
+
+    /// Each name once in each scope: the item that the agent would use.
+    pub fn items(&self, edits: &mut Edits, kind: Kind) -> Result<Vec<Item>> {
+        let (config, mut items) = (&self.config, Vec::new());
+        let mut add = |name: &str, path: &Utf8Path, place: &Place| {
+            let (name, path, scope) = (name.into(), path.into(), place.scope);
+            items.push(Item { agent: self.id, kind, scope, name, path, place: place.clone() });
+        };
+        let mut prompts = |folders: &[Place], format: Format, depth: usize| -> Result<()> {
+            let suffix = format!(".{}", prompt::extension(format));
+            for folder in folders {
+                for (name, path) in below(&folder.path, depth, &|name| name.ends_with(&suffix))? {
+                    add(&name[..name.len() - suffix.len()], &path, folder);
+                }
+            }
+            Ok(())
+        };
+        match (kind, &config.commands) {
+            (Kind::Command, Some(commands)) => {
+                let depth = if commands.dialect.is_nested { DEEPEST_COMMAND } else { 0 };
+                prompts(&commands.folders, commands.dialect.format, depth)?;
+            }
+            (Kind::Subagent, _) => prompts(&config.subagents.folders, config.subagents.dialect.format, 1)?,
+            (Kind::Mcp, _) => {
+                mcp::entries(edits, &config.mcp)?
+                    .iter()
+                    .for_each(|(name, place)| add(name, &place.path, place));
+            }
+            (Kind::Skill, _) => {
+                for folder in &config.skills {
+                    let found =
+                        below(&folder.path, 1, &|name| name.eq_ignore_ascii_case(super::skills::MANIFEST))?;
+                    let names = found.iter().filter_map(|(manifest, _)| manifest.split_once('/'));
+                    names.for_each(|(name, _)| add(name, &folder.path.join(name), folder));
+                }
+            }
+            (Kind::Instructions, _) => {
+                let has_text =
+                    |place: &&Place| place.path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+                config
+                    .instructions
+                    .iter()
+                    .filter(has_text)
+                    .for_each(|place| add("instructions", &place.path, place));
+            }
+            _ => {}
+        }
+        let mut seen = BTreeSet::new();
+        items.retain(|item| item.scope == Scope::User || self.project.is_some());
+        items.retain(|item| item.name != NAME && seen.insert((item.scope, item.name.clone())));
+        items.sort_by_key(|item| item.scope);
+        Ok(items)
+    }
+}
+
+/// The files below `folder` that are not hidden, in order, each with its path from there.
+fn below(
+    folder: &Utf8Path,
+    depth: usize,
+    wanted: &impl Fn(&str) -> bool,
+) -> Result<Vec<(String, Utf8PathBuf)>> {
+    let mut found = files::walk(folder, depth, wanted)?;
+    found.sort();
+    let named = |path: Utf8PathBuf| {
+        let parts: Vec<_> = path.strip_prefix(folder).ok()?.iter().collect();
+        let name = parts.iter().all(|part| !part.starts_with('.')).then(|| parts.join("/"))?;
+        Some((name, path))
+    };
+    Ok(found.into_iter().filter_map(named).collect())
+}
+
+/// `path` with links resolved, as far as it exists.
+pub fn real(path: &Utf8Path) -> Utf8PathBuf {
+    let resolve =
+        |above: &Utf8Path| Some(above.canonicalize_utf8().ok()?.join(path.strip_prefix(above).ok()?));
+    path.ancestors().find_map(resolve).map_or_else(|| path.to_owned(), |path| path.components().collect())
+}

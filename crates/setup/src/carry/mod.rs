@@ -1,0 +1,153 @@
+//! Bringing one agent's set-up to another.
+//!
+//! ```no_run
+//! let segue = segue::Segue::new(segue::Env::from_process()?);
+//! let proposal = setup::carry::propose(&segue, segue.agent("codex")?, &Default::default())?;
+//! proposal.apply(segue.env())?;
+//! # Ok::<(), segue::Error>(())
+//! ```
+
+mod commands;
+mod files;
+mod instructions;
+mod inventory;
+mod prompt;
+mod secrets;
+mod servers;
+mod skills;
+mod subagents;
+
+use std::collections::BTreeMap;
+
+pub use inventory::{Inventory, Item, inventory};
+use segue::core::config::Scope;
+use segue::core::{AgentId, Error, Result};
+use segue::{Installation, Segue};
+
+use self::inventory::Side;
+use crate::edit::Edits;
+use crate::{Change, Kind, Proposal, Status};
+
+/// The kinds that can be carried.
+pub const KINDS: [Kind; 5] = [Kind::Mcp, Kind::Skill, Kind::Command, Kind::Subagent, Kind::Instructions];
+
+const EXISTS: &str = "it has another of this name; --force replaces that";
+
+/// What to carry, and how.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Only this kind.
+    pub kind: Option<Kind>,
+    /// Only from this agent. Otherwise from every other, and the first to have a name wins.
+    pub from: Option<AgentId>,
+    /// Replace entries of the same name.
+    pub force: bool,
+    /// Copy literal secrets into the user's own files. They never go into a project's.
+    pub allow_secrets: bool,
+}
+
+impl Options {
+    fn kinds(&self) -> impl Iterator<Item = Kind> {
+        KINDS.into_iter().filter(|kind| self.kind.is_none_or(|wanted| wanted == *kind))
+    }
+}
+
+/// One item on its way.
+struct Job<'a> {
+    item: &'a Item,
+    source: &'a Side,
+    target: &'a Side,
+    options: &'a Options,
+}
+
+/// What carrying to `target` would change. A file of the target's settings that does not parse is an error.
+pub fn propose(segue: &Segue, target: &Installation, options: &Options) -> Result<Proposal> {
+    if options.from == Some(target.id()) {
+        return Err(Error::Refused("the source and the target are one agent; name another".into()));
+    }
+    let target = Side::of(target)?;
+    let sources = Side::all(segue, options.from)?;
+    let (mut proposal, mut unedited, mut taken) = (Proposal::default(), Edits::default(), BTreeMap::new());
+    for kind in options.kinds() {
+        // An agent without commands gets them as skills.
+        let becomes =
+            if kind == Kind::Command && target.config.commands.is_none() { Kind::Skill } else { kind };
+        let present = target.items(&mut proposal.edits, becomes)?;
+        for source in sources.iter().filter(|source| source.id != target.id) {
+            let items = source.items(&mut unedited, kind).unwrap_or_else(|problem| {
+                proposal.problems.push(problem);
+                Vec::new()
+            });
+            for item in &items {
+                let job = Job { item, source, target: &target, options };
+                let key = (becomes, item.scope, job.name().to_lowercase());
+                let change = match (taken.get(&key), kind) {
+                    (Some((_, path)), _) if *path == inventory::real(&item.path) => continue,
+                    (Some((first, _)), _) => job
+                        .change(&item.path)
+                        .because(Status::Skip, format!("{first} has one of this name too")),
+                    (None, Kind::Mcp) => match servers::read(&job, &mut unedited) {
+                        Ok(server) => servers::carry(&job, server, &present, &mut proposal.edits)?,
+                        Err(problem) => job.failed(problem, &mut proposal.problems),
+                    },
+                    (None, _) => files::carry(&job, &present, &mut proposal.edits)
+                        .unwrap_or_else(|problem| job.failed(problem, &mut proposal.problems)),
+                };
+                if change.status != Status::Skip {
+                    taken.insert(key, (source.id, inventory::real(&item.path)));
+                }
+                proposal.changes.push(change);
+            }
+        }
+    }
+    Ok(proposal)
+}
+
+impl Job<'_> {
+    /// The item's name in the target.
+    fn name(&self) -> String {
+        let name = &self.item.name;
+        match (self.item.kind, &self.target.config.commands) {
+            (Kind::Mcp, _) => crate::mcp::plain_name(name),
+            (Kind::Command, Some(commands)) if commands.dialect.is_nested => name.clone(),
+            (Kind::Command, Some(_)) => name.replace('/', "-"),
+            (Kind::Command | Kind::Subagent, _) => {
+                crate::mcp::plain_name(&name.to_lowercase().replace(['/', ' '], "-"))
+            }
+            _ => name.clone(),
+        }
+    }
+
+    /// The target's own item of that name.
+    fn counterpart<'a>(&self, present: &'a [Item]) -> Option<&'a Item> {
+        let name = self.name();
+        let is_named = |each: &Item| each.name.eq_ignore_ascii_case(&name) || each.name == self.item.name;
+        present.iter().find(|each| each.scope == self.item.scope && is_named(each))
+    }
+
+    fn change(&self, path: &camino::Utf8Path) -> Change {
+        let Item { kind, scope, name, .. } = self.item;
+        let renamed = Some(self.name()).filter(|new| new != name).map(|new| format!("is named {new} there"));
+        let change = Change::new(self.target.id, *kind, name, path);
+        Change { from: Some(self.source.id), scope: *scope, notes: renamed.into_iter().collect(), ..change }
+    }
+
+    fn failed(&self, problem: Error, problems: &mut Vec<Error>) -> Change {
+        problems.push(problem);
+        self.change(&self.item.path).because(Status::Skip, "it cannot be read")
+    }
+
+    fn may_copy_secrets(&self) -> bool {
+        self.options.allow_secrets && self.item.scope == Scope::User
+    }
+
+    /// Notes that the secret in `what` is held back, and how it could be let through.
+    fn withhold(&self, change: &mut Change, what: &str, instead: &str) {
+        change.withholds_secret = self.item.scope == Scope::User;
+        let reason = match self.item.scope {
+            Scope::User => "--allow-secrets copies it",
+            Scope::Project => "a project's file never gets one",
+        };
+        change.notes.push(format!("{what} holds a secret ({reason}){instead}"));
+    }
+}

@@ -1,0 +1,180 @@
+//! What segue puts into one agent, and how it knows each piece as its own.
+
+use camino::Utf8Path;
+use segue::core::config::{Config, Hook, Integration, Place, Scope, Variables};
+use segue::core::text::shell_word;
+use segue::core::{AgentId, Error, Result};
+use segue::{Installation, Segue};
+use serde_json::{Value, json};
+
+use super::NAME;
+use crate::edit::Edits;
+use crate::mcp::{self, Server, Template};
+use crate::{Change, Kind, Status};
+
+const NOTICE: &str = "Written by `segue setup`, which replaces or removes this file while it has this line.";
+const NOT_OURS: &str = "segue did not write this one, so it stays";
+const OWN_VARIABLES: [&str; 4] = ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"];
+
+pub struct Entries {
+    agent: AgentId,
+    config: Config,
+    /// Those without which the MCP server would look in other stores than the command does.
+    variables: Vec<&'static str>,
+}
+
+impl Entries {
+    pub fn of(segue: &Segue, agent: &Installation) -> Option<Self> {
+        let roots = segue.installations().iter().flat_map(|each| each.agent.info().root_vars);
+        let mut variables: Vec<_> = roots.copied().chain(OWN_VARIABLES).collect();
+        variables.sort_unstable();
+        variables.dedup();
+        Some(Self { agent: agent.id(), config: agent.agent.config(&agent.env)?, variables })
+    }
+
+    pub fn install(&self, edits: &mut Edits, program: &Utf8Path) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        for (path, template) in &self.config.integration.files {
+            let text = template.replace(Integration::NOTICE, NOTICE);
+            let text = text.replace(Integration::PROGRAM, &json!(program).to_string()).into_bytes();
+            let change = self.change(Kind::Command, path);
+            changes.push(match edits.bytes(path)? {
+                Some(old) if old == text => change,
+                Some(old) if !has_notice(&old) => change.because(Status::Keep, NOT_OURS),
+                old => {
+                    edits.put(path, Some(text))?;
+                    Change { status: if old.is_some() { Status::Replace } else { Status::Add }, ..change }
+                }
+            });
+        }
+        if let Some(hook) = &self.config.integration.hook {
+            changes.push(self.install_hook(edits, hook, program)?);
+        }
+        changes.push(self.install_server(edits, program)?);
+        Ok(changes)
+    }
+
+    pub fn remove(&self, edits: &mut Edits) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        let mut removed = |kind, path: &Utf8Path| {
+            changes.push(Change { status: Status::Remove, ..self.change(kind, path) })
+        };
+        for (path, _) in &self.config.integration.files {
+            if edits.bytes(path)?.is_some_and(|bytes| has_notice(&bytes)) {
+                edits.put(path, None)?;
+                removed(Kind::Command, path);
+            }
+        }
+        if let Some(hook) = &self.config.integration.hook {
+            while let Some([group, handler]) = self.find_hook(edits, hook)? {
+                let is_alone = edits.get(&group)?["hooks"].as_array().is_some_and(|all| all.len() == 1);
+                edits.remove(if is_alone { &group } else { &handler })?;
+                removed(Kind::Hook, &hook.place.path);
+            }
+        }
+        for place in self.server_places() {
+            if self.is_our_server(&edits.get(&place)?) {
+                edits.remove(&place)?;
+                removed(Kind::Mcp, &place.path);
+            }
+        }
+        Ok(changes)
+    }
+
+    fn change(&self, kind: Kind, path: &Utf8Path) -> Change {
+        Change::new(self.agent, kind, NAME, path)
+    }
+
+    fn edited(&self, edits: &mut Edits, kind: Kind, path: &Utf8Path, existed: bool) -> Change {
+        let preview = edits.take_preview(path);
+        let status = match (preview.is_empty(), existed) {
+            (true, _) => Status::Unchanged,
+            (false, true) => Status::Replace,
+            (false, false) => Status::Add,
+        };
+        Change { status, preview, ..self.change(kind, path) }
+    }
+
+    /// An exit status of 2 would block the prompt, and any other but 0 would be reported on each.
+    fn hook_arguments(&self) -> String {
+        format!(" hook {} 2>/dev/null || true", self.agent)
+    }
+
+    /// The entry that holds segue's handler, and the handler.
+    fn find_hook(&self, edits: &mut Edits, hook: &Hook) -> Result<Option<[Place; 2]>> {
+        let is_ours = |handler: &Value| {
+            handler["command"].as_str().is_some_and(|text| text.ends_with(&self.hook_arguments()))
+        };
+        let groups = edits.get(&hook.place)?;
+        Ok(groups.as_array().into_iter().flatten().enumerate().find_map(|(index, group)| {
+            let handler = group["hooks"].as_array()?.iter().position(is_ours)?;
+            let group = hook.place.at(&[&index.to_string()]);
+            Some([group.clone(), group.at(&["hooks", &handler.to_string()])])
+        }))
+    }
+
+    fn install_hook(&self, edits: &mut Edits, hook: &Hook, program: &Utf8Path) -> Result<Change> {
+        let command = format!("{}{}", shell_word(program.as_str()), self.hook_arguments());
+        let found = self.find_hook(edits, hook)?;
+        match &found {
+            Some([_, handler]) => edits.set(&handler.at(&["command"]), &command.into())?,
+            None => {
+                let matcher = hook.matcher.map(|matcher| ("matcher", json!(matcher)));
+                let handlers = ("hooks", json!([{ "type": "command", "command": command }]));
+                edits.push(&hook.place, &matcher.into_iter().chain([handlers]).collect())?;
+            }
+        }
+        Ok(self.edited(edits, Kind::Hook, &hook.place.path, found.is_some()))
+    }
+
+    fn server_arguments(&self) -> [&str; 3] {
+        ["mcp", "--client", self.agent.as_str()]
+    }
+
+    fn server_places(&self) -> impl Iterator<Item = Place> {
+        self.config
+            .mcp
+            .servers
+            .iter()
+            .filter(|place| place.scope == Scope::User)
+            .map(|place| place.at(&[NAME]))
+    }
+
+    /// One with other arguments, such as `--read-only`, is the person's.
+    fn is_our_server(&self, entry: &Value) -> bool {
+        let arguments = entry["command"].as_array().and_then(|words| words.get(1..));
+        arguments
+            .or(entry["args"].as_array().map(Vec::as_slice))
+            .is_some_and(|words| words == self.server_arguments())
+    }
+
+    fn install_server(&self, edits: &mut Edits, program: &Utf8Path) -> Result<Change> {
+        let mcp = &self.config.mcp;
+        let words = [program.as_str()].into_iter().chain(self.server_arguments()).map(Template::literal);
+        let inherited =
+            self.variables.iter().filter(|_| matches!(mcp.dialect.variables, Variables::ByName(_)));
+        let pairs = inherited.map(|name| (name.to_string(), Template::variable("", name)));
+        let server = Server { words: words.collect(), pairs: pairs.collect(), ..Server::default() };
+        let unsupported = || Error::Refused(format!("{} has no place for an MCP server", self.agent));
+        let written = mcp::write(&server, mcp).ok_or_else(unsupported)?;
+
+        for place in self.server_places() {
+            match edits.get(&place)? {
+                Value::Null => continue,
+                old if !self.is_our_server(&old) => {
+                    return Ok(self.change(Kind::Mcp, &place.path).because(Status::Keep, NOT_OURS));
+                }
+                // Whatever else the person has changed in it stays.
+                _ => edits.set(&place.at(&["command"]), &written.entry["command"])?,
+            }
+            return Ok(self.edited(edits, Kind::Mcp, &place.path, true));
+        }
+        let place = Place::written(&mcp.servers, Scope::User).ok_or_else(unsupported)?.at(&[NAME]);
+        written.store(edits, mcp, NAME, &place)?;
+        Ok(Change { notes: written.notes, ..self.edited(edits, Kind::Mcp, &place.path, false) })
+    }
+}
+
+fn has_notice(bytes: &[u8]) -> bool {
+    String::from_utf8_lossy(bytes).contains(NOTICE)
+}
