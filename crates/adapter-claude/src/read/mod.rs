@@ -1,8 +1,11 @@
 //! Reading a session: lines to records, records to a branch, the branch to entries.
 
+mod attachments;
 mod blocks;
+mod boundary;
 mod chain;
 pub mod records;
+mod results;
 mod user;
 
 use std::fs::File;
@@ -13,7 +16,8 @@ use session_core::{Cursor, IoContext, Meta, Note, NoteKind, Reply, Result, Sessi
 
 use self::blocks::Piece;
 use self::chain::Chain;
-use self::records::{Item, Place, Record, TitleKind, ToolResult};
+use self::records::{Item, Place, Record, TitleKind};
+use self::results::ToolResult;
 use crate::{ID, store, tools};
 
 pub fn read(session: &Locator) -> Result<Transcript> {

@@ -7,9 +7,12 @@ use serde_json::value::RawValue;
 use session_core::marks::{Mark, Origin, Receipt};
 use session_core::read::lenient::{Blocks, Shape, Time, Word, parse_raw};
 use session_core::read::tree::Key;
-use session_core::{Loss, Note, NoteKind, Outcome, Part, Report};
+use session_core::{Loss, Note, Part, Report};
 
+use super::attachments::Attachment;
 use super::blocks::{Block, Piece, blocks};
+use super::boundary::{Boundary, CompactMetadata};
+use super::results::{Display, ToolResult};
 use super::user::{self, Flags};
 
 /// The type of the first line of a copy.
@@ -48,12 +51,6 @@ pub struct Node {
     pub item: Item,
 }
 
-pub struct ToolResult {
-    pub call: String,
-    pub outcome: Outcome,
-    pub diff: Option<String>,
-}
-
 pub enum Item {
     /// What was typed, and what an editor put beside it.
     Prompt(Vec<Part>, Vec<Part>),
@@ -71,17 +68,6 @@ pub enum Item {
     Boundary(Box<Boundary>),
     Receipt(Receipt),
     Link,
-}
-
-#[derive(Default)]
-pub struct Boundary {
-    /// The leaf before the compaction.
-    pub previous: Option<Key>,
-    /// The record that the kept ones follow.
-    pub anchor: Option<Key>,
-    pub kept: Vec<Key>,
-    /// The first and last kept records, in files that do not list them.
-    pub segment: Option<(Key, Key)>,
 }
 
 /// What each chain record says of its session.
@@ -131,28 +117,6 @@ struct Message<'a> {
     id: Word<'a>,
     model: Word<'a>,
     content: Blocks<Block<'a>>,
-}
-
-/// What a card is drawn from. Any tool may put anything here, so every field is left raw.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Display<'a> {
-    #[serde(borrow)]
-    structured_patch: Option<&'a RawValue>,
-    agent_id: Option<&'a RawValue>,
-    content: Option<&'a RawValue>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Attachment<'a> {
-    #[serde(borrow)]
-    r#type: Word<'a>,
-    prompt: Option<&'a RawValue>,
-    is_meta: Option<bool>,
-    #[serde(alias = "path")]
-    filename: Option<&'a RawValue>,
-    content: Option<&'a RawValue>,
 }
 
 const BOOKKEEPING: &[&str] = &[
@@ -274,110 +238,6 @@ impl Line<'_> {
 }
 
 /// For conversation that was left raw: an error makes the line be repaired, where `parse_raw` would lose it.
-fn strict<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> serde_json::Result<Option<T>> {
+pub fn strict<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> serde_json::Result<Option<T>> {
     raw.map(|raw| serde_json::from_str(raw.get())).transpose()
-}
-
-impl Display<'_> {
-    fn result(&self, block: Block<'_>) -> ToolResult {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Hunk {
-            old_start: usize,
-            old_lines: usize,
-            new_start: usize,
-            new_lines: usize,
-            lines: Vec<String>,
-        }
-        let (call, mut outcome) = block.into_result();
-        // A sub-agent's report, without the notice around it.
-        if let Some(report) =
-            parse_raw::<Vec<Block>>(self.agent_id.and(self.content)).filter(|report| !report.is_empty())
-        {
-            outcome.parts = report.into_iter().filter_map(Block::into_part).collect();
-        }
-        let unified = |hunk: Hunk| {
-            format!(
-                "@@ -{},{} +{},{} @@\n{}\n",
-                hunk.old_start,
-                hunk.old_lines,
-                hunk.new_start,
-                hunk.new_lines,
-                hunk.lines.join("\n")
-            )
-        };
-        let hunks = parse_raw::<Vec<Hunk>>(self.structured_patch).filter(|hunks| !hunks.is_empty());
-        ToolResult { call, outcome, diff: hunks.map(|hunks| hunks.into_iter().map(unified).collect()) }
-    }
-}
-
-impl Attachment<'_> {
-    fn into_item(self) -> serde_json::Result<Item> {
-        #[derive(Deserialize)]
-        struct Read {
-            file: File,
-        }
-        #[derive(Deserialize)]
-        struct File {
-            content: Option<String>,
-            base64: Option<String>,
-            r#type: Option<String>,
-        }
-        Ok(match &*self.r#type {
-            "queued_command" => {
-                let parts =
-                    blocks(strict(self.prompt)?.unwrap_or_default()).into_iter().filter_map(Block::into_part);
-                user::classify(
-                    parts.collect(),
-                    Flags { is_meta: self.is_meta == Some(true), is_summary: false },
-                )
-            }
-            "file" | "directory" | "selected_lines_in_ide" => {
-                let content = match strict::<Shape<Read>>(self.content)?.unwrap_or_default() {
-                    Shape::Text(text) | Shape::Object(Read { file: File { content: Some(text), .. } }) => {
-                        Part::Text(text)
-                    }
-                    Shape::Object(Read { file: File { base64: Some(data), r#type, .. } }) => {
-                        Part::media(r#type.as_deref().unwrap_or("application/pdf"), data)
-                    }
-                    _ => Part::text(self.content.map_or("", RawValue::get)),
-                };
-                let heading = Part::Text(format!(
-                    "Attached, from {}:",
-                    parse_raw::<String>(self.filename).unwrap_or_default()
-                ));
-                Item::Note(Note { kind: NoteKind::Context, parts: vec![heading, content] })
-            }
-            _ => Item::Link,
-        })
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct CompactMetadata {
-    preserved_messages: Preserved,
-    preserved_segment: Preserved,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Preserved {
-    anchor_uuid: Option<String>,
-    uuids: Vec<String>,
-    head_uuid: Option<String>,
-    tail_uuid: Option<String>,
-}
-
-impl CompactMetadata {
-    fn into_boundary(self, previous: Option<Key>) -> Boundary {
-        let (listed, segment) = (self.preserved_messages, self.preserved_segment);
-        let key = |uuid: Option<String>| uuid.as_deref().map(Key::of);
-        Boundary {
-            previous,
-            anchor: key(listed.anchor_uuid.or(segment.anchor_uuid)),
-            kept: listed.uuids.iter().map(|uuid| Key::of(uuid)).collect(),
-            segment: key(segment.head_uuid).zip(key(segment.tail_uuid)),
-        }
-    }
 }
