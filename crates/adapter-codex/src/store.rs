@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use jiff::tz::TimeZone;
 use serde::Deserialize;
 use session_core::agent::{IdQuery, Locator, Row, Store};
 use session_core::read::{files, jsonl};
@@ -21,8 +20,8 @@ pub fn root(env: &Env) -> Utf8PathBuf {
 
 /// Where a new thread goes.
 pub fn new_session(env: &Env, id: &SessionId) -> Locator {
-    // Codex takes the newest name for a thread's current file, and its own names are in local time.
-    let now = env.now().to_zoned_datetime(TimeZone::system());
+    // Codex uses local time here, but nothing depends on it, and loading a time zone is slow.
+    let now = env.now();
     let path = format!("sessions/{}-{id}.jsonl", now.strftime("%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S"));
     Locator::new(id.clone(), root(env).join(path))
 }

@@ -35,10 +35,6 @@ pub struct Linked {
 }
 
 impl Chain {
-    pub fn with_capacity(records: usize) -> Self {
-        Self { tree: Tree::with_capacity(records), records: Vec::with_capacity(records), ..Self::default() }
-    }
-
     pub fn pick(&mut self, leaf: Option<Key>, is_explicit: bool) {
         self.picked = Some((leaf, is_explicit, self.records.len()));
     }

@@ -23,19 +23,16 @@ use crate::{ID, store, tools};
 pub fn read(session: &Locator) -> Result<Transcript> {
     let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
     let file = files::open(&session.path)?;
-    let records = jsonl::read(&file, &session.path, &mut history.report, records::parse)?;
-    let (length, is_subagent) = (records.length, store::is_subagent(session.id.as_str()));
-    let (mut chain, mut meta, mut titles) =
-        (Chain::with_capacity(records.count()), Meta::default(), Vec::new());
-    for (position, record) in records {
-        match record {
-            Record::Chain(node) if node.is_sidechain && !is_subagent => {}
-            Record::Chain(node) => chain.push(position, node),
-            Record::LastPrompt { leaf, is_explicit } => chain.pick(leaf, is_explicit),
-            Record::Title(kind, title) => titles.push((kind, title)),
-            Record::Origin(origin) => meta.origin = meta.origin.or(Some(*origin)),
-        }
-    }
+    let is_subagent = store::is_subagent(session.id.as_str());
+    let (mut chain, mut meta, mut titles) = (Chain::default(), Meta::default(), Vec::new());
+    let consume = |position, record| match record {
+        Record::Chain(node) if node.is_sidechain && !is_subagent => {}
+        Record::Chain(node) => chain.push(position, node),
+        Record::LastPrompt { leaf, is_explicit } => chain.pick(leaf, is_explicit),
+        Record::Title(kind, title) => titles.push((kind, title)),
+        Record::Origin(origin) => meta.origin = meta.origin.take().or(Some(*origin)),
+    };
+    let length = jsonl::read_each(&file, &session.path, &mut history.report, records::parse, consume)?;
     meta.title = best_title(session, titles, |key| chain.tree.find(key).is_some());
 
     let branch = chain.branch(&mut history.report);

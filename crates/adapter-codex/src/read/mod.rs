@@ -8,7 +8,8 @@ mod user;
 use session_core::agent::Locator;
 use session_core::read::{At, History, files, jsonl, peek};
 use session_core::{
-    Cursor, Entry, Env, IoContext, Loss, Meta, Note, NoteKind, Outcome, Part, Result, SessionRef, Transcript,
+    Cursor, Entry, Env, IoContext, Loss, Meta, Note, NoteKind, Outcome, Part, Report, Result, SessionRef,
+    Transcript,
 };
 
 use self::events::IN_SCRIPT;
@@ -38,17 +39,10 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
         .iter()
         .for_each(|id| reader.history.report.note(Loss::MissingHistory, format!("rollout {id}")));
 
-    let mut length = 0;
+    let (mut length, mut damage) = (0, Report::default());
     for rollout in &chain.rollouts {
-        let records = jsonl::read(
-            rollouts::open(&rollout.path)?,
-            &rollout.path,
-            &mut reader.history.report,
-            lines::parse,
-        )?;
-        length = records.length;
         reader.meta.workspace = rollout.header.cwd.clone().or(reader.meta.workspace);
-        for (offset, (stamp, record)) in records {
+        let consume = |offset, (stamp, record): (lines::Stamp, Record)| {
             // What was delivered and then rewound lies beyond the cut.
             if rollout.has(stamp.ordinal)
                 || matches!(record, Record::Receipt(_)) && rollout.header.id == header.id
@@ -56,10 +50,18 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
                 let time = stamp.time.or(rollout.header.timestamp.0);
                 reader.add(record, At::default().with(time, stamp.ordinal.unwrap_or(offset), None));
             }
-        }
+        };
+        length = jsonl::read_each(
+            rollouts::open(&rollout.path)?,
+            &rollout.path,
+            &mut damage,
+            lines::parse,
+            consume,
+        )?;
     }
 
-    let Reader { history, mut meta, .. } = reader;
+    let Reader { mut history, mut meta, .. } = reader;
+    history.report.merge(damage);
     meta.title = session.title.clone().or(meta.title);
     if rollouts::is_plain(&session.path) && !meta.is_stranded {
         let is_paginated = header.history_mode.as_deref() == Some("paginated");

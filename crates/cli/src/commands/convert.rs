@@ -22,6 +22,8 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Outcome {
+    // This thread has nothing else to do, and waking another for each step is much of a small hand-off's time.
+    rayon::ThreadPoolBuilder::new().use_current_thread().build_global().ok();
     let segue = &context.segue;
     let (source, target) = (segue.select(&args.session)?, segue.agent(args.to.as_str())?);
     print(context, &segue.convert(&source, target, &args.hand_off.into_options(args.dry_run))?)

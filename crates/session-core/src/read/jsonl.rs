@@ -1,6 +1,8 @@
 //! Parsing JSON Lines on every core, through small buffers, repairing what is damaged.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read};
+use std::sync::{Mutex, PoisonError};
 
 use camino::Utf8Path;
 use rayon::prelude::*;
@@ -8,8 +10,8 @@ use rayon::prelude::*;
 use super::{files, repair};
 use crate::{Error, IoContext, Loss, Report, Result};
 
-/// Small enough to stay in a core's cache between being read and being parsed.
-const BLOCK: usize = 256 << 10;
+/// Small enough to stay in a core's cache between being read and being parsed, and for the allocator to reuse.
+const BLOCK: usize = 96 << 10;
 /// In a block, this many damaged lines are named. The rest are only counted.
 const PLACES_NAMED: usize = 8;
 /// The longest line.
@@ -23,13 +25,6 @@ pub struct Records<T> {
     blocks: Vec<Vec<(u64, T)>>,
     /// How many bytes were read.
     pub length: u64,
-}
-
-impl<T> Records<T> {
-    /// How many records there are.
-    pub fn count(&self) -> usize {
-        self.blocks.iter().map(Vec::len).sum()
-    }
 }
 
 impl<T> IntoIterator for Records<T> {
@@ -61,25 +56,59 @@ pub fn read<T: Send>(
     report: &mut Report,
     parse: impl Fn(&str, &mut Report) -> serde_json::Result<Option<T>> + Sync,
 ) -> Result<Records<T>> {
-    let mut blocks = Blocks { input, path, carried: Vec::new(), offset: 0, ended: false };
-    let parse_block = |block: Result<Block>| block.map(|block| block.parse(&parse));
-    let mut parsed = blocks.next().map(parse_block).into_iter().collect::<Result<Vec<_>>>()?;
-    if !blocks.ended {
-        parsed.extend(blocks.by_ref().par_bridge().map(parse_block).collect::<Result<Vec<_>>>()?);
-        parsed.sort_unstable_by_key(|block| block.offset);
-    }
+    let mut blocks = Vec::new();
+    let length = read_blocks(input, path, report, parse, |block| blocks.push(block))?;
+    Ok(Records { blocks, length })
+}
 
-    let mut records = Records { blocks: Vec::with_capacity(parsed.len()), length: blocks.offset };
+/// The same, but gives each record to `consume`, in order, while later lines are still being parsed.
+/// Returns how many bytes were read.
+pub fn read_each<T: Send>(
+    input: impl Read + Send,
+    path: &Utf8Path,
+    report: &mut Report,
+    parse: impl Fn(&str, &mut Report) -> serde_json::Result<Option<T>> + Sync,
+    mut consume: impl FnMut(u64, T) + Send,
+) -> Result<u64> {
+    read_blocks(input, path, report, parse, |block| {
+        block.into_iter().for_each(|(offset, record)| consume(offset, record))
+    })
+}
+
+fn read_blocks<T: Send>(
+    input: impl Read + Send,
+    path: &Utf8Path,
+    report: &mut Report,
+    parse: impl Fn(&str, &mut Report) -> serde_json::Result<Option<T>> + Sync,
+    mut consume: impl FnMut(Vec<(u64, T)>) + Send,
+) -> Result<u64> {
     let mut lines_before = 0;
-    for block in parsed {
+    let deliver = move |block: Parsed<T>| {
         report.merge(block.report);
         for (loss, line) in block.damage {
             report.note(loss, format!("{path}:{}", lines_before + line));
         }
         lines_before += block.lines;
-        records.blocks.push(block.records);
+        consume(block.records);
+    };
+    // Whoever finishes the block that is due delivers it, and any that were waiting for it.
+    let queue = Mutex::new((0, BTreeMap::new(), deliver));
+    let handle = |(number, block): (usize, Result<Block>)| {
+        let parsed = block?.parse(&parse);
+        let (due, waiting, deliver) = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
+        waiting.insert(number, parsed);
+        while let Some(block) = waiting.remove(due) {
+            deliver(block);
+            *due += 1;
+        }
+        Ok(())
+    };
+    let mut blocks = Blocks { input, path, carried: Vec::new(), offset: 0, ended: false };
+    blocks.next().map(|first| handle((0, first))).transpose()?;
+    if !blocks.ended {
+        (1..).zip(blocks.by_ref()).par_bridge().try_for_each(handle)?;
     }
-    Ok(records)
+    Ok(blocks.offset)
 }
 
 /// Cuts the input into blocks of whole lines.
@@ -137,7 +166,6 @@ struct Block {
 }
 
 struct Parsed<T> {
-    offset: u64,
     records: Vec<(u64, T)>,
     lines: usize,
     damage: Vec<(Loss, usize)>,
@@ -148,7 +176,7 @@ impl Block {
     fn parse<T>(self, parse: &impl Fn(&str, &mut Report) -> serde_json::Result<Option<T>>) -> Parsed<T> {
         let Self { offset, bytes } = self;
         let mut parsed =
-            Parsed { offset, records: Vec::new(), lines: 0, damage: Vec::new(), report: Report::default() };
+            Parsed { records: Vec::new(), lines: 0, damage: Vec::new(), report: Report::default() };
         let mut start = 0;
         let unterminated = (!bytes.ends_with(b"\n")).then_some(bytes.len());
         for end in memchr::memchr_iter(b'\n', &bytes).chain(unterminated) {

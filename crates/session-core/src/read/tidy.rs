@@ -1,6 +1,7 @@
 //! The last pass of every read.
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use crate::steps::is_segue_text;
 use crate::text::is_blank;
@@ -21,14 +22,23 @@ pub(super) fn tidy(entries: &mut Vec<Entry>) {
     entries.retain(|entry| entry.reply().is_none_or(|reply| !reply.is_silent()));
     put_summary_first(entries);
 
+    let measure = |entry: &mut Entry| {
+        if !entry.trace.copied {
+            entry.trace.size = size(entry);
+        }
+    };
+    // A small session is not worth starting threads for.
+    if entries.len() > 2000 {
+        entries.par_iter_mut().for_each(measure)
+    } else {
+        entries.iter_mut().for_each(measure)
+    }
+
     let mut uses = HashMap::with_capacity_and_hasher(entries.len(), Default::default());
     for entry in entries {
         let repeats = *uses.entry(entry.id).and_modify(|count| *count += 1).or_insert(0);
         if repeats > 0 {
             entry.id = entry.id.derive(repeats);
-        }
-        if !entry.trace.copied {
-            entry.trace.size = size(entry);
         }
     }
 }

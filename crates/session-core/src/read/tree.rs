@@ -45,14 +45,6 @@ enum Link {
 }
 
 impl Tree {
-    /// An empty tree with room for this many records.
-    pub fn with_capacity(records: usize) -> Self {
-        Self {
-            latest: HashMap::with_capacity_and_hasher(records, Default::default()),
-            links: Vec::with_capacity(records),
-        }
-    }
-
     /// Adds the next record and gives its number. Its parent is the nearest earlier record with that id.
     pub fn push(&mut self, key: Key, parent: Option<Key>) -> usize {
         let link =
