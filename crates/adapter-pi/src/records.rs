@@ -196,7 +196,11 @@ impl Message<'_> {
             "bashExecution" if self.exclude_from_context == Some(true) => Item::PrivateCommand,
             "bashExecution" => Item::Note(Note::command(&self.command, &self.output, self.exit_code)),
             "custom" | "hookMessage" => extension_note(self.content, self.display),
-            _ => Item::Other,
+            "system" => Item::Other,
+            unknown => {
+                report.note(Loss::UnknownRecord, format!("message from {unknown}"));
+                Item::Other
+            }
         }
     }
 }

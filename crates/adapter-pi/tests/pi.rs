@@ -51,6 +51,16 @@ fn context_edits_hide_and_replace() {
 }
 
 #[test]
+fn a_message_of_an_unknown_role_is_reported() {
+    let transcript = read(
+        r#"{"type":"session","version":3,"id":"s1","cwd":"/shop"}
+{"type":"message","id":"a","parentId":null,"message":{"role":"user","content":"one"}}
+{"type":"message","id":"b","parentId":"a","message":{"role":"oracle","content":"two"}}"#,
+    );
+    assert_eq!(transcript.report.examples(Loss::UnknownRecord), ["message from oracle"]);
+}
+
+#[test]
 fn a_parent_cycle_ends() {
     let transcript = read(
         r#"{"type":"session","version":3,"id":"s1","cwd":"/shop"}

@@ -176,11 +176,11 @@ impl Item<'_> {
                     outcome: Outcome { parts: parts(self.content).flatten().collect(), failed },
                 }
             }
+            ("message", "developer" | "system") => return None,
             ("agent_message", _) => self.into_mail(),
             ("compaction" | "compaction_summary" | "context_compaction", _) => Said::Sealed,
             (
-                "message"
-                | "tool_search_call"
+                "tool_search_call"
                 | "tool_search_output"
                 | "additional_tools"
                 | "configuration_update"
