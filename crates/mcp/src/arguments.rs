@@ -25,7 +25,7 @@ pub struct Filters {
     pub file: Option<String>,
     /// Also each copy of a conversation, and sub-agent and headless sessions.
     pub include_hidden: Option<bool>,
-    /// At most this many sessions; 20 unless given, and never more than 100.
+    /// At most this many sessions; 20 in a list and 10 in a search unless given, and never more than 100.
     pub limit: Option<usize>,
     /// How many to skip: the `next_offset` of the page before.
     pub offset: Option<usize>,

@@ -13,6 +13,8 @@ use crate::{Options, arguments};
 pub type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 const USUAL_TURNS: usize = 20;
+/// Hits come with excerpts, which take up the model's context.
+const USUAL_HITS: usize = 10;
 
 pub fn list(view: &View<'_>, filters: &arguments::Filters) -> Outcome<Sessions> {
     let query = filters.query(&view.segue)?;
@@ -31,7 +33,8 @@ pub fn list(view: &View<'_>, filters: &arguments::Filters) -> Outcome<Sessions> 
     ))
 }
 
-pub fn search(view: &View<'_>, search: arguments::Search) -> Outcome<Sessions> {
+pub fn search(view: &View<'_>, mut search: arguments::Search) -> Outcome<Sessions> {
+    search.filters.limit.get_or_insert(USUAL_HITS);
     let roles = search.within.into_iter().flatten().map(Into::into).collect();
     let query = Query { text: search.query, roles, ..search.filters.query(&view.segue)? };
     if query.text.trim().is_empty() && query.file.is_none() {
