@@ -80,8 +80,16 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         warm_up(&["search", RARE_WORD])?;
         for (tool, note, arguments) in [
             ("list_sessions", "", json!({"all_workspaces": true})),
-            ("search_sessions", ", a rare word", json!({"all_workspaces": true, "query": RARE_WORD})),
-            ("search_sessions", ", two common words", json!({"all_workspaces": true, "query": COMMON_WORDS})),
+            (
+                "search_sessions",
+                ", a rare word",
+                json!({"all_workspaces": true, "query": RARE_WORD, "limit": 20}),
+            ),
+            (
+                "search_sessions",
+                ", two common words",
+                json!({"all_workspaces": true, "query": COMMON_WORDS, "limit": 20}),
+            ),
             ("get_transcript", "", json!({"id": first.id})),
         ] {
             let answer = Finish::Answer { tool: tool.into(), arguments };
