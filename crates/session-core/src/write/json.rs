@@ -21,27 +21,22 @@ impl<T: fmt::Display> Serialize for Shown<T> {
     }
 }
 
-/// A long string for [`Lines`](super::Lines), which escapes it with vector instructions.
+/// For `serialize_with`: a long string for [`Lines`](super::Lines), which escapes it with vector instructions.
 ///
 /// It passes as bytes, the one value that serde_json hands to a formatter whole. Any other serialiser
 /// would write an array.
 ///
 /// ```
-/// let mut lines = session_core::write::Lines::default();
-/// lines.push(&session_core::write::json::Text("a\n"))?;
+/// use session_core::write::{Lines, json::as_text};
+///
+/// #[derive(serde::Serialize)]
+/// struct Output(#[serde(serialize_with = "as_text")] &'static str);
+///
+/// let mut lines = Lines::default();
+/// lines.push(&Output("a\n"))?;
 /// assert_eq!(lines.as_ref(), b"\"a\\n\"\n");
 /// # Ok::<(), std::io::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy)]
-pub struct Text<T>(pub T);
-
-impl<T: AsRef<str>> Serialize for Text<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        as_text(&self.0, serializer)
-    }
-}
-
-/// Serialises a field as a [`Text`], for `serialize_with`.
 pub fn as_text<S: Serializer>(text: &impl AsRef<str>, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_bytes(text.as_ref().as_bytes())
 }

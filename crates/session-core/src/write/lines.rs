@@ -18,7 +18,7 @@ use super::Sink;
 #[derive(Debug, Default)]
 pub struct Lines(Vec<u8>, Vec<u8>);
 
-/// Writes the bytes of a [`Text`](super::json::Text) as a string, through a buffer.
+/// Writes the bytes from [`as_text`](super::json::as_text) as a string, through a buffer.
 struct Escaping<'a>(&'a mut Vec<u8>);
 
 impl serde_json::ser::Formatter for Escaping<'_> {
