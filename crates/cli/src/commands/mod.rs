@@ -19,6 +19,8 @@ mod search;
 mod setup;
 mod show;
 mod transcript;
+#[cfg(feature = "update")]
+mod update;
 
 use std::process::ExitCode;
 
@@ -64,6 +66,21 @@ pub enum Command {
     Compound(compound::Args),
     /// Check each agent's version, folders and sessions
     Doctor,
+    /// Replace segue with its newest release, if the install script put it here
+    #[cfg(feature = "update")]
+    Update(update::Args),
+}
+
+impl Command {
+    /// The others must work whatever the settings hold, as an update may be what they need.
+    fn follows_settings(&self) -> bool {
+        match self {
+            Self::Completions(_) | Self::Man => false,
+            #[cfg(feature = "update")]
+            Self::Update(_) => false,
+            _ => true,
+        }
+    }
 }
 
 /// What every command is given.
@@ -77,11 +94,8 @@ pub type Outcome = anyhow::Result<ExitCode>;
 
 pub fn run(cli: Cli) -> Outcome {
     let context = &Context { segue: interchange::extend(Segue::new(Env::from_process()?)), json: cli.json };
-    context.segue.check_settings()?;
-    for path in context.segue.missing_restricted_paths() {
-        crate::output::warning(format_args!(
-            "share_with is set for {path}, which does not exist; check its spelling"
-        ));
+    if cli.command.as_ref().is_none_or(Command::follows_settings) {
+        check_settings(&context.segue)?;
     }
     if cli.command.is_none()
         && !cli.json
@@ -110,5 +124,17 @@ pub fn run(cli: Cli) -> Outcome {
         Command::Carry(args) => carry::run(context, args),
         Command::Compound(args) => compound::run(context, args),
         Command::Doctor => doctor::run(context),
+        #[cfg(feature = "update")]
+        Command::Update(args) => update::run(context, args),
     }
+}
+
+fn check_settings(segue: &Segue) -> anyhow::Result<()> {
+    segue.check_settings()?;
+    for path in segue.missing_restricted_paths() {
+        crate::output::warning(format_args!(
+            "share_with is set for {path}, which does not exist; check its spelling"
+        ));
+    }
+    Ok(())
 }

@@ -11,5 +11,6 @@ mod search;
 mod settings;
 mod setup;
 mod show;
+mod update;
 
 use home::Home;
