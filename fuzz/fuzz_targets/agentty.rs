@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("agentty", "tools", "cdef.json");
+segue_fuzz::reader!("agentty", "tools", File("cdef.json"));

@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("antigravity", "tools", "_full.jsonl");
+segue_fuzz::reader!("antigravity", "tools", File("_full.jsonl"));

@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("claude", "tools", ".jsonl");
+segue_fuzz::reader!("claude", "tools", File(".jsonl"));

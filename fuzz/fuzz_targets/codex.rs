@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("codex", "tools", ".jsonl");
+segue_fuzz::reader!("codex", "tools", File(".jsonl"));

@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("commandcode", "tree", "9d10.jsonl");
+segue_fuzz::reader!("commandcode", "tree", File(".jsonl"));

@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("gemini", "tools", ".jsonl");
+segue_fuzz::reader!("gemini", "tools", File(".jsonl"));

@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("grok", "tools", "/chat_history.jsonl");
+segue_fuzz::reader!("grok", "tools", File("/chat_history.jsonl"));

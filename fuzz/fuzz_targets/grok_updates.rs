@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("grok", "tools", "/updates.jsonl");
+segue_fuzz::reader!("grok", "tools", File("/updates.jsonl"));

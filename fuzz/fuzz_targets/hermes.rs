@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("hermes", "tools", ".db", &[("messages", "content"), ("messages", "tool_calls")]);
+segue_fuzz::reader!("hermes", "tools", Columns(&[("messages", "content"), ("messages", "tool_calls")]));

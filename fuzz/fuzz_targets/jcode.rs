@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("jcode", "journal", ".journal.jsonl");
+segue_fuzz::reader!("jcode", "journal", File(".journal.jsonl"));

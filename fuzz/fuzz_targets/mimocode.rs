@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("mimocode", "tools", ".db", &[("message", "data"), ("part", "data")]);
+segue_fuzz::reader!("mimocode", "compaction", Columns(&[("message", "data"), ("part", "data")]));

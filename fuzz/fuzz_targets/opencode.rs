@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("opencode", "tools", ".db", &[("message", "data"), ("part", "data")]);
+segue_fuzz::reader!("opencode", "tools", Columns(&[("message", "data"), ("part", "data")]));

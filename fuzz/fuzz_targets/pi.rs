@@ -1,3 +1,3 @@
 #![no_main]
 
-segue_fuzz::reader!("pi", "tools", ".jsonl");
+segue_fuzz::reader!("pi", "tools", File(".jsonl"));

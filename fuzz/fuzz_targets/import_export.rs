@@ -1,0 +1,5 @@
+#![no_main]
+
+use segue_fuzz::import::{check, samples};
+
+segue_fuzz::target!(samples(["export-v1.jsonl"]), check);

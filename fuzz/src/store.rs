@@ -1,0 +1,92 @@
+//! A fixture's home in which one file, or some rows, are the fuzzer's bytes.
+
+use camino::Utf8PathBuf;
+use rusqlite::Connection;
+use segue::core::agent::IdQuery;
+use segue::{CopyOptions, Segue};
+use testkit::{Fixture, Scratch};
+
+/// How many rows of each column the input fills.
+const ROWS: usize = 16;
+
+/// Where the input goes.
+#[derive(Clone, Copy)]
+pub enum Place {
+    /// In place of the file whose path ends so.
+    File(&'static str),
+    /// A line to a row, in each table and column in turn.
+    Columns(&'static [(&'static str, &'static str)]),
+}
+
+impl Place {
+    /// What each of the agent's fixtures has in this place.
+    pub fn seeds(self, agent: &str) -> Vec<Vec<u8>> {
+        let mut seeds = Vec::new();
+        for fixture in testkit::fixtures(agent.parse().unwrap()) {
+            let scratch = fixture.scratch();
+            seeds.extend(self.files(&scratch).map(|path| self.get(&path)));
+        }
+        seeds
+    }
+
+    fn files(self, scratch: &Scratch) -> impl Iterator<Item = Utf8PathBuf> {
+        let suffix = if let Self::File(suffix) = self { suffix } else { ".db" };
+        scratch.files().into_iter().filter(move |file| file.as_str().ends_with(suffix))
+    }
+
+    fn get(self, path: &Utf8PathBuf) -> Vec<u8> {
+        let Self::Columns(columns) = self else { return std::fs::read(path).unwrap() };
+        let database = Connection::open(path).unwrap();
+        let line = |(table, column, row)| {
+            let sql = format!("SELECT {column} FROM {table} WHERE rowid = ?");
+            database.query_row(&sql, [row], |row| row.get(0)).unwrap_or(String::new()).replace('\n', " ")
+        };
+        cells(columns).map(line).collect::<Vec<_>>().join("\n").into_bytes()
+    }
+
+    fn put(self, path: &Utf8PathBuf, data: &[u8]) {
+        let Self::Columns(columns) = self else { return std::fs::write(path, data).unwrap() };
+        let database = Connection::open(path).unwrap();
+        database.execute_batch("PRAGMA synchronous = OFF; BEGIN").unwrap();
+        let mut lines = data.split(|byte| *byte == b'\n').cycle();
+        for (table, column, row) in cells(columns) {
+            let sql = format!("UPDATE {table} SET {column} = CAST(? AS TEXT) WHERE rowid = ?");
+            database.prepare_cached(&sql).unwrap().execute((lines.next(), row)).unwrap();
+        }
+        database.execute_batch("COMMIT").unwrap();
+    }
+}
+
+fn cells<'a>(columns: &'a [(&str, &str)]) -> impl Iterator<Item = (&'a str, &'a str, u32)> {
+    columns.iter().flat_map(|&(table, column)| (1..).take(ROWS).map(move |row| (table, column, row)))
+}
+
+/// A copy of a fixture that lasts for the whole run.
+pub struct Store {
+    scratch: Scratch,
+    agent: &'static str,
+    place: Place,
+    path: Utf8PathBuf,
+}
+
+impl Store {
+    pub fn new(agent: &'static str, fixture: &str, place: Place) -> Self {
+        let scratch = Fixture::named(agent.parse().unwrap(), fixture).scratch();
+        let path = place.files(&scratch).next().unwrap();
+        Self { scratch, agent, place, path }
+    }
+
+    /// Whatever can be read must be listed without a panic, and be made into a history that the APIs accept.
+    pub fn read(&self, data: &[u8]) {
+        self.place.put(&self.path, data);
+        let segue = Segue::new(self.scratch.env.clone());
+        let target = segue.agent(if data.len().is_multiple_of(2) { "claude" } else { "codex" }).unwrap();
+        let options = CopyOptions { budget: Some(2000), ..CopyOptions::default() };
+        for session in segue.agent(self.agent).unwrap().find(IdQuery::All).unwrap_or_default() {
+            session.peek().ok();
+            if let Ok(prepared) = segue.preview(&session, target, options) {
+                assert_eq!(testkit::profile::faults(&prepared.entries), [""; 0]);
+            }
+        }
+    }
+}
