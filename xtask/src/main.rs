@@ -1,10 +1,12 @@
-//! Evidence that anyone can rerun: `cargo xtask conformance` and `cargo xtask bench`.
+//! Evidence that anyone can rerun: `cargo xtask conformance`, `bench` and `install`.
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "a command-line tool")]
 
 #[cfg(unix)]
 mod bench;
 #[cfg(unix)]
 mod conformance;
+#[cfg(unix)]
+mod install;
 #[cfg(unix)]
 mod markdown;
 #[cfg(unix)]
@@ -19,6 +21,8 @@ fn main() -> anyhow::Result<()> {
         Conformance(conformance::Args),
         /// Time segue on a generated corpus, beside txcript, ripgrep and cp
         Bench(bench::Args),
+        /// Install segue from the path, from git and from its packages, and convert a session with each
+        Install,
         #[command(hide = true)]
         Stopwatch(bench::stopwatch::Args),
     }
@@ -26,6 +30,7 @@ fn main() -> anyhow::Result<()> {
     match clap::Parser::parse() {
         Task::Conformance(args) => conformance::run(&args),
         Task::Bench(args) => bench::run(&args),
+        Task::Install => install::run(),
         Task::Stopwatch(args) => bench::stopwatch::run(&args),
     }
 }

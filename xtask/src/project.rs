@@ -11,12 +11,17 @@ pub fn root() -> &'static Utf8Path {
     xtask.parent().unwrap_or(xtask)
 }
 
+/// The cargo that started this task.
+pub fn cargo() -> Command {
+    Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
 /// The binary that the user named, else the one that `cargo build` makes with these arguments.
 pub fn binary(given: Option<&Utf8Path>, build: &[&str]) -> Result<Utf8PathBuf> {
     if let Some(path) = given {
         return path.canonicalize_utf8().with_context(|| format!("cannot find {path}"));
     }
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    let mut cargo = cargo();
     cargo.current_dir(root()).args(["build", "--message-format=json-render-diagnostics"]).args(build);
     let messages = stdout(cargo.stderr(Stdio::inherit()))?;
     let executable = |line| {

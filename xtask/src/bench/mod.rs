@@ -3,6 +3,7 @@
 mod corpus;
 mod history;
 mod home;
+mod limits;
 mod session;
 pub mod stopwatch;
 mod table;
@@ -49,6 +50,7 @@ enum Group {
     Search,
     Picker,
     Mcp,
+    Limits,
 }
 
 /// What every measurement needs.
@@ -91,7 +93,7 @@ pub fn run(args: &Args) -> Result<()> {
     if bench.ripgrep.is_none() {
         eprintln!("warning: `rg` is not on PATH, so ripgrep is left out");
     }
-    let tables = [session::measure(&bench)?, history::measure(&bench)?];
+    let tables = [session::measure(&bench)?, history::measure(&bench)?, limits::measure(&bench)?];
     let failures: usize = tables.iter().map(|table| table.failures).sum();
     let section = format!(
         "{}\n\nEach cell is the median time and the peak memory. † marks a single run, as for all over {} s.\n\n{}",
