@@ -51,46 +51,52 @@ fn as_text(value: Value) -> String {
 }
 
 fn translate(body: &str, from: &CommandDialect, to: &CommandDialect, notes: &mut Vec<String>) -> String {
-    let (mut text, mut rest) = (String::new(), body);
+    let (mut text, mut prose, mut rest) = (String::new(), String::new(), body);
     while let Some(first) = rest.chars().next() {
-        let (piece, after, note) = next_piece(rest, from, to, notes)
-            .unwrap_or_else(|| (first.into(), &rest[first.len_utf8()..], None));
+        let note;
+        if let Some((command, after)) = from.shell.and_then(|marks| enclosed(rest, marks)) {
+            let inner = CommandDialect { shell: None, file: None, ..*from };
+            let translated = translate(command, &inner, &CommandDialect { shell: None, ..*to }, notes);
+            rest = after;
+            note = Some(match to.shell.filter(|_| !to.shell_needs_grant) {
+                // Agents differ in whether they quote an argument, so one in a command is left to the model.
+                Some([open, close])
+                    if translated == command && !command.contains('$') && !command.contains(close) =>
+                {
+                    text.extend([&inert(std::mem::take(&mut prose), to), open, command, close]);
+                    "runs a shell command when it is used"
+                }
+                _ => {
+                    prose += &format!("(run `{translated}` and use its output)");
+                    "a shell command is left to the model to run"
+                }
+            });
+        } else {
+            let piece;
+            (piece, rest, note) = placeholder(rest, from, to)
+                .unwrap_or_else(|| (first.into(), &rest[first.len_utf8()..], None));
+            prose += &piece;
+        }
         notes.extend(note.map(String::from).filter(|note| !notes.contains(note)));
-        text.push_str(&piece);
-        rest = after;
     }
-    text
+    text + &inert(prose, to)
+}
+
+/// What is mere text in its own agent must not be run in the other, even if only translating has made it look so.
+fn inert(prose: String, dialect: &CommandDialect) -> String {
+    match dialect.shell {
+        Some([open, _]) => prose.replace(open, &format!("{} {}", &open[..1], &open[1..])),
+        None => prose,
+    }
 }
 
 /// The translation of the placeholder that `text` starts with, the rest, and what was lost.
-fn next_piece<'a>(
+fn placeholder<'a>(
     text: &'a str,
     from: &CommandDialect,
     to: &CommandDialect,
-    notes: &mut Vec<String>,
 ) -> Option<(String, &'a str, Option<&'static str>)> {
     const IN_WORDS: Option<&str> = Some("its arguments are described to the model, not filled in");
-    if let Some((command, rest)) = from.shell.and_then(|marks| enclosed(text, marks)) {
-        let inner = CommandDialect { shell: None, file: None, ..*from };
-        let translated = translate(command, &inner, &CommandDialect { shell: None, ..*to }, notes);
-        return Some(match to.shell.filter(|_| !to.shell_needs_grant) {
-            // Agents differ in whether they quote an argument, so one in a command is left to the model.
-            Some([open, close])
-                if translated == command && !command.contains('$') && !command.contains(close) =>
-            {
-                ([open, command, close].concat(), rest, Some("runs a shell command when it is used"))
-            }
-            _ => (
-                format!("(run `{translated}` and use its output)"),
-                rest,
-                Some("a shell command is left to the model to run"),
-            ),
-        });
-    }
-    // What is mere text in its own agent must not be run in the other.
-    if let Some([open, _]) = to.shell.filter(|[open, _]| text.starts_with(open)) {
-        return Some((format!("{} ", &open[..1]), &text[1..], None));
-    }
     if let Some((path, rest)) = from.file.and_then(|marks| enclosed(text, marks)) {
         return Some((format!("@{path}"), rest, None));
     }
