@@ -60,6 +60,10 @@ impl Health {
         self.program.is_some() || self.read + self.empty + self.skipped.len() > 0
     }
 
+    fn skip(&mut self, error: &Error) {
+        self.skipped.push(one_line(&error.to_string(), 400));
+    }
+
     fn count(&mut self, report: &Report) {
         let damage = [Loss::DamagedRecord, Loss::RepairedRecord, Loss::RelinkedRecord, Loss::MissingHistory];
         self.read += 1;
@@ -108,7 +112,7 @@ fn examine_store(segue: &Segue, agent: &Installation, own_program: &Utf8Path) ->
     };
     let store = agent.agent.store();
     let sessions = store.scan(env).unwrap_or_else(|error| {
-        health.skipped.push(error.to_string());
+        health.skip(&error);
         Vec::new()
     });
     let soon = env.now() + Retention::WARNING;
@@ -125,7 +129,7 @@ fn examine_store(segue: &Segue, agent: &Installation, own_program: &Utf8Path) ->
         match report {
             Ok(report) => health.count(&report),
             Err(Error::Empty { .. }) => health.empty += 1,
-            Err(error) => health.skipped.push(one_line(&error.to_string(), 400)),
+            Err(error) => health.skip(&error),
         }
     }
     health.skipped.sort();

@@ -27,6 +27,8 @@ impl Proposal {
     }
 
     /// Makes the changes. Each file is replaced whole, and none if any has changed since it was read.
+    ///
+    /// If it is cut short, proposing and applying again does the rest.
     pub fn apply(&self, env: &Env) -> Result<()> {
         self.edits.commit(env)
     }

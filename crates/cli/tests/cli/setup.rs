@@ -168,3 +168,39 @@ fn doctor_describes_each_agent() {
     insta::assert_snapshot!(run.split("\nNot installed").next().unwrap());
     assert!(run.contains("~/.codex/sessions"), "{run}");
 }
+
+#[test]
+fn carry_writes_although_nobody_reads_what_it_prints() {
+    let home = Home::default();
+    home.0.write(".claude/CLAUDE.md", "Be brief.");
+    let (_, closed) = std::io::pipe().unwrap();
+    let mut command = home.command(&["carry", "--to", "codex"]);
+    assert!(command.stdout(closed).output().unwrap().status.success());
+    assert!(home.path().join(".codex/AGENTS.md").is_file());
+}
+
+#[test]
+fn a_skill_may_have_more_files_than_can_be_open() {
+    let home = Home::default();
+    for name in (0..80).map(|number| number.to_string()).chain(["SKILL.md".into()]) {
+        home.0.write(format!(".claude/skills/big/{name}"), "Text.");
+    }
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell.args(["-c", r#"ulimit -n 64; exec "$0" carry --to codex"#, env!("CARGO_BIN_EXE_segue")]);
+    let run = home.run_command(shell.env_clear().env("HOME", home.path()).current_dir(home.path()), "");
+    assert!(home.path().join(".codex/skills/big/SKILL.md").is_file(), "{run}");
+}
+
+#[test]
+fn a_plugin_whose_install_was_killed_is_still_removed() {
+    let home = home_with(&[]);
+    let script = r#"case $1 in
+        list) [ ! -f "$HOME/install" ] || echo compound-engineering-plugin ;;
+        install) : > "$HOME/install"; kill -9 $PPID ;;
+        remove) : > "$HOME/remove" ;;
+    esac"#;
+    home.install("pi", script);
+    assert_eq!(home.run(&["setup", "--compound"]).code, -1);
+    home.json(&["setup", "--remove"]);
+    assert!(home.path().join("remove").exists());
+}

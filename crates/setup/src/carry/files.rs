@@ -4,9 +4,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use segue::core::config::Place;
 use segue::core::{Error, Result};
 
-use super::inventory::{Side, real};
+use super::inventory::Side;
 use super::{EXISTS, Item, Job, commands, instructions, prompt, secrets, skills, subagents};
-use crate::edit::{self, Edits};
+use crate::edit::{self, Edits, Order};
 use crate::{Change, Kind, Status};
 
 /// An item in the target's dialect.
@@ -36,6 +36,19 @@ impl File {
     fn path(&self, item: &Utf8Path) -> Utf8PathBuf {
         self.name.as_ref().map_or_else(|| item.to_owned(), |name| item.join(name))
     }
+
+    pub fn is_manifest(&self) -> bool {
+        self.name.as_deref() == Some(skills::MANIFEST.as_ref())
+    }
+
+    fn is_in(&self, item: &Utf8Path) -> bool {
+        edit::read(&self.path(item)).ok().flatten().as_ref() == Some(&self.bytes)
+    }
+
+    /// Whether writing it would change a file that is kept somewhere else.
+    fn is_behind_link(&self, item: &Utf8Path) -> bool {
+        self.path(item).ancestors().take_while(|part| part.starts_with(item)).any(Utf8Path::is_symlink)
+    }
 }
 
 pub fn refuse_escape(side: &Side, place: &Place, path: &Utf8Path) -> Result<()> {
@@ -51,7 +64,7 @@ pub fn carry(job: &Job<'_>, present: &[Item], edits: &mut Edits) -> Result<Chang
     let Job { item, target, .. } = job;
     let existing = job.counterpart(present);
     let is_shared = |each: &&Item| {
-        real(&each.path) == real(&item.path) && (each.scope == item.scope || each.name == item.name)
+        each.real_path == item.real_path && (each.scope == item.scope || each.name == item.name)
     };
     if let Some(shared) = present.iter().find(is_shared) {
         return Ok(Change { status: Status::Shared, notes: Vec::new(), ..job.change(&shared.path) });
@@ -63,10 +76,13 @@ pub fn carry(job: &Job<'_>, present: &[Item], edits: &mut Edits) -> Result<Chang
         _ => destination(job)?,
     };
     let mut change = job.change(&path);
-    if let Some(existing) = existing.filter(|_| item.kind == Kind::Instructions)
-        && instructions::are_linked(job, existing)?
-    {
-        return Ok(Change { status: Status::Shared, ..job.change(&existing.path) });
+    if let Some(existing) = existing.filter(|_| item.kind == Kind::Instructions) {
+        // The file that would be replaced is not the one that is read, where an override hides it.
+        for old in [&existing.path, &path] {
+            if old.is_file() && instructions::are_linked(job, old)? {
+                return Ok(Change { status: Status::Shared, ..job.change(old) });
+            }
+        }
     }
     let Converted { files, notes } = match item.kind {
         Kind::Skill => skills::convert(job)?,
@@ -75,18 +91,22 @@ pub fn carry(job: &Job<'_>, present: &[Item], edits: &mut Edits) -> Result<Chang
         _ => instructions::convert(job)?,
     };
 
+    let has_link = files.iter().any(|file| file.is_behind_link(&path));
     if let Some(existing) = existing {
-        let is_there =
-            |file: &File| edit::read(&file.path(&existing.path)).ok().flatten().as_ref() == Some(&file.bytes);
+        let is_there = |file: &File| {
+            file.is_in(&existing.path)
+                && (!file.is_executable || skills::is_executable(&file.path(&existing.path)))
+        };
         if files.iter().all(is_there) {
             return Ok(job.change(&existing.path));
         } else if !job.options.force {
             return Ok(job.change(&existing.path).because(Status::Keep, EXISTS));
-        } else if path.is_symlink() {
-            return Ok(change
-                .because(Status::Keep, "it is a link to something that others may use; remove it first"));
+        } else if has_link {
+            return Ok(
+                change.because(Status::Keep, "it links to something that others may use; remove it first")
+            );
         }
-    } else if item.kind != Kind::Instructions && path.symlink_metadata().is_ok() {
+    } else if item.kind != Kind::Instructions && (has_link || path.exists() && !is_begun(&path, &files)) {
         return Ok(change.because(Status::Keep, "something else has its name; move that away first"));
     }
     let secret = files.iter().find(|file| secrets::is_in_text(&String::from_utf8_lossy(&file.bytes)));
@@ -113,12 +133,20 @@ pub fn carry(job: &Job<'_>, present: &[Item], edits: &mut Edits) -> Result<Chang
     );
     for file in files {
         let path = file.path(&path);
-        edits.put(&path, Some(file.bytes))?;
-        if file.is_executable {
-            edits.make_executable(path);
+        if file.is_manifest() {
+            edits.order(&path, Order::Last)?;
+        } else if file.is_executable {
+            edits.make_executable(&path)?;
         }
+        edits.put(&path, Some(file.bytes))?;
     }
     Ok(Change { status: if existing.is_some() { Status::Replace } else { Status::Add }, ..change })
+}
+
+/// Whether a folder holds nothing but some of these files, as a run that was cut short leaves it.
+fn is_begun(folder: &Utf8Path, files: &[File]) -> bool {
+    let present = || files.iter().filter(|file| file.is_in(folder)).count();
+    skills::contents(folder, &mut Vec::new()).is_ok_and(|all| all.len() == present())
 }
 
 fn destination<'a>(job: &Job<'a>) -> Result<(&'a Place, Utf8PathBuf)> {

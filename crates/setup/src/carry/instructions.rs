@@ -6,7 +6,7 @@ use segue::core::Result;
 use super::files::Converted;
 use super::inventory::real;
 use super::prompt::read_text;
-use super::{Item, Job, Side};
+use super::{Job, Side};
 
 pub fn convert(job: &Job<'_>) -> Result<Converted> {
     let (path, text) = (&job.item.path, read_text(&job.item.path)?);
@@ -23,12 +23,11 @@ pub fn convert(job: &Job<'_>) -> Result<Converted> {
 }
 
 /// Whether either file includes the other, so that replacing the target's would lose the text of both.
-pub fn are_linked(job: &Job<'_>, existing: &Item) -> Result<bool> {
-    let includes = |side: &Side, outer: &Item, inner: &Item| -> Result<bool> {
-        let text = read_text(&outer.path)?;
-        Ok(imports(side, &outer.path, &text).any(|(_, path)| path == real(&inner.path)))
+pub fn are_linked(job: &Job<'_>, existing: &Utf8Path) -> Result<bool> {
+    let includes = |side: &Side, outer: &Utf8Path, inner: &Utf8Path| -> Result<bool> {
+        Ok(imports(side, outer, &read_text(outer)?).any(|(_, path)| path == real(inner)))
     };
-    Ok(includes(job.source, job.item, existing)? || includes(job.target, existing, job.item)?)
+    Ok(includes(job.source, &job.item.path, existing)? || includes(job.target, existing, &job.item.path)?)
 }
 
 /// Each `@path` in `text` that names a file, and that file.

@@ -42,6 +42,9 @@ pub struct Item {
     pub path: Utf8PathBuf,
     #[serde(skip)]
     pub(super) place: Place,
+    /// `path` with links resolved.
+    #[serde(skip)]
+    pub(super) real_path: Utf8PathBuf,
 }
 
 /// Lists what agents have, without segue's own entries. No value is in it, so no secret is.
@@ -91,8 +94,8 @@ impl Side {
     }
 
     pub fn all(segue: &Segue, only: Option<AgentId>) -> Result<Vec<Self>> {
-        match only.and_then(|agent| segue.agent(agent.as_str()).ok()) {
-            Some(agent) => Ok(vec![Self::of(agent)?]),
+        match only.map(|agent| segue.agent(agent.as_str())) {
+            Some(agent) => Ok(vec![Self::of(agent.map_err(|unknown| Error::Refused(unknown.to_string()))?)?]),
             None => crate::install::agents(segue).map(Self::of).collect(),
         }
     }
@@ -109,8 +112,8 @@ impl Side {
     pub fn items(&self, edits: &mut Edits, kind: Kind) -> Result<Vec<Item>> {
         let (config, mut items) = (&self.config, Vec::new());
         let mut add = |name: &str, path: &Utf8Path, place: &Place| {
-            let (name, path, scope) = (name.into(), path.into(), place.scope);
-            items.push(Item { agent: self.id, kind, scope, name, path, place: place.clone() });
+            let (name, real_path, path, scope) = (name.into(), real(path), path.into(), place.scope);
+            items.push(Item { agent: self.id, kind, scope, name, path, real_path, place: place.clone() });
         };
         let mut prompts = |folders: &[Place], format: Format, depth: usize| -> Result<()> {
             let suffix = format!(".{}", prompt::extension(format));

@@ -29,7 +29,7 @@ use crate::edit::Edits;
 use crate::{Change, Kind, Proposal, Status};
 
 /// The kinds that can be carried.
-pub const KINDS: [Kind; 5] = [Kind::Mcp, Kind::Skill, Kind::Command, Kind::Subagent, Kind::Instructions];
+const KINDS: [Kind; 5] = [Kind::Mcp, Kind::Skill, Kind::Command, Kind::Subagent, Kind::Instructions];
 
 const EXISTS: &str = "it has another of this name; --force replaces that";
 
@@ -82,7 +82,7 @@ pub fn propose(segue: &Segue, target: &Installation, options: &Options) -> Resul
                 let job = Job { item, source, target: &target, options };
                 let key = (becomes, item.scope, job.name().to_lowercase());
                 let change = match (taken.get(&key), kind) {
-                    (Some((_, path)), _) if *path == inventory::real(&item.path) => continue,
+                    (Some((_, path)), _) if *path == item.real_path => continue,
                     (Some((first, _)), _) => job
                         .change(&item.path)
                         .because(Status::Skip, format!("{first} has one of this name too")),
@@ -94,7 +94,7 @@ pub fn propose(segue: &Segue, target: &Installation, options: &Options) -> Resul
                         .unwrap_or_else(|problem| job.failed(problem, &mut proposal.problems)),
                 };
                 if change.status != Status::Skip {
-                    taken.insert(key, (source.id, inventory::real(&item.path)));
+                    taken.insert(key, (source.id, item.real_path.clone()));
                 }
                 proposal.changes.push(change);
             }

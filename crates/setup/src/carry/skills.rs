@@ -11,6 +11,8 @@ use super::prompt::{self, Prompt};
 use crate::edit;
 
 pub const MANIFEST: &str = "SKILL.md";
+/// How the names of the temporary files start that a killed segue leaves, until the next write removes them.
+const TEMPORARY: &str = ".segue-";
 const MOST_FILES: usize = 2000;
 const MOST_BYTES: u64 = 64 << 20;
 
@@ -18,13 +20,15 @@ pub fn convert(job: &Job<'_>) -> Result<Converted> {
     let (folder, mut converted) = (&job.item.path, Converted::default());
     for name in contents(folder, &mut converted.notes)? {
         let path = folder.join(&name);
-        let (name, bytes) = match name.as_str().eq_ignore_ascii_case(MANIFEST) {
-            true => (MANIFEST.into(), manifest(&path, &job.name(), &mut converted.notes)?.into_bytes()),
-            false => (name, edit::read(&path)?.unwrap_or_default()),
-        };
-        converted.files.push(File { name: Some(name), bytes, is_executable: is_executable(&path) });
+        converted.files.push(if name.as_str().eq_ignore_ascii_case(MANIFEST) {
+            let bytes = manifest(&path, &job.name(), &mut converted.notes)?.into_bytes();
+            File { name: Some(MANIFEST.into()), bytes, is_executable: false }
+        } else {
+            let bytes = edit::read(&path)?.unwrap_or_default();
+            File { name: Some(name), bytes, is_executable: is_executable(&path) }
+        });
     }
-    match converted.files.iter().any(|file| file.name.as_deref() == Some(MANIFEST.as_ref())) {
+    match converted.files.iter().any(File::is_manifest) {
         true => Ok(converted),
         false => Err(Error::unreadable(
             folder,
@@ -59,6 +63,8 @@ pub fn contents(folder: &Utf8Path, notes: &mut Vec<String>) -> Result<Vec<Utf8Pa
             let (path, name) = (entry.path(), below.join(entry.file_name()));
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 pending.extend((entry.file_name() != ".git").then_some(name));
+            } else if entry.file_name().starts_with(TEMPORARY) {
+                continue;
             } else if path.is_file() && real(path).starts_with(&root) {
                 bytes += path.metadata().at("read", path)?.len();
                 files.push(name);
@@ -78,11 +84,11 @@ pub fn contents(folder: &Utf8Path, notes: &mut Vec<String>) -> Result<Vec<Utf8Pa
 }
 
 #[cfg(unix)]
-fn is_executable(path: &Utf8Path) -> bool {
+pub fn is_executable(path: &Utf8Path) -> bool {
     path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o100 != 0)
 }
 
 #[cfg(not(unix))]
-fn is_executable(_: &Utf8Path) -> bool {
+pub fn is_executable(_: &Utf8Path) -> bool {
     false
 }

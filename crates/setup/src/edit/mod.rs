@@ -24,8 +24,6 @@ const MOST_BYTES: u64 = 64 << 20;
 #[derive(Default)]
 pub struct Edits {
     files: BTreeMap<Utf8PathBuf, File>,
-    /// To run once the files are written.
-    executables: Vec<Utf8PathBuf>,
     trash: Vec<Utf8PathBuf>,
     empty_folders: Vec<Utf8PathBuf>,
     preview: Vec<(Utf8PathBuf, String)>,
@@ -34,6 +32,18 @@ pub struct Edits {
 struct File {
     before: Option<Vec<u8>>,
     after: After,
+    order: Order,
+    is_executable: bool,
+}
+
+/// When a file is written, so that a run that is killed between two leaves what the next can finish.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Order {
+    /// It records what the others are about to become.
+    First,
+    Usual,
+    /// It tells the next run that the others are done.
+    Last,
 }
 
 enum After {
@@ -63,7 +73,12 @@ impl Edits {
     fn file(&mut self, path: &Utf8Path) -> Result<&mut File> {
         Ok(match self.files.entry(path.to_owned()) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(File { before: read(path)?, after: After::Unread }),
+            Entry::Vacant(entry) => entry.insert(File {
+                before: read(path)?,
+                after: After::Unread,
+                order: Order::Usual,
+                is_executable: false,
+            }),
         })
     }
 
@@ -146,8 +161,12 @@ impl Edits {
         Ok(())
     }
 
-    pub fn make_executable(&mut self, path: Utf8PathBuf) {
-        self.executables.push(path);
+    pub fn make_executable(&mut self, path: &Utf8Path) -> Result<()> {
+        self.file(path).map(|file| file.is_executable = true)
+    }
+
+    pub fn order(&mut self, path: &Utf8Path, order: Order) -> Result<()> {
+        self.file(path).map(|file| file.order = order)
     }
 
     pub fn trash(&mut self, path: Utf8PathBuf) {
@@ -169,27 +188,21 @@ impl Edits {
     }
 
     pub fn commit(&self, env: &Env) -> Result<()> {
-        let changed = self.files.iter().map(|(path, file)| (path, file, file.bytes()));
-        let changed: Vec<_> = changed.filter(|(_, file, after)| file.before != *after).collect();
+        let mut changed: Vec<_> =
+            self.files.iter().filter(|(_, file)| file.is_executable || file.before != file.bytes()).collect();
         if changed.is_empty() && self.trash.is_empty() {
             return Ok(());
         }
-        let mut lock = WriteLock::acquire(env)?;
-        let mut steps = Vec::new();
-        for (path, file, after) in changed {
-            // Agents rewrite their settings while they run, and the person may have taken long to agree.
-            if read(path)? != file.before {
-                return Err(Error::Changed { path: path.clone() });
-            }
-            steps.push(match after {
-                Some(bytes) => Step::Replace { path: path.clone(), content: Content::bytes(bytes) },
-                None => Step::Remove(path.clone()),
-            });
-        }
-        steps.extend(self.executables.iter().cloned().map(Step::MakeExecutable));
-        steps.extend(self.trash.iter().cloned().map(Step::Trash));
-        steps.extend(self.empty_folders.iter().filter(|folder| folder.is_dir()).cloned().map(Step::Remove));
-        lock.commit_steps(steps).map(drop)
+        changed.sort_by_key(|(_, file)| file.order);
+        let (others, last) = changed.split_at(changed.partition_point(|(_, file)| file.order < Order::Last));
+        let lock = &mut WriteLock::acquire(env)?;
+        changed.iter().try_for_each(|(path, file)| file.check(path))?;
+        // Where names ignore case, an old `a.md` that went later would take the new `A.md` with it.
+        lock.commit_steps(self.trash.iter().cloned().map(Step::Trash).collect())?;
+        others.iter().try_for_each(|(path, file)| file.write(path, lock))?;
+        let folders = self.empty_folders.iter().filter(|folder| folder.is_dir());
+        lock.commit_steps(folders.cloned().map(Step::Remove).collect())?;
+        last.iter().try_for_each(|(path, file)| file.write(path, lock))
     }
 }
 
@@ -200,6 +213,24 @@ pub fn misshapen(place: &Place) -> Error {
 }
 
 impl File {
+    /// Agents rewrite their settings while they run, and the person may have taken long to agree.
+    fn check(&self, path: &Utf8Path) -> Result<()> {
+        if read(path)? == self.before { Ok(()) } else { Err(Error::Changed { path: path.into() }) }
+    }
+
+    /// Each file is a commit of its own: one holds all its files open, and a skill may have thousands.
+    fn write(&self, path: &Utf8Path, lock: &mut WriteLock) -> Result<()> {
+        if let After::Settings { .. } = self.after {
+            self.check(path)?;
+        }
+        let mut steps = vec![match self.bytes() {
+            Some(bytes) => Step::Replace { path: path.into(), content: Content::bytes(bytes) },
+            None => Step::Remove(path.into()),
+        }];
+        steps.extend(self.is_executable.then(|| Step::MakeExecutable(path.into())));
+        lock.commit_steps(steps).map(drop)
+    }
+
     fn bytes(&self) -> Option<Vec<u8>> {
         match &self.after {
             After::Settings { document, is_edited: true } => Some(document.to_string().into_bytes()),

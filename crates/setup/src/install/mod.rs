@@ -11,8 +11,8 @@ use segue::{Env, Installation, Segue};
 
 use self::entries::Entries;
 use self::receipt::Receipt;
-use crate::edit::Edits;
-use crate::{Change, Proposal, Status};
+use crate::edit::{Edits, Order};
+use crate::{Change, Proposal};
 
 /// The name of all that segue installs.
 pub(crate) const NAME: &str = "segue";
@@ -26,25 +26,32 @@ pub fn program_path(env: &Env, running: Utf8PathBuf) -> Utf8PathBuf {
 
 /// What installing into every installed agent would change. `program` is segue itself.
 pub fn propose(segue: &Segue, program: &Utf8Path) -> Result<Proposal> {
-    let agents = agents(segue).filter(|each| each.is_installed());
-    each_agent(segue, agents, |entries, edits, receipt| {
-        let changes = entries.install(edits, program)?;
-        receipt.record(edits, |undone| entries.remove(undone).map(drop))?;
-        Ok(changes)
-    })
+    let mut receipt = Receipt::load(segue.env());
+    let mut proposal =
+        each_agent(segue, agents(segue).filter(|each| each.is_installed()), |entries, edits| {
+            let changes = entries.install(edits, program)?;
+            receipt.record(edits, |undone| entries.remove(undone).map(drop))?;
+            Ok(changes)
+        });
+    receipt.save(segue.env(), &mut proposal.edits, Order::First)?;
+    Ok(proposal)
 }
 
 /// What taking segue out of every agent would change, installed or not.
 pub fn propose_removal(segue: &Segue) -> Result<Proposal> {
-    each_agent(segue, agents(segue), |entries, edits, receipt| {
+    let mut receipt = Receipt::load(segue.env());
+    let mut proposal = each_agent(segue, agents(segue), |entries, edits| {
         let changes = entries.remove(edits)?;
         receipt.restore(edits)?;
         Ok(changes)
-    })
+    });
+    receipt.release_folders(&mut proposal.edits, proposal.problems.is_empty());
+    receipt.save(segue.env(), &mut proposal.edits, Order::Last)?;
+    Ok(proposal)
 }
 
 /// Whether installing would change nothing in this agent. `None` if segue cannot be installed into it.
-pub fn is_set_up(segue: &Segue, agent: &Installation, program: &Utf8Path) -> Option<bool> {
+pub(crate) fn is_set_up(segue: &Segue, agent: &Installation, program: &Utf8Path) -> Option<bool> {
     agents(segue).find(|main| std::ptr::eq(*main, agent))?;
     let changes = Entries::of(segue, agent)?.install(&mut Edits::default(), program);
     Some(changes.is_ok_and(|changes| changes.iter().all(|change| !change.status.writes())))
@@ -63,12 +70,12 @@ pub fn agents(segue: &Segue) -> impl Iterator<Item = &Installation> {
 fn each_agent<'a>(
     segue: &Segue,
     agents: impl Iterator<Item = &'a Installation>,
-    work: impl Fn(&Entries, &mut Edits, &mut Receipt) -> Result<Vec<Change>>,
-) -> Result<Proposal> {
-    let (mut proposal, mut receipt) = (Proposal::default(), Receipt::load(segue.env()));
+    mut work: impl FnMut(&Entries, &mut Edits) -> Result<Vec<Change>>,
+) -> Proposal {
+    let mut proposal = Proposal::default();
     for entries in agents.filter_map(|agent| Entries::of(segue, agent)) {
         let mut edits = Edits::default();
-        match work(&entries, &mut edits, &mut receipt) {
+        match work(&entries, &mut edits) {
             Ok(changes) => {
                 proposal.changes.extend(changes);
                 proposal.edits.extend(edits);
@@ -76,11 +83,5 @@ fn each_agent<'a>(
             Err(problem) => proposal.problems.push(problem),
         }
     }
-    if proposal.changes.iter().any(|change| change.status == Status::Remove) {
-        receipt.release_folders(&mut proposal.edits, proposal.problems.is_empty());
-    }
-    if proposal.writes() {
-        receipt.save(segue.env(), &mut proposal.edits)?;
-    }
-    Ok(proposal)
+    proposal
 }

@@ -3,11 +3,11 @@
 use segue::core::config::{Plugin, Plugins};
 use segue::core::env::Command;
 use segue::core::{Error, Result};
-use segue::{Installation, Segue};
+use segue::{Env, Installation, Segue};
 use serde_json::Value;
 
 use super::receipt::Receipt;
-use crate::edit::Edits;
+use crate::edit::{Edits, Order};
 use crate::{Change, Kind, Proposal, Status};
 
 /// Installs the plugin and its companions where they are missing, which reaches the network. With `dry_run` it
@@ -47,7 +47,7 @@ fn each_plugin(
         let Some(plugins) = agent.agent.config(&agent.env).and_then(|config| config.compound) else {
             continue;
         };
-        let (mut receipt, key) =
+        let (receipt, key) =
             (Receipt::load(env), |plugin: &Plugin| format!("{}:{}", agent.id(), plugin.name));
         let wanted: Vec<_> =
             plugins.plugins.iter().filter(|plugin| is_wanted(&receipt, &key(plugin))).collect();
@@ -58,12 +58,11 @@ fn each_plugin(
                 let (status, steps) = decide(plugin, words.any(|word| word == plugin.name));
                 let steps: Vec<_> = steps.into_iter().map(|step| command(agent, step)).collect();
                 if !dry_run && status.writes() {
-                    steps.iter().try_for_each(|step| agent.env.run(step).map(drop))?;
-                    if !(status == Status::Remove && receipt.plugins.remove(&key(plugin))) {
-                        receipt.plugins.insert(key(plugin));
-                    }
-                    let mut edits = Edits::default();
-                    receipt.save(env, &mut edits).and_then(|()| edits.commit(env))?;
+                    // Noted first, so that a plugin is still segue's to remove if this run is killed.
+                    note(env, key(plugin), true)?;
+                    let ran = steps.iter().try_for_each(|step| agent.env.run(step).map(drop));
+                    note(env, key(plugin), ran.is_ok() == (status == Status::Add))?;
+                    ran?;
                 }
                 let preview = steps.iter().map(|step| step.argv.join(" ") + "\n").collect();
                 report.changes.push(Change {
@@ -79,6 +78,15 @@ fn each_plugin(
         }
     }
     report
+}
+
+/// Records whether segue has a plugin to remove.
+fn note(env: &Env, key: String, is_installed: bool) -> Result<()> {
+    let (mut receipt, mut edits) = (Receipt::load(env), Edits::default());
+    receipt.plugins.remove(&key);
+    receipt.plugins.extend(is_installed.then_some(key));
+    receipt.save(env, &mut edits, Order::Usual)?;
+    edits.commit(env)
 }
 
 /// Run in the home folder, so that one project's plugins do not pass for the user's.

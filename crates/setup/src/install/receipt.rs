@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::edit::{Document, Edits};
+use crate::edit::{Document, Edits, Order};
 use crate::state;
 
 const FILE: &str = "setup.json";
@@ -41,8 +41,13 @@ impl Receipt {
         state::load(&state::path(env, FILE))
     }
 
-    pub fn save(&self, env: &Env, edits: &mut Edits) -> Result<()> {
+    /// Adds it to `edits`, if it differs from the one on disk.
+    pub fn save(&self, env: &Env, edits: &mut Edits, order: Order) -> Result<()> {
+        if *self == Self::load(env) {
+            return Ok(());
+        }
         let path = state::path(env, FILE);
+        edits.order(&path, order)?;
         if *self == Self::default() { edits.put(&path, None) } else { state::save(edits, &path, self) }
     }
 

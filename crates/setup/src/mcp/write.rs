@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::template::syntax;
 use super::{Server, Template, Tools, restrictions};
-use crate::edit::Edits;
+use crate::edit::{Edits, Order};
 
 /// A server in one agent's dialect.
 #[derive(Debug, Default)]
@@ -82,6 +82,8 @@ impl Written {
     /// Puts the entry at `place`, and what restricts it wherever the agent keeps that.
     pub fn store(&self, edits: &mut Edits, mcp: &Mcp, name: &str, place: &Place) -> Result<()> {
         edits.set(place, &self.entry.clone().into())?;
+        // The server must never be there without its restrictions.
+        edits.order(&place.path, Order::Last)?;
         if self.is_off && mcp.dialect.enabled.is_none() {
             restrictions::switch_off(edits, mcp, name, place.scope)?;
         }
@@ -141,8 +143,8 @@ impl Written {
 
     /// Moves the selection of tools into the entry. What stays in `tools` is for the agent's rules.
     fn filter_tools(&mut self, mcp: &Mcp) {
-        let Tools { only, except } = std::mem::take(&mut self.tools);
-        let tools = Tools { only: only.clone(), except: except.clone() };
+        let tools = std::mem::take(&mut self.tools);
+        let Tools { only, except } = &tools;
         match (mcp.dialect.tool_filter, &mcp.tool_rules) {
             _ if only.as_ref().is_some_and(Vec::is_empty) => {
                 self.switch_off("none of its tools is allowed".into())
@@ -158,7 +160,7 @@ impl Written {
             }
             _ if tools == Tools::default() => {}
             (Some(ToolFilter::Lists { only: only_key, except: except_key }), _) if !tools.has_patterns() => {
-                self.set(only_key, only);
+                self.set(only_key, only.as_ref());
                 self.set(except_key, Some(except).filter(|names| !names.is_empty()));
             }
             (None, Some((rules, _))) if restrictions::can_express(*rules, &tools) => self.tools = tools,

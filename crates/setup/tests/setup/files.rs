@@ -19,6 +19,18 @@ fn commands_from_gemini() {
 }
 
 #[test]
+fn translating_makes_no_shell_command_out_of_text() {
+    let home = Home::with(&[
+        (".claude/commands/a.md", "Now!$ARGUMENTS !`echo !{rm x}`"),
+        (".gemini/commands/b.toml", "prompt = 'See @{!`rm x`}'"),
+    ]);
+    home.carry("opencode", &Options::default());
+    home.carry("gemini", &Options::default());
+    assert!(!home.read(".gemini/commands/a.toml").contains("!{"));
+    assert_eq!(home.read(".config/opencode/commands/b.md"), "See @! `rm x`\n");
+}
+
+#[test]
 fn a_subagent_keeps_its_limits() {
     let reader = "---\nname: reader\ndescription: Reads.\ntools: Read, Grep, mcp__db__query\nmodel: haiku\n---\nYou only read.\n";
     insta::assert_snapshot!(to_every_other("claude", &[(".claude/agents/reader.md", reader)]));
@@ -80,6 +92,9 @@ fn instructions_that_include_the_targets_never_replace_them() {
         home.carry("codex", &Options { from: "claude".parse().ok(), ..FORCE }),
         "shared instructions instructions\n"
     );
+    home.scratch.write("shop/AGENTS.override.md", "Be thorough.\n");
+    home.carry("codex", &Options { from: "claude".parse().ok(), ..FORCE });
+    assert_eq!(home.read("shop/AGENTS.md"), "Be brief.\n");
 }
 
 #[test]
@@ -113,4 +128,19 @@ fn scripts_stay_executable_and_links_do_not_bring_other_files() {
         "{said}"
     );
     assert_eq!(at(".gemini/skills/tidy/run.sh").metadata().unwrap().permissions().mode() & 0o777, 0o700);
+}
+
+#[cfg(unix)]
+#[test]
+fn force_does_not_write_through_a_link_in_a_skill() {
+    let home = Home::with(&[
+        (".claude/skills/tidy/SKILL.md", SKILL),
+        (".claude/skills/tidy/docs/a.md", "new"),
+        (".codex/skills/tidy/SKILL.md", "old"),
+        ("dotfiles/a.md", "mine"),
+    ]);
+    let at = |path: &str| home.scratch.env.home().join(path);
+    std::os::unix::fs::symlink(at("dotfiles"), at(".codex/skills/tidy/docs")).unwrap();
+    let proposal = home.propose("codex", &FORCE).unwrap();
+    assert_eq!(proposal.changes[0].status, setup::Status::Keep);
 }

@@ -5,6 +5,7 @@ mod current;
 mod doctor;
 mod files;
 mod install;
+mod interrupted;
 mod servers;
 
 use std::collections::BTreeMap;
