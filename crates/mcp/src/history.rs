@@ -88,17 +88,14 @@ impl History {
 }
 
 impl View<'_> {
-    /// The session in a store that `id` names. One that the client may not see is not there, and an error
-    /// quotes no other session.
+    /// The session in a store that `id` names. One that the client may not see is not there, so an id that is
+    /// ambiguous gets the same answer as one that is unknown.
     pub fn select(&self, id: &str) -> Outcome<Listed> {
         let unknown = || {
-            format!("no session has the id {id:.200?}; take one from list_sessions or search_sessions").into()
+            format!("no session, or more than one, has the id {id:?}; take a whole one from list_sessions or search_sessions").into()
         };
         let session = match self.segue.select_stored(id.trim()) {
-            Err(Error::NotFound { .. }) => return Err(unknown()),
-            Err(Error::Ambiguous { .. }) => {
-                return Err(format!("{id:.200?} is ambiguous; give the whole id").into());
-            }
+            Err(Error::NotFound { .. } | Error::Ambiguous { .. }) => return Err(unknown()),
             found => found?,
         };
         let is_it = |each: &&Listed| {

@@ -202,6 +202,7 @@ fn share_with_holds_for_the_caller_from_the_next_call_on() {
     let mut answers =
         vec![client.attempt("search_sessions", json!({"query": "payrol1", "all_workspaces": true}))];
     answers.push(client.attempt("get_transcript", json!({"id": "s-"})));
+    assert!(answers[1].as_ref().unwrap_err().starts_with("no session"));
     for tool in ["get_transcript", "resume_command", "branch_session", "convert_session"] {
         for id in [&json!("s-work"), &moved["id"]] {
             assert!(
