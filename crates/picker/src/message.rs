@@ -62,11 +62,8 @@ pub(crate) enum Task {
 
 #[derive(Debug)]
 pub(crate) enum Event {
-    /// The catalog is there as it was cached, or if `is_current` as it is now.
-    Scanned {
-        is_current: bool,
-        errors: Vec<String>,
-    },
+    /// The catalog is up to date, but for these errors.
+    Scanned(Vec<String>),
     Listed(Sessions),
     /// `None` once it is done.
     Indexing(Option<Progress>),

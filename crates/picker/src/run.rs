@@ -24,10 +24,13 @@ const PROGRESS_PACE: Duration = Duration::from_millis(150);
 
 /// Runs the picker on the terminal, which is as it was by the time this returns.
 pub fn pick(segue: &Segue) -> io::Result<Option<Choice>> {
-    let (mut screen, mut picker) = (Screen::take()?, Picker::new(segue));
     let (sender, answers) = mpsc::channel();
     let worker = Arc::new(Worker::new(segue));
     let mut lanes = Lanes { worker, sender, threads: HashMap::new(), pending: Arc::default() };
+    let mut picker = Picker::new(segue);
+    // The sessions load while the terminal is taken and the first frame is drawn.
+    picker.jobs().into_iter().for_each(|job| lanes.start(job));
+    let mut screen = Screen::take()?;
     let (mut is_stale, mut drawn) = (true, Instant::now());
     loop {
         if std::mem::take(&mut is_stale) {
@@ -57,7 +60,8 @@ pub fn pick(segue: &Segue) -> io::Result<Option<Choice>> {
         while picker.outcome().is_none() && event::poll(std::mem::take(&mut wait))? {
             match event::read()? {
                 event::Event::Key(key)
-                    if (key.code, key.modifiers) == (KeyCode::Char('z'), KeyModifiers::CONTROL) =>
+                    if key.is_press()
+                        && (key.code, key.modifiers) == (KeyCode::Char('z'), KeyModifiers::CONTROL) =>
                 {
                     screen = screen.suspend()?;
                 }

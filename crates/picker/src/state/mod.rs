@@ -149,7 +149,10 @@ impl Picker {
                 Some(Dialog::Rename(_, title)) => title.paste(text),
                 Some(Dialog::Delete(_)) => self.dialog = None,
                 Some(_) => {}
-                None => self.edit_query(|query| query.paste(text)),
+                None => {
+                    self.is_accepting = false;
+                    self.edit_query(|query| query.paste(text));
+                }
             },
             _ => {}
         }
@@ -158,12 +161,10 @@ impl Picker {
     /// Takes what came of a job.
     pub fn receive(&mut self, Answer(event): Answer) {
         match event {
-            Event::Scanned { is_current, errors } => {
+            Event::Scanned(errors) => {
                 self.reload();
-                if is_current {
-                    self.loading = Loading::Listing;
-                    self.jobs.push(Task::Index);
-                }
+                self.loading = Loading::Listing;
+                self.jobs.push(Task::Index);
                 if let [first, rest @ ..] = errors.as_slice() {
                     let more =
                         if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };

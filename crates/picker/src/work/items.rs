@@ -53,7 +53,9 @@ impl<'a> Describer<'a> {
         });
         let retention =
             self.retentions.entry(store.id()).or_insert_with(|| store.agent.retention(&store.env));
+        // A session is written no earlier than its last record, so a recent one's file need not be looked at.
         let expires = retention
+            .filter(|retention| retention.period - self.now.duration_since(row.updated) < Retention::WARNING)
             .and_then(|retention| retention.expiry(&session.locator, &row))
             .filter(|end| end.duration_since(self.now) < Retention::WARNING)
             .filter(|_| self.kept.get_or_insert_with(|| kept(segue)).get(&row.session) < Some(&row.updated));

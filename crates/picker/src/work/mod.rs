@@ -97,15 +97,15 @@ impl Worker {
     fn scan(&self, tell: Tell<'_>) -> Event {
         let is_first = locked(&self.catalog).is_none();
         let mut catalog = self.catalog();
-        if is_first && catalog.sessions().next().is_none() {
-            tell(Event::Listed(self.glance()));
-        } else if is_first {
-            tell(Event::Scanned { is_current: false, errors: Vec::new() });
+        // Listed here, so that the first sessions wait neither for another job nor for cores that the refresh holds.
+        if is_first {
+            let is_cached = catalog.sessions().next().is_some();
+            tell(Event::Listed(if is_cached { self.list(&Filter::default()) } else { self.glance() }));
         }
         catalog.refresh();
         let errors = catalog.errors().iter().map(|error| explain(error)).collect();
         *locked(&self.catalog) = Some(catalog);
-        Event::Scanned { is_current: true, errors }
+        Event::Scanned(errors)
     }
 
     /// With nothing cached, the sessions written last, to show while the rest are looked at.

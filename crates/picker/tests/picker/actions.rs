@@ -1,5 +1,6 @@
 use insta::assert_snapshot;
 use picker::Purpose;
+use ratatui::crossterm::event::Event;
 use segue::core::env::Process;
 
 use crate::desk::{Desk, home, with_programs};
@@ -12,6 +13,13 @@ fn enter_waits_for_the_search_that_it_was_meant_for() {
     let choice = desk.settle().choice();
     assert_eq!((choice.session.reference().to_string().as_str(), choice.yolo), ("pi:cart-1", true));
     assert!(choice.target.is_none() && choice.options.cwd.is_none());
+}
+
+#[test]
+fn a_paste_cancels_an_enter_that_was_waiting() {
+    let mut desk = Desk::new();
+    desk.hurry(&["overflo", "enter"]).picker.input(&Event::Paste("wed".into()));
+    assert!(desk.settle().picker.outcome().is_none());
 }
 
 #[test]
