@@ -3,6 +3,8 @@
 mod args;
 mod changes;
 mod commands;
+mod hand_off;
+mod launch;
 mod output;
 mod pager;
 mod table;

@@ -9,17 +9,20 @@ use segue::core::agent::Row;
 use segue::core::text::age;
 use unicode_width::UnicodeWidthStr;
 
-use crate::output::{DIM, short_path};
+use crate::output::{self, DIM, short_path};
 
 const SHORTEST_ID: usize = 8;
 const WIDEST_WORKSPACE: usize = 32;
+/// A longer cell pushes the rest of its own line aside, and does not pad every other.
+const WIDEST_COLUMN: usize = 200;
 
 /// A header and a line for each row. On a terminal, ids are cut to a prefix that tells them apart, and
 /// lines to its width.
 pub fn sessions(env: &Env, rows: &[&Row]) -> String {
-    let width = width();
+    let width = output::width();
     let mut ids: Vec<_> = rows.iter().map(|row| row.session.id.as_str()).collect();
     ids.sort_unstable();
+    ids.dedup();
     let now = env.now();
     let mut workspaces = HashMap::new();
     let cells = rows.iter().map(|row| {
@@ -41,8 +44,8 @@ pub fn sessions(env: &Env, rows: &[&Row]) -> String {
         .into_iter()
         .chain(cells)
         .collect();
-    let widths =
-        [0, 1, 2, 3].map(|column| lines.iter().map(|cells| cells[column].width()).max().unwrap_or(0) + 2);
+    let widest = |column: usize| lines.iter().map(|cells| cells[column].width()).max().unwrap_or(0);
+    let widths = [0, 1, 2, 3].map(|column| widest(column).min(WIDEST_COLUMN) + 2);
     let title_width = width.map_or(usize::MAX, |width| width.saturating_sub(widths.iter().sum()).max(12));
 
     let mut table = String::new();
@@ -50,16 +53,11 @@ pub fn sessions(env: &Env, rows: &[&Row]) -> String {
         let style = if index == 0 { DIM } else { anstyle::Style::new() };
         write!(table, "{style}").ok();
         for (cell, width) in cells.iter().zip(widths) {
-            write!(table, "{cell}{:1$}", "", width - cell.width()).ok();
+            write!(table, "{cell}{:1$}", "", width.saturating_sub(cell.width()).max(2)).ok();
         }
         writeln!(table, "{}{style:#}", keep_start(title, title_width)).ok();
     }
     table
-}
-
-/// The width of the terminal, if stdout is one.
-pub fn width() -> Option<usize> {
-    terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0))
 }
 
 /// Ids that begin with a time share a long start, so some characters beyond what is shown here are kept too.

@@ -1,5 +1,5 @@
-use super::{Context, Outcome, convert};
-use crate::args;
+use super::{Context, Outcome};
+use crate::{args, hand_off};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -14,5 +14,5 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> Outcome {
     let session = context.segue.select(&args.session)?;
-    convert::print(context, &context.segue.branch(&session, args.at, args.dry_run)?)
+    hand_off::print(context, &context.segue.branch(&session, args.at, args.dry_run)?)
 }

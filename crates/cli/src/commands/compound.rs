@@ -4,8 +4,9 @@ use segue::core::AgentId;
 use segue::{LaunchOptions, Segue, Session};
 use setup::compound::Pass;
 
-use super::{Context, Outcome, resume};
+use super::{Context, Outcome};
 use crate::args::{self, HandOffArgs};
+use crate::launch;
 use crate::output::{self, short_path};
 
 #[derive(Debug, clap::Args)]
@@ -24,7 +25,7 @@ pub struct Args {
 pub fn run(Context { segue, .. }: &Context, args: Args) -> Outcome {
     let target = args.agent.map(|agent| segue.agent(agent.as_str())).transpose()?;
     let (named, options) = (segue.select(&args.session)?, args.hand_off.into_options(false));
-    let (session, workspace) = resume::prepare(segue, &named, target, options)?;
+    let (session, workspace) = launch::prepare(segue, &named, target, options)?;
     start(segue, &session, &workspace, args.yolo)
 }
 
@@ -43,5 +44,5 @@ pub fn start(segue: &Segue, session: &Session, workspace: &Utf8Path, yolo: bool)
             bail!("nothing was opened");
         }
     }
-    resume::become_agent(session, &session.launch(Some(workspace), &LaunchOptions { yolo, arguments })?)
+    launch::become_agent(session, &session.launch(Some(workspace), &LaunchOptions { yolo, arguments })?)
 }

@@ -1,12 +1,8 @@
-use std::process::ExitCode;
-
-use segue::core::text::one_line;
-use segue::core::{AgentId, Loss};
-use segue::{Action, HandOff, LaunchOptions};
+use segue::core::AgentId;
 
 use super::{Context, Outcome};
 use crate::args::{self, HandOffArgs};
-use crate::output::{self, BOLD, DIM, short_path};
+use crate::hand_off;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -26,91 +22,5 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     rayon::ThreadPoolBuilder::new().use_current_thread().build_global().ok();
     let segue = &context.segue;
     let (source, target) = (segue.select(&args.session)?, segue.agent(args.to.as_str())?);
-    print(context, &segue.convert(&source, target, &args.hand_off.into_options(args.dry_run))?)
-}
-
-/// Prints what a command wrote, ending with the line to paste. A dry run's preview is its data.
-pub fn print(context: &Context, done: &HandOff) -> Outcome {
-    if context.json {
-        output::json(done)?;
-    } else if done.dry_run {
-        output::print(&preview(context, done))?;
-    } else {
-        summarise(done);
-        let launch = done.session.launch(done.row.workspace.as_deref(), &LaunchOptions::default());
-        output::print(
-            &launch.map_or_else(|_| format!("{}\n", done.row.session), |launch| format!("{launch}\n")),
-        )?;
-    }
-    Ok(ExitCode::SUCCESS)
-}
-
-/// Says on stderr what was done, and what of the conversation was lost.
-pub fn summarise(done: &HandOff) {
-    output::note(summary(done));
-    super::show::note_losses(&done.report);
-    if let Some(source) = &done.worth_keeping {
-        output::note(format_args!(
-            "{DIM}`segue keep {source}` keeps those turns whole, safe from their agent's clean-up.{DIM:#}"
-        ));
-    }
-    done.warnings.iter().for_each(output::warning);
-}
-
-/// What was done, in a sentence.
-pub fn summary(done: &HandOff) -> String {
-    let (title, agent, carried) =
-        (one_line(&done.row.title, 60), done.session.installation.name(), done.carried);
-    let title = format!("\"{BOLD}{title}{BOLD:#}\"");
-    match done.action {
-        Action::Created => format!("{title} is now in {agent}: {carried}."),
-        Action::Reused => format!("{title} is already in {agent}, and up to date."),
-        Action::Appended => format!("{title} is up to date in {agent}: added {carried}."),
-        Action::Forked => format!("{title} is a fork of {agent}'s own session, with {carried}."),
-        Action::Superseded(reason) => format!("{title} is a fresh copy in {agent}, as {reason}: {carried}."),
-    }
-}
-
-fn preview(context: &Context, done: &HandOff) -> String {
-    let agent = done.session.installation.name();
-    let action = match done.action {
-        Action::Created => format!("create a session in {agent}"),
-        Action::Reused => format!("reuse {}, which is up to date", done.row.session),
-        Action::Appended => format!("add to {}", done.row.session),
-        Action::Forked => format!("fork {agent}'s own session"),
-        Action::Superseded(reason) => format!("write a fresh copy in {agent}, as {reason}"),
-    };
-    let describe = |(loss, count): (Loss, usize)| {
-        let place = done
-            .report
-            .examples(loss)
-            .first()
-            .map(|first| format!(" ({})", one_line(first.rsplit('/').next().unwrap_or(first), 100)));
-        loss.describe(count) + &place.unwrap_or_default()
-    };
-    let mut losses: Vec<_> =
-        done.report.losses().filter(|(loss, _)| loss.affects_conversation()).map(describe).collect();
-    if losses.is_empty() {
-        losses.push("none".into());
-    }
-    let fields = [
-        ("would", action),
-        (
-            "workspace",
-            done.row
-                .workspace
-                .as_deref()
-                .map(|path| short_path(context.segue.env(), path))
-                .unwrap_or_default(),
-        ),
-        ("carries", done.carried.to_string()),
-        ("last prompt", one_line(&done.row.last_message, 100)),
-    ];
-    let losses =
-        losses.into_iter().enumerate().map(|(index, loss)| (if index == 0 { "losses" } else { "" }, loss));
-    format!(
-        "{BOLD}{}{BOLD:#}\n{}Dry run: nothing was written.\n",
-        done.row.title,
-        output::fields(fields.into_iter().chain(losses))
-    )
+    hand_off::print(context, &segue.convert(&source, target, &args.hand_off.into_options(args.dry_run))?)
 }

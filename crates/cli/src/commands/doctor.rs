@@ -91,7 +91,7 @@ fn describe(segue: &Segue, health: &Health) -> String {
             let more = lines.split_off(MOST_LINES).len();
             lines.push(format!("and {more} more; --json has them all"));
         }
-        lines.into_iter().enumerate().map(move |(index, line)| (if index == 0 { label } else { "" }, line))
+        lines.into_iter().map(move |line| (label, line))
     });
     format!("{BOLD}{}{BOLD:#} {version}\n{}", segue.name_of(health.agent), output::fields(lines))
 }

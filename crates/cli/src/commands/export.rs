@@ -5,8 +5,8 @@ use anyhow::ensure;
 use render::Document;
 use segue::core::Loss;
 
-use super::show::note_losses;
 use super::{Context, Outcome};
+use crate::output;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -50,6 +50,6 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
         }
     }
     out.flush()?;
-    note_losses(&report);
+    output::losses(&report);
     Ok(ExitCode::SUCCESS)
 }

@@ -8,8 +8,9 @@ use interchange::import::{ChatRow, Source};
 use segue::core::{AgentId, SessionRef};
 use segue::{Env, Segue, Snapshot};
 
-use super::{Context, Outcome, convert};
+use super::{Context, Outcome};
 use crate::args::{self, HandOffArgs};
+use crate::hand_off;
 use crate::output::{self, DIM, short_path};
 
 #[derive(Debug, clap::Args)]
@@ -89,7 +90,7 @@ pub fn run(context: &Context, args: Args) -> Outcome {
             return Ok(ExitCode::SUCCESS);
         }
     };
-    convert::print(context, &done)
+    hand_off::print(context, &done)
 }
 
 /// Of several chats, a person at a terminal is asked which; anyone else is shown the first few.

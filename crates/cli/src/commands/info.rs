@@ -71,10 +71,7 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
         ("last prompt", segue::core::text::one_line(&row.last_message, 100)),
         ("storage", short_path(env, &row.path)),
     ];
-    let copies = copies
-        .iter()
-        .enumerate()
-        .map(|(index, copy)| (if index == 0 { "copies" } else { "" }, describe(copy)));
+    let copies = copies.iter().map(|copy| ("copies", describe(copy)));
     let command = launch.map(|launch| format!("\n{launch}\n")).unwrap_or_default();
     output::print(&format!(
         "{BOLD}{}{BOLD:#}\n{}{command}",

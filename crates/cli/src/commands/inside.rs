@@ -9,9 +9,9 @@ use segue::core::text::printable;
 use segue::{Env, HandOff, LaunchOptions, Options, Segue, Session};
 use setup::hook::{self, Request};
 
-use super::{Context, Outcome, convert};
+use super::{Context, Outcome};
 use crate::args::{self, HandOffArgs};
-use crate::output;
+use crate::{hand_off, output};
 
 /// A prompt with a large paste in it is not ours, but is still read: the agent would report a closed pipe.
 const LONGEST_REQUEST: u64 = 64 << 10;
@@ -98,7 +98,7 @@ fn hand_over(
 
 fn message(done: &HandOff, options: &LaunchOptions) -> anyhow::Result<String> {
     let launch = done.session.launch(done.row.workspace.as_deref(), options)?;
-    let summary = anstream::adapter::strip_str(&convert::summary(done)).to_string();
+    let summary = anstream::adapter::strip_str(&hand_off::summary(done)).to_string();
     let warnings = done.warnings.iter().map(|warning| format!("warning: {}", printable(warning)));
     let lines = [summary].into_iter().chain(done.report.summary().map(|losses| losses + ".")).chain(warnings);
     Ok(format!("{}\nPaste this into a terminal:\n\n{launch}", lines.collect::<Vec<_>>().join("\n")))

@@ -11,8 +11,7 @@ use segue::{Error, Filter, Listed, Listing, RowJson, Segue};
 
 use super::{Context, Outcome};
 use crate::args::FilterArgs;
-use crate::output::{self, DIM};
-use crate::table;
+use crate::{output, table};
 
 #[derive(Debug, Default, clap::Args)]
 pub struct Args {
@@ -83,5 +82,5 @@ pub fn footer<'a>(
         (!hidden.is_empty()).then(|| format!("{} hidden; --all shows them.", hidden.join(" and "))),
         (over_limit > 0).then(|| format!("{over_limit} more beyond --limit.")),
     ];
-    lines.into_iter().flatten().for_each(|line| output::note(format_args!("{DIM}{line}{DIM:#}")));
+    lines.into_iter().flatten().for_each(output::hint);
 }

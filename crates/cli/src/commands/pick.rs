@@ -5,7 +5,8 @@ use anyhow::Context as _;
 use picker::{Choice, Purpose};
 use segue::LaunchOptions;
 
-use super::{Context, Outcome, compound, list, resume};
+use super::{Context, Outcome, compound, list};
+use crate::launch::{become_agent, prepare_from};
 
 /// Bare `segue`: the picker for a person, the list for anything else.
 pub fn run(context @ Context { segue, json }: &Context) -> Outcome {
@@ -19,10 +20,10 @@ pub fn run(context @ Context { segue, json }: &Context) -> Outcome {
     // The picker showed the session's folder, so going there needs no further question.
     let shown = session.peek()?.workspace;
     let expected = shown.as_deref().unwrap_or(segue.env().cwd());
-    let (session, workspace) = resume::prepare_from(segue, expected, &session, target.as_ref(), options)?;
+    let (session, workspace) = prepare_from(segue, expected, &session, target.as_ref(), options)?;
     if purpose == Purpose::Compound {
         return compound::start(segue, &session, &workspace, yolo);
     }
     let launch = session.launch(Some(&workspace), &LaunchOptions { yolo, ..LaunchOptions::default() })?;
-    resume::become_agent(&session, &launch)
+    become_agent(&session, &launch)
 }

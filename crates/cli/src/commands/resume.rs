@@ -1,13 +1,9 @@
-use anyhow::{Context as _, bail};
-use camino::{Utf8Path, Utf8PathBuf};
+use segue::LaunchOptions;
 use segue::core::AgentId;
-use segue::core::agent::Row;
-use segue::core::env::Host;
-use segue::{Error, Installation, Launch, LaunchOptions, Options, Project, Segue, Session};
 
-use super::{Context, Outcome, convert, inside};
+use super::{Context, Outcome, inside};
 use crate::args::{self, HandOffArgs};
-use crate::output::{self, short_path};
+use crate::launch::{become_agent, prepare};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -29,104 +25,12 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     let (segue, options) = (&context.segue, args.hand_off.into_options(false));
     let launch = LaunchOptions { yolo: args.yolo, arguments: args.arguments };
     // Arguments may start the agent without its interface, which works anywhere.
-    let means_this_one =
-        ["latest", "current"].contains(&args.session.as_str()) && launch.arguments.is_empty();
+    let is_named = |word: &&str| word.eq_ignore_ascii_case(args.session.trim());
+    let means_this_one = ["latest", "current"].iter().any(is_named) && launch.arguments.is_empty();
     if means_this_one && inside::is_inside(segue) {
         return inside::run(context, args.agent, &options, &launch);
     }
     let target = args.agent.map(|agent| segue.agent(agent.as_str())).transpose()?;
     let (session, workspace) = prepare(segue, &segue.select(&args.session)?, target, options)?;
     become_agent(&session, &session.launch(Some(&workspace), &launch)?)
-}
-
-/// The session to open for the newest state of `named`, converted if need be, and its workspace.
-pub fn prepare(
-    segue: &Segue,
-    named: &Session,
-    target: Option<&Installation>,
-    options: Options,
-) -> anyhow::Result<(Session, Utf8PathBuf)> {
-    prepare_from(segue, segue.env().cwd(), named, target, options)
-}
-
-/// The same for a person who expects to be in the project of `expected`, and is asked before leaving it.
-pub fn prepare_from(
-    segue: &Segue,
-    expected: &Utf8Path,
-    named: &Session,
-    target: Option<&Installation>,
-    mut options: Options,
-) -> anyhow::Result<(Session, Utf8PathBuf)> {
-    let source = segue.newest(named)?;
-    let (row, target) = (source.peek()?, target.map_or_else(|| segue.owner_of(&source), Ok)?);
-    if !target.is_installed() {
-        let (name, program, session, id) =
-            (target.name(), target.agent.info().program, &row.session, target.id());
-        bail!(
-            "{name} is not installed: `{program}` is not on PATH; install it, or prepare the session with `segue convert {session} --to {id}`"
-        );
-    }
-    if options.cwd.is_none() {
-        options.cwd = choose_workspace(segue, expected, &row)?;
-    }
-    let is_as_stored = options.cwd.is_none()
-        && !options.new
-        && options.copy.scope.or(options.copy.budget).is_none()
-        && !options.copy.allow_secrets;
-    if let Some(workspace) =
-        row.workspace.filter(|_| is_as_stored && target.continues(&source) && source.is_in_store())
-    {
-        if source.reference() != named.reference() {
-            output::note(format_args!("The conversation went on in {}; opening that.", source.reference()));
-        }
-        return Ok((source.clone(), workspace));
-    }
-    let done = segue.convert(&source, target, &options)?;
-    convert::summarise(&done);
-    Ok((done.session, done.row.workspace.unwrap_or_else(|| segue.env().cwd().to_owned())))
-}
-
-/// Another folder than the session's, if the person wants one. Only a terminal is asked.
-fn choose_workspace(segue: &Segue, expected: &Utf8Path, row: &Row) -> anyhow::Result<Option<Utf8PathBuf>> {
-    let (env, session) = (segue.env(), row.session.clone());
-    let here = short_path(env, env.cwd());
-    let missing = match row.workspace.clone() {
-        Some(path) if path.is_absolute() && path.is_dir() => {
-            let is_elsewhere = output::is_interactive() && !Project::of(expected).contains(&path);
-            if is_elsewhere
-                && !output::confirm(format_args!(
-                    "\"{}\" is in another project. Go on in {}?",
-                    row.title,
-                    short_path(env, &path)
-                ))?
-            {
-                bail!("nothing was opened; pass --cwd . to go on in {here}");
-            }
-            return Ok(None);
-        }
-        Some(path) => Error::WorkspaceGone { session, path },
-        None => Error::WorkspaceUnknown { session },
-    };
-    if output::is_interactive()
-        && output::confirm(format_args!("The workspace of \"{}\" is gone. Go on in {here}?", row.title))?
-    {
-        return Ok(Some(env.cwd().to_owned()));
-    }
-    Err(missing.into())
-}
-
-/// Replaces this process with the agent. No shell is involved.
-pub fn become_agent(session: &Session, launch: &Launch) -> Outcome {
-    let cannot_start = || format!("cannot start {}; try it yourself: {launch}", session.installation.name());
-    let mut process = Host::process(&session.installation.env, &launch.0).with_context(cannot_start)?;
-    #[cfg(unix)]
-    return Err(std::os::unix::process::CommandExt::exec(&mut process)).with_context(cannot_start);
-    #[cfg(not(unix))]
-    Ok(process
-        .status()
-        .with_context(cannot_start)?
-        .code()
-        .and_then(|code| u8::try_from(code).ok())
-        .unwrap_or(1)
-        .into())
 }

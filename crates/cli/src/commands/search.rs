@@ -107,7 +107,7 @@ fn progress_bar(sessions: usize) -> ProgressBar {
 /// The table of `list`, with each session's matches below its line.
 fn hits(env: &Env, hits: &[Hit]) -> String {
     let table = table::sessions(env, &hits.iter().map(|hit| &hit.row).collect::<Vec<&Row>>());
-    let (mut lines, width) = (table.split_inclusive('\n'), table::width());
+    let (mut lines, width) = (table.split_inclusive('\n'), output::width());
     let mut text = lines.next().unwrap_or_default().to_owned();
     for (line, hit) in lines.zip(hits) {
         text += line;

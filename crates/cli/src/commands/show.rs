@@ -4,11 +4,10 @@ use std::process::ExitCode;
 use jiff::tz::TimeZone;
 use render::{Document, Layout, TurnRange};
 use segue::CopyOptions;
-use segue::core::{AgentId, Report};
+use segue::core::AgentId;
 
 use super::{Context, Outcome};
-use crate::output::{self, DIM, YELLOW};
-use crate::{args, pager};
+use crate::{args, output, pager};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -47,29 +46,18 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
         let mut out = BufWriter::new(std::io::stdout().lock());
         document.write_json(&mut out).and_then(|()| out.flush())?;
     } else {
-        let size = terminal_size::terminal_size_of(std::io::stdout());
         let layout = Layout {
-            width: size.map(|(width, _)| usize::from(width.0).min(WIDEST)),
+            width: output::width().map(|width| width.min(WIDEST)),
             fold: turns.is_none().then_some(OUTPUT_LINES),
             zone: TimeZone::system(),
         };
         if pager::page(segue.env(), |mut out| document.write_terminal(&layout, &mut out))? {
-            output::note(format_args!("{DIM}Long output is folded; --turns N gives a turn in full.{DIM:#}"));
+            output::hint("Long output is folded; --turns N gives a turn in full.");
         }
     }
-    note_losses(&transcript.report);
+    output::losses(&transcript.report);
     if let Some(agent) = agent {
-        output::note(format_args!(
-            "{DIM}A preview for {}: nothing was written.{DIM:#}",
-            segue.name_of(agent)
-        ));
+        output::hint(format_args!("A preview for {}: nothing was written.", segue.name_of(agent)));
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Says on stderr what of the conversation was lost, if anything.
-pub fn note_losses(report: &Report) {
-    if let Some(losses) = report.summary() {
-        output::note(format_args!("{YELLOW}{losses}.{YELLOW:#}"));
-    }
 }

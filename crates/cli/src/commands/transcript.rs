@@ -3,9 +3,8 @@ use std::process::ExitCode;
 use clap::builder::RangedU64ValueParser;
 use render::{Document, Page};
 
-use super::{Context, Outcome, show};
-use crate::args;
-use crate::output::{self, DIM};
+use super::{Context, Outcome};
+use crate::{args, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -39,9 +38,9 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
     } else {
         output::print(&excerpt.to_string())?;
         if let Some(turn) = excerpt.next_before {
-            output::note(format_args!("{DIM}--before {turn} gives earlier turns.{DIM:#}"));
+            output::hint(format_args!("--before {turn} gives earlier turns."));
         }
     }
-    show::note_losses(&transcript.report);
+    output::losses(&transcript.report);
     Ok(ExitCode::SUCCESS)
 }

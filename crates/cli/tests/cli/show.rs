@@ -77,3 +77,15 @@ fn without_a_terminal_there_is_no_picker_and_no_pager() {
     let run = home.run_command(home.command(&["show", "cart"]).env("PAGER", "absent"), "");
     assert!(run.stdout.contains("Turn 6") && !run.stderr.contains("PAGER"), "{run}");
 }
+
+#[test]
+fn one_huge_workspace_does_not_widen_the_list() {
+    let home = home();
+    Chat::new(home.path(), "wide-1", "2027-01-01", "/wide".as_ref()).ask("Wide").say("Yes.");
+    let file = home.0.files().into_iter().find(|file| file.as_str().contains("wide-1")).unwrap();
+    let text = std::fs::read_to_string(&file).unwrap();
+    std::fs::write(file, text.replace("/wide", &"/wide".repeat(14_000))).unwrap();
+    let run = home.run(&["list"]);
+    assert!(run.code == 0 && run.stdout.contains("wide-1"), "{}", run.stderr);
+    assert_eq!(run.stdout.lines().filter(|line| line.len() > 400).count(), 1);
+}
