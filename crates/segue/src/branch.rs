@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use session_core::marks::{CopyOptions, Origin, VERSION};
-use session_core::write::WriteLock;
+use session_core::marks::{CopyOptions, Origin};
 use session_core::{Entry, Transcript};
 
 use crate::delivery::{Delivery, Onto};
-use crate::follow::{fork_point, is_forkable};
+use crate::follow::{first_ancestor, fork_point, is_forkable};
 use crate::{Action, Error, HandOff, Result, Segue, Session};
 
 impl Segue {
@@ -16,18 +15,15 @@ impl Segue {
     /// The agent's own records are copied where it can be forked; otherwise it is read and written.
     pub fn branch(&self, session: &Session, at: Option<usize>, dry_run: bool) -> Result<HandOff> {
         let target = &session.installation;
-        let writer = target.agent.writer().ok_or_else(|| target.cannot("write sessions for"))?;
-        let lock = (!dry_run).then(|| WriteLock::acquire(self.env())).transpose()?;
+        let writer = target.writer()?;
+        let lock = self.lock_unless(dry_run)?;
         let stored = session.read_stored()?;
         let kept = end_of_turn(&stored, at)?;
+        let verbatim = CopyOptions { allow_secrets: true, ..CopyOptions::default() };
         let origin = Origin {
-            v: VERSION,
-            root: stored.meta.origin.as_ref().map_or(&stored.session, |origin| &origin.root).clone(),
-            from: stored.session.clone(),
-            created: self.env().now(),
+            root: first_ancestor(&stored).clone(),
             generation: 0,
-            options: CopyOptions { allow_secrets: true, ..CopyOptions::default() },
-            restricted_by: Vec::new(),
+            ..self.origin_from(&stored, verbatim)
         };
         let workspace = self.workspace_for(&stored, None)?;
         let mut delivery =

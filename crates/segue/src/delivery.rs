@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use camino::Utf8PathBuf;
-use session_core::agent::{Batch, Fork, Locator, Row, Writer};
-use session_core::marks::{Origin, Receipt};
+use session_core::agent::{Batch, Fork, Locator, Row};
+use session_core::marks::{CopyOptions, Origin, Receipt, VERSION};
 use session_core::steps::{Handover, Target};
 use session_core::tools::Lowering;
 use session_core::write::{Plan, WriteLock};
@@ -12,6 +12,26 @@ use session_core::{Cursor, Entry, EntryId, Report, SessionId, SessionRef, Transc
 
 use crate::project::resolved;
 use crate::{Action, Carried, HandOff, Installation, Member, Reason, Result, Segue, Session};
+
+impl Segue {
+    /// The right to write, which a dry run does without.
+    pub(crate) fn lock_unless(&self, dry_run: bool) -> Result<Option<WriteLock>> {
+        Ok((!dry_run).then(|| WriteLock::acquire(self.env())).transpose()?)
+    }
+
+    /// The origin of a first copy of `source`, made now.
+    pub(crate) fn origin_from(&self, source: &Transcript, options: CopyOptions) -> Origin {
+        Origin {
+            v: VERSION,
+            root: Origin::root_of(&source.session, source.meta.origin.as_ref()).clone(),
+            from: source.session.clone(),
+            created: self.env().now(),
+            generation: 1,
+            options,
+            restricted_by: Vec::new(),
+        }
+    }
+}
 
 /// One write to one agent.
 pub(crate) struct Delivery<'a> {
@@ -174,10 +194,6 @@ impl<'a> Delivery<'a> {
         self.write(Some(plan), Some((onto, &locator, &cursor)), &entries, &receipt, report, action).map(Ok)
     }
 
-    fn writer(&self) -> Result<&'static dyn Writer> {
-        self.target.agent.writer().ok_or_else(|| self.target.cannot("write sessions for"))
-    }
-
     fn with_target<T>(
         &self,
         id: &SessionId,
@@ -189,7 +205,7 @@ impl<'a> Delivery<'a> {
             self.source_workspace.as_deref().filter(|old| old.is_absolute()).unwrap_or(workspace);
         let target = Target {
             lowering: Lowering { target: self.target.id(), tools: agent.tools(env), workspace: relative_to },
-            profile: self.writer()?.profile(env, workspace),
+            profile: self.target.writer()?.profile(env, workspace),
             options: self.origin.options,
         };
         let handover = Handover {
@@ -249,7 +265,7 @@ impl<'a> Delivery<'a> {
             entries,
             now: self.target.env.now(),
         };
-        let mut plan = self.writer()?.encode(&self.target.env, batch)?;
+        let mut plan = self.target.writer()?.encode(&self.target.env, batch)?;
         if let Some(fork) = fork {
             plan = fork.followed_by(plan);
         }

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use session_core::agent::Hold;
-use session_core::marks::{CopyOptions, Origin, Tag, VERSION};
-use session_core::write::WriteLock;
+use session_core::marks::{CopyOptions, Origin, Tag};
 use session_core::{Entry, EntryId, Transcript};
 
 use crate::delivery::{Delivery, Onto};
@@ -58,8 +57,8 @@ impl Segue {
         target: &Installation,
         options: &Options,
     ) -> Result<HandOff> {
-        let writer = target.agent.writer().ok_or_else(|| target.cannot("write sessions for"))?;
-        let lock = (!options.dry_run).then(|| WriteLock::acquire(self.env())).transpose()?;
+        let writer = target.writer()?;
+        let lock = self.lock_unless(options.dry_run)?;
         let Snapshot { transcript: mut source, reaches, masked } = read()?;
         source.remove_asides();
         let workspace = self.workspace_for(&source, options.cwd.as_deref())?;
@@ -76,24 +75,10 @@ impl Segue {
         // The model must hear what a masked value is.
         copy_options.allow_secrets &= !masked;
         let tag = (!options.new).then(|| Tag::of(&family.root));
-        let origin = Origin {
-            v: VERSION,
-            root: family.root.clone(),
-            from: source.session.clone(),
-            created: self.env().now(),
-            generation: members.first().map_or(0, Member::generation) + 1,
-            options: copy_options,
-            restricted_by: Vec::new(),
-        };
-        let mut delivery = Delivery::new(
-            self,
-            target,
-            &source,
-            workspace,
-            origin,
-            writer.new_id(&target.env, tag.as_ref()),
-            lock,
-        )?;
+        let generation = members.first().map_or(0, Member::generation).saturating_add(1);
+        let origin = Origin { generation, ..self.origin_from(&source, copy_options) };
+        let id = writer.new_id(&target.env, tag.as_ref());
+        let mut delivery = Delivery::new(self, target, &source, workspace, origin, id, lock)?;
 
         let (current, earlier) = read_earlier(&members);
         let (merge, received) = reconcile(&mut source, reaches, copy_options.scope, &earlier, &mut family);

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 use session_core::agent::Hold;
-use session_core::marks::{Origin, VERSION};
-use session_core::write::WriteLock;
+use session_core::marks::Origin;
 use session_core::{Body, NoteKind, Transcript, steps};
 
 use crate::delivery::{Delivery, Onto};
@@ -57,7 +56,7 @@ impl Segue {
         let target = &session.installation;
         let editor =
             target.agent.writer().and(target.agent.editor()).ok_or_else(|| refuse(NO_SAFE_APPEND))?;
-        let lock = (!options.dry_run).then(|| WriteLock::acquire(self.env())).transpose()?;
+        let lock = self.lock_unless(options.dry_run)?;
         let (row, held) = (session.peek()?, session.read_stored()?);
         let cursor = held.meta.cursor.as_ref().ok_or_else(|| refuse(NO_SAFE_APPEND))?;
         if held.meta.is_stranded || !is_forkable(&held) {
@@ -72,15 +71,7 @@ impl Segue {
         copy.allow_secrets &= !snapshot.masked;
         source.remove_asides();
         copy.scope.inspect(|turns| steps::scope(&mut source, *turns));
-        let origin = Origin {
-            v: VERSION,
-            root: row.root().clone(),
-            from: source.session.clone(),
-            created: self.env().now(),
-            generation: 1,
-            options: copy,
-            restricted_by: Vec::new(),
-        };
+        let origin = Origin { root: row.root().clone(), ..self.origin_from(&source, copy) };
         let workspace = held.meta.workspace.clone().unwrap_or_else(|| self.env().cwd().to_owned());
         let mut delivery =
             Delivery::new(self, target, &source, workspace, origin, session.locator.id.clone(), lock)?;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use session_core::marks::{CopyOptions, Origin, VERSION};
+use session_core::marks::{CopyOptions, Origin};
 use session_core::{AgentId, SessionRef, Transcript};
 
 use crate::{Installation, Result, Segue, Session};
@@ -32,13 +32,9 @@ impl Segue {
             self.permit(&transcript, workspace, self.owner_of(session).unwrap_or(&session.installation))?;
         if !restricted_by.is_empty() {
             let own = Origin {
-                v: VERSION,
-                root: transcript.session.clone(),
-                from: transcript.session.clone(),
                 created: transcript.last_time().unwrap_or(self.env().now()),
                 generation: 0,
-                options: CopyOptions::default(),
-                restricted_by: Vec::new(),
+                ..self.origin_from(&transcript, CopyOptions::default())
             };
             transcript.meta.origin.get_or_insert(own).restricted_by = restricted_by;
         }

@@ -1,6 +1,6 @@
 //! How a conversation would read in another agent.
 
-use session_core::marks::{CopyOptions, Origin, VERSION};
+use session_core::marks::CopyOptions;
 use session_core::{Meta, SessionRef, Transcript, steps};
 
 use crate::delivery::Delivery;
@@ -15,20 +15,12 @@ impl Segue {
         target: &Installation,
         options: CopyOptions,
     ) -> Result<Transcript> {
-        let writer = target.agent.writer().ok_or_else(|| target.cannot("write sessions for"))?;
+        let writer = target.writer()?;
         let mut source = self.read(source)?;
         let target = self.store_for(&source, target);
         // Nothing will run there, so a workspace that is gone is no obstacle.
         let workspace = self.workspace_for(&source, None).unwrap_or_else(|_| self.env().cwd().to_owned());
-        let origin = Origin {
-            v: VERSION,
-            root: Origin::root_of(&source.session, source.meta.origin.as_ref()).clone(),
-            from: source.session.clone(),
-            created: self.env().now(),
-            generation: 1,
-            options,
-            restricted_by: Vec::new(),
-        };
+        let origin = self.origin_from(&source, options);
         let id = writer.new_id(&target.env, None);
         let delivery = Delivery::new(self, target, &source, workspace, origin, id.clone(), None)?;
         options.scope.inspect(|turns| steps::scope(&mut source, *turns));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use rayon::prelude::*;
-use session_core::agent::{Agent, IdQuery, Locator, Row, Stamp};
+use session_core::agent::{Agent, IdQuery, Locator, Row, Stamp, Writer};
 use session_core::{AgentId, Env, SessionRef, Transcript};
 
 use crate::settings::{Root, Settings};
@@ -195,6 +195,10 @@ impl Installation {
         Self { env: self.env.clone().with_cwd(folder.unwrap_or(self.env.cwd())), ..self.clone() }
     }
 
+    pub(crate) fn writer(&self) -> Result<&'static dyn Writer> {
+        self.agent.writer().ok_or_else(|| self.cannot("write sessions for"))
+    }
+
     pub(crate) fn cannot(&self, what: &'static str) -> Error {
         let advice = self.agent.why_read_only().unwrap_or("choose another agent");
         Error::Unsupported { agent: self.name(), what, advice }
@@ -233,12 +237,6 @@ impl Session {
     /// What a list shows of it.
     pub fn peek(&self) -> Result<Row> {
         Ok(self.installation.agent.store().peek(&self.installation.env, &self.locator)?)
-    }
-
-    /// From when its agent's own clean-up may delete it, given its row. It reads the agent's settings: for many
-    /// sessions, ask [`Agent::retention`] once. Warn of it within [`Retention::WARNING`](session_core::agent::Retention::WARNING).
-    pub fn expires(&self, row: &Row) -> Option<jiff::Timestamp> {
-        self.installation.agent.retention(&self.installation.env)?.expiry(&self.locator, row)
     }
 
     /// What its store holds, unmasked and with segue's own notes. [`Segue::read`] gives the conversation.

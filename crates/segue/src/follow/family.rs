@@ -139,14 +139,17 @@ impl<'a> Family<'a> {
     }
 }
 
+/// The session in which it all began. For a branch, which stands alone, that is in the conversation it left.
+pub(crate) fn first_ancestor(transcript: &Transcript) -> &SessionRef {
+    transcript.meta.origin.as_ref().map_or(&transcript.session, |origin| &origin.root)
+}
+
 impl Segue {
     /// The conversation in a session, unmasked: without segue's own notes, and with what fitting cut restored.
     pub fn read(&self, session: &Session) -> Result<Transcript> {
         let mut transcript = session.read_stored()?;
         transcript.remove_asides();
-        // A branch stands alone, but what it lacks is still in the conversation that it left.
-        let root = transcript.meta.origin.as_ref().map_or(&transcript.session, |origin| &origin.root);
-        Family::new(self, root.clone(), transcript.meta.workspace.as_deref())
+        Family::new(self, first_ancestor(&transcript).clone(), transcript.meta.workspace.as_deref())
             .restore(&mut transcript.entries);
         Ok(transcript)
     }

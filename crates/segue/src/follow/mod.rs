@@ -6,8 +6,8 @@ mod newest;
 mod reconcile;
 mod route;
 
-pub(crate) use family::Family;
 pub use family::Member;
+pub(crate) use family::{Family, first_ancestor};
 pub(crate) use merge::Merge;
 pub(crate) use reconcile::reconcile;
 pub(crate) use route::{Route, fork_point, is_forkable};

@@ -44,7 +44,10 @@ fn geminis_clean_up_follows_its_settings() {
             ".gemini/settings.json",
             format!("// mine\n{{\"general\": {{\"sessionRetention\": {settings}}}}}"),
         );
-        session.expires(&row).map(|expires| expires.duration_since(row.updated).as_hours() / 24)
+        let retention = session.installation.agent.retention(&session.installation.env)?;
+        retention
+            .expiry(&session.locator, &row)
+            .map(|expires| expires.duration_since(row.updated).as_hours() / 24)
     };
     assert_eq!(
         ["{}", r#"{"maxAge": "2w"}"#, r#"{"enabled": false}"#].map(days_with),
