@@ -33,6 +33,8 @@ const OPEN: &str = "it is open in its agent; close it there and try again";
 const NO_SAFE_APPEND: &str = "its store takes no safe append; make a new session with --to";
 const DAMAGED: &str =
     "it is damaged or archived, and its agent might never read what is added; make a new session with --to";
+const RESTRICTED: &str =
+    "a share_with rule holds for the messages and not for it; make a new session with --to";
 const NO_ROOM: &str =
     "the messages do not fit in its model's window; add fewer with --scope, or make a new session with --to";
 
@@ -50,7 +52,8 @@ impl Segue {
     /// Adds to the end of `session` what it lacks of the model's view of `snapshot`.
     ///
     /// This is the one way in which segue changes a session that it did not write. A session that is open,
-    /// damaged or full is refused, as is one whose store has no safe append.
+    /// damaged or full is refused, as is one whose store has no safe append, or that lacks one of the
+    /// snapshot's `share_with` rules.
     pub fn import_into(&self, snapshot: Snapshot, session: &Session, options: &Options) -> Result<HandOff> {
         let refuse = |why| Error::CannotAdd { session: session.reference(), why };
         let target = &session.installation;
@@ -75,6 +78,10 @@ impl Segue {
         let workspace = held.meta.workspace.clone().unwrap_or_else(|| self.env().cwd().to_owned());
         let mut delivery =
             Delivery::new(self, target, &source, workspace, origin, session.locator.id.clone(), lock)?;
+        // Rules are recorded at a session's head, which an append does not rewrite.
+        if !self.is_as_restricted(&held, &source) {
+            return Err(refuse(RESTRICTED));
+        }
         delivery.report = source.report;
 
         let has: HashSet<_> = held.entries.iter().map(|entry| entry.id).collect();

@@ -46,3 +46,19 @@ fn refuses_a_session_that_is_open_full_or_only_kept() {
     assert!(refusal("User: c", &world.segue.select("archive:5e55").unwrap()).contains("no safe append"));
     assert_eq!((world.said(&open), world.said(&own)), ("a b".into(), "a b".into()));
 }
+
+#[test]
+fn restricted_messages_go_only_into_a_session_under_the_same_rule() {
+    let scratch = Scratch::new();
+    scratch.write(
+        ".config/segue/config.toml",
+        "[[root]]\nagent = 'claude'\npath = '~/.claude'\nshare_with = ['pi']",
+    );
+    let world = World::of(scratch);
+    let restricted = world.convert(&world.claude("a b"), "pi").session;
+    let free = world.import("User: x\nAssistant: y", "pi").session;
+    let export = world.export(&world.claude("a b c d"));
+    assert!(add(&world, &export, &free, false).unwrap_err().to_string().contains("share_with"));
+    add(&world, &export, &restricted, false).unwrap();
+    assert_eq!((world.said(&free), world.said(&restricted)), ("x y".into(), "a b c d".into()));
+}

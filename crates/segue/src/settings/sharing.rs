@@ -141,6 +141,11 @@ impl Segue {
         }
     }
 
+    /// Whether every rule that holds for `source` also holds for `target`.
+    pub(crate) fn is_as_restricted(&self, target: &Transcript, source: &Transcript) -> bool {
+        self.rules_for(source).is_subset(&self.rules_for(target))
+    }
+
     fn rules_for(&self, source: &Transcript) -> BTreeSet<usize> {
         if self.settings.rules.is_empty() {
             return BTreeSet::new();
