@@ -37,7 +37,7 @@ impl Segue {
         {
             return Ok(done);
         }
-        let mut transcript = self.read(session)?;
+        let mut transcript = self.conversation_in(stored);
         transcript.entries.truncate(end_of_turn(&transcript, at)?);
         if transcript.model_view().iter().all(Entry::is_summary) {
             transcript.entries.retain(|entry| !entry.is_summary());

@@ -90,7 +90,7 @@ impl Segue {
             let update = Update { member, held, received: &received };
             let news = |start| {
                 let mut entries = merge.clone_entries(start, &source.entries, &earlier);
-                family.restore(&mut entries);
+                family.restore(&mut entries, options.copy.allow_secrets);
                 entries
             };
             match update.run(&mut delivery, Route::of(held, &merge), news)? {
@@ -103,7 +103,7 @@ impl Segue {
         }
         let mut entries = merge.into_entries(source.entries, &earlier);
         if !earlier.is_empty() {
-            family.restore(&mut entries);
+            family.restore(&mut entries, options.copy.allow_secrets);
         }
         delivery.create(entries, &received, action)
     }

@@ -3,7 +3,7 @@ use std::collections::{HashMap, HashSet};
 use camino::Utf8Path;
 use session_core::agent::{IdQuery, Row};
 use session_core::marks::{Origin, Tag};
-use session_core::{Entry, EntryId, Home, SessionRef, Transcript};
+use session_core::{Entry, EntryId, Home, SessionRef, Transcript, steps};
 
 use crate::{Installation, Result, Segue, Session};
 
@@ -49,7 +49,8 @@ pub(crate) struct Family<'a> {
     pub root: SessionRef,
     workspace: Option<camino::Utf8PathBuf>,
     everyone: Option<Vec<Member>>,
-    homes: HashMap<Home, Option<HashMap<EntryId, Entry>>>,
+    /// The entries that each session holds now; `None` if it is gone.
+    held: HashMap<Home, Option<HashSet<EntryId>>>,
 }
 
 impl<'a> Family<'a> {
@@ -59,7 +60,7 @@ impl<'a> Family<'a> {
             root,
             workspace: workspace.map(Utf8Path::to_owned),
             everyone: None,
-            homes: HashMap::new(),
+            held: HashMap::new(),
         }
     }
 
@@ -98,39 +99,49 @@ impl<'a> Family<'a> {
         self.everyone.as_deref().unwrap_or_default()
     }
 
-    /// What the session in which `entry` happened holds now; `None` if that is gone.
-    pub fn home_of(&mut self, entry: &Entry) -> Option<&HashMap<EntryId, Entry>> {
-        let home = entry.trace.home;
-        if !self.homes.contains_key(&home) {
-            let member = self.everyone().iter().find(|member| member.row.session.home() == home);
-            // A damaged session may lack an entry that nobody rewound.
-            let transcript = member.and_then(|member| member.session.read_stored().ok());
-            let sound = transcript.filter(|read| read.report.count(session_core::Loss::MissingHistory) == 0);
-            self.homes.insert(
-                home,
-                sound.map(|read| read.entries.into_iter().map(|entry| (entry.id, entry)).collect()),
-            );
-        }
-        self.homes.get(&home)?.as_ref()
+    /// The session in which some entries happened, unless it is gone or lacks a part of its history.
+    fn read_home(&mut self, home: Home) -> Option<Transcript> {
+        let member = self.everyone().iter().find(|member| member.row.session.home() == home)?;
+        member
+            .session
+            .read_stored()
+            .ok()
+            .filter(|read| read.report.count(session_core::Loss::MissingHistory) == 0)
     }
 
     /// Whether the session in which `entry` happened has taken it back. A kept one may only be out of date.
     pub fn was_rewound(&mut self, entry: &Entry) -> bool {
-        let is_kept =
-            |member: &Member| member.session.is_kept() && member.row.session.home() == entry.trace.home;
-        self.home_of(entry).is_some_and(|home| !home.contains_key(&entry.id))
+        let home = entry.trace.home;
+        if !self.held.contains_key(&home) {
+            let ids = self.read_home(home).map(|read| read.entries.iter().map(|entry| entry.id).collect());
+            self.held.insert(home, ids);
+        }
+        let is_kept = |member: &Member| member.session.is_kept() && member.row.session.home() == home;
+        self.held[&home].as_ref().is_some_and(|ids| !ids.contains(&entry.id))
             && !self.everyone().iter().any(is_kept)
     }
 
     /// Undoes what an earlier target could not hold: text that was cut to fit, and effects of foreign calls.
-    pub fn restore(&mut self, entries: &mut [Entry]) {
-        for entry in entries.iter_mut().filter(|entry| entry.trace.copied) {
-            if entry.trace.shortened
-                && let Some(whole) = self.home_of(entry).and_then(|home| home.get(&entry.id))
-            {
-                (entry.body, entry.trace.size) = (whole.body.clone(), whole.trace.size);
-                entry.trace.shortened = whole.trace.shortened;
+    ///
+    /// That text comes from another session, so it is masked unless `allow_secrets`.
+    pub fn restore(&mut self, entries: &mut [Entry], allow_secrets: bool) {
+        let mut cut = HashMap::<Home, HashMap<EntryId, &mut Entry>>::new();
+        for entry in entries.iter_mut().filter(|entry| entry.trace.copied && entry.trace.shortened) {
+            cut.entry(entry.trace.home).or_default().insert(entry.id, entry);
+        }
+        for (home, mut cut) in cut {
+            let Some(mut home) = self.read_home(home) else { continue };
+            home.entries.retain(|whole| cut.contains_key(&whole.id));
+            if !allow_secrets {
+                steps::mask(&mut home);
             }
+            for whole in home.entries {
+                let Some(entry) = cut.remove(&whole.id) else { continue };
+                (entry.body, entry.trace.size, entry.trace.shortened) =
+                    (whole.body, whole.trace.size, whole.trace.shortened);
+            }
+        }
+        for entry in entries.iter_mut().filter(|entry| entry.trace.copied) {
             if let Ok(author) = self.segue.agent(entry.trace.agent.as_str()) {
                 let foreign = entry.calls_mut().iter_mut().filter(|call| call.extras.is_none());
                 foreign.for_each(|call| author.agent.tools(&author.env).interpret(call));
@@ -145,13 +156,23 @@ pub(crate) fn first_ancestor(transcript: &Transcript) -> &SessionRef {
 }
 
 impl Segue {
-    /// The conversation in a session, unmasked: without segue's own notes, and with what fitting cut restored.
+    /// The conversation in a session: without segue's own notes, and with what fitting cut restored.
+    ///
+    /// It is unmasked, but for what was masked on its way into the session.
     pub fn read(&self, session: &Session) -> Result<Transcript> {
-        let mut transcript = session.read_stored()?;
-        transcript.remove_asides();
-        Family::new(self, first_ancestor(&transcript).clone(), transcript.meta.workspace.as_deref())
-            .restore(&mut transcript.entries);
-        Ok(transcript)
+        Ok(self.conversation_in(session.read_stored()?))
+    }
+
+    pub(crate) fn conversation_in(&self, mut stored: Transcript) -> Transcript {
+        stored.remove_asides();
+        // Within one agent the option is set unasked, and says nothing of another agent's secrets.
+        let allow_secrets =
+            stored.meta.origin.as_ref().is_some_and(|origin| {
+                origin.options.allow_secrets && origin.from.agent != stored.session.agent
+            });
+        Family::new(self, first_ancestor(&stored).clone(), stored.meta.workspace.as_deref())
+            .restore(&mut stored.entries, allow_secrets);
+        stored
     }
 
     /// Every session of the conversation that `row` is part of, the latest first.

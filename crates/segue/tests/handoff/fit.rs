@@ -118,3 +118,19 @@ fn only_the_newest_of_many_screenshots_are_sent() {
         assert!(last.parts().iter().any(|part| part.as_media().is_some()), "{agent}");
     }
 }
+
+#[test]
+fn what_was_cut_comes_back_with_its_secrets_only_if_they_were_allowed() {
+    for allow_secrets in [false, true] {
+        let world = World::new();
+        let original = world.start();
+        let half = "line of output\n".repeat(500);
+        work(&original, (0..6).map(|_| json!(format!("{half}DB_PASSWORD=hunter2\n{half}"))));
+        let mut options = budget(14_000);
+        options.copy.allow_secrets = allow_secrets;
+        let copy = world.convert_with(&original, "pi", &options).session;
+        let fresh = world.convert_with(&copy, "pi", &Options { new: true, ..Options::default() }).session;
+        let oldest = &outputs(&fresh.read_stored().unwrap().entries)[0];
+        assert_eq!((oldest.contains("DB_PASSWORD="), oldest.contains("hunter2")), (true, allow_secrets));
+    }
+}
