@@ -1,14 +1,11 @@
 //! Handing a conversation to an agent: reusing, extending, forking or superseding its session there.
 
-use std::collections::HashSet;
-
 use camino::{Utf8Path, Utf8PathBuf};
-use session_core::agent::Hold;
+use session_core::Transcript;
 use session_core::marks::{CopyOptions, Origin, Tag};
-use session_core::{Entry, EntryId, Transcript};
 
-use crate::delivery::{Delivery, Onto};
-use crate::follow::{Family, Route, is_forkable, reconcile};
+use crate::delivery::Delivery;
+use crate::follow::{Family, Route, Update, reconcile};
 use crate::project::resolved;
 use crate::{Action, Error, HandOff, Installation, Member, Reason, Result, Segue, Session, Snapshot};
 
@@ -89,9 +86,9 @@ impl Segue {
         if let (Some(member), Some(held)) = (current, earlier.first()) {
             let update = Update { member, held, received: &received };
             let news = |start| {
-                let mut entries = merge.clone_entries(start, &source.entries, &earlier);
+                let mut entries = merge.clone_entries(start, &source.entries, &earlier)?;
                 family.restore(&mut entries, options.copy.allow_secrets);
-                entries
+                Some(entries)
             };
             match update.run(&mut delivery, Route::of(held, &merge), news)? {
                 Ok(done) => return Ok(done),
@@ -101,8 +98,9 @@ impl Segue {
                 Err(reason) => action = Action::Superseded(reason),
             }
         }
-        let mut entries = merge.into_entries(source.entries, &earlier);
+        let mut entries = source.entries;
         if !earlier.is_empty() {
+            entries = merge.into_entries(entries, earlier);
             family.restore(&mut entries, options.copy.allow_secrets);
         }
         delivery.create(entries, &received, action)
@@ -132,73 +130,4 @@ fn read_earlier(members: &[Member]) -> (Option<&Member>, Vec<Transcript>) {
     let transcripts =
         [first].into_iter().chain(used_since.filter_map(|member| member.session.read_stored().ok()));
     (members.first().filter(|_| index == 0), transcripts.collect())
-}
-
-/// Bringing the target's current session up to date without writing it afresh.
-struct Update<'a> {
-    member: &'a Member,
-    held: &'a Transcript,
-    received: &'a HashSet<EntryId>,
-}
-
-impl Update<'_> {
-    /// Gives the reason if it cannot be done. `news` gives the merged entries from a position on.
-    fn run(
-        &self,
-        delivery: &mut Delivery<'_>,
-        route: Route,
-        mut news: impl FnMut(usize) -> Vec<Entry>,
-    ) -> Result<Result<HandOff, Reason>> {
-        let Self { member, held, received } = *self;
-        let wanted = delivery.origin.options;
-        let options = match &held.meta.origin {
-            Some(origin) if !member.is_original() => origin.options,
-            _ => CopyOptions { allow_secrets: wanted.allow_secrets, ..CopyOptions::default() },
-        };
-        if options != wanted
-            || held.meta.workspace.as_deref().map(resolved).as_ref() != Some(&delivery.workspace)
-        {
-            return Ok(Err(Reason::OtherOptions));
-        }
-        let editor = member.session.installation.agent.editor();
-        let (reason, kept, start) = match (route, editor) {
-            _ if held.meta.is_stranded || !is_forkable(held) => return Ok(Err(Reason::Unreadable)),
-            (Route::Stay, _) => return Ok(Ok(delivery.reuse(member, held))),
-            (Route::Diverge { reason, shared: None }, _) | (Route::Diverge { reason, .. }, None) => {
-                return Ok(Err(reason));
-            }
-            (Route::Diverge { reason, shared: Some(shared) }, _) => (reason, shared.kept, shared.start),
-            (Route::Extend { .. }, None) => return Ok(Err(Reason::NoSafeAppend)),
-            (Route::Extend { start }, Some(editor)) => {
-                let cursor = held.meta.cursor.as_ref().filter(|_| !member.is_original());
-                let hold = cursor.map(|cursor| {
-                    (
-                        cursor,
-                        editor.hold(
-                            &member.session.installation.env,
-                            &member.session.locator,
-                            Some(&delivery.workspace),
-                        ),
-                    )
-                });
-                let reason = match hold {
-                    Some((cursor, Hold::Free(_lock))) => {
-                        let onto =
-                            Onto { session: &member.session, transcript: held, kept: held.entries.len() };
-                        return delivery.append(onto, cursor, news(start), received);
-                    }
-                    Some((_, Hold::Busy)) => Reason::Open,
-                    None => Reason::NoSafeAppend,
-                };
-                (reason, held.entries.len(), start)
-            }
-        };
-        // Only the agent's own records gain anything from a fork.
-        if held.entries[..kept].iter().all(|entry| entry.trace.copied) {
-            return Ok(Err(reason));
-        }
-        let action = if member.is_original() { Action::Forked } else { Action::Superseded(reason) };
-        let onto = Onto { session: &member.session, transcript: held, kept };
-        Ok(delivery.fork(onto, news(start), received, action)?.map_err(|failure| failure.unwrap_or(reason)))
-    }
 }

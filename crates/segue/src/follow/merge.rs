@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use session_core::steps::Cost;
 use session_core::{Entry, EntryId, Transcript};
 
 /// One entry of the result, and where it is taken from.
@@ -31,6 +32,11 @@ impl Pick {
             is_summary: entry.is_summary(),
             place,
         }
+    }
+
+    fn applied_to(&self, mut entry: Entry) -> Entry {
+        entry.set_sent(self.is_sent);
+        entry
     }
 }
 
@@ -102,34 +108,37 @@ impl Merge {
         }
     }
 
-    /// Copies of the entries from position `start` on.
-    pub fn clone_entries(&self, start: usize, source: &[Entry], earlier: &[Transcript]) -> Vec<Entry> {
-        self.entries(start, earlier, |index| source.get(index).cloned())
-    }
-
-    /// All the entries, moved out of the source.
-    pub fn into_entries(self, source: Vec<Entry>, earlier: &[Transcript]) -> Vec<Entry> {
-        if earlier.is_empty() {
-            return source;
-        }
-        let mut source: Vec<_> = source.into_iter().map(Some).collect();
-        self.entries(0, earlier, |index| source[index].take())
-    }
-
-    fn entries(
+    /// Copies of the entries from position `start` on, unless they are far more than any session can take.
+    pub fn clone_entries(
         &self,
         start: usize,
+        source: &[Entry],
         earlier: &[Transcript],
-        mut from_source: impl FnMut(usize) -> Option<Entry>,
-    ) -> Vec<Entry> {
-        let entry = |pick: &Pick| {
-            let mut entry = match pick.place {
-                Place::Source(index) => from_source(index)?,
-                Place::Earlier { session, index } => earlier[session].entries[index].clone(),
-            };
-            entry.set_sent(pick.is_sent);
-            Some(entry)
+    ) -> Option<Vec<Entry>> {
+        let entry = |pick: &Pick| match pick.place {
+            Place::Source(index) => &source[index],
+            Place::Earlier { session, index } => &earlier[session].entries[index],
         };
-        self.picks[start..].iter().filter_map(entry).collect()
+        let picks = self.picks[start..].iter();
+        let bytes: usize =
+            picks.clone().map(|pick| Cost::of_view(std::slice::from_ref(entry(pick))).bytes).sum();
+        // Scaling their images may yet shrink them severalfold.
+        (bytes <= Cost::MOST.bytes * 4)
+            .then(|| picks.map(|pick| pick.applied_to(entry(pick).clone())).collect())
+    }
+
+    /// All the entries, moved out of their sessions.
+    pub fn into_entries(self, source: Vec<Entry>, earlier: Vec<Transcript>) -> Vec<Entry> {
+        let slots = |entries: Vec<Entry>| entries.into_iter().map(Some).collect::<Vec<_>>();
+        let mut earlier: Vec<_> = earlier.into_iter().map(|session| slots(session.entries)).collect();
+        let mut source = slots(source);
+        let take = |pick: &Pick| {
+            let slot = match pick.place {
+                Place::Source(index) => &mut source[index],
+                Place::Earlier { session, index } => &mut earlier[session][index],
+            };
+            Some(pick.applied_to(slot.take()?))
+        };
+        self.picks.iter().filter_map(take).collect()
     }
 }

@@ -5,9 +5,11 @@ mod merge;
 mod newest;
 mod reconcile;
 mod route;
+mod update;
 
 pub use family::Member;
 pub(crate) use family::{Family, first_ancestor};
 pub(crate) use merge::Merge;
 pub(crate) use reconcile::reconcile;
 pub(crate) use route::{Route, fork_point, is_forkable};
+pub(crate) use update::Update;

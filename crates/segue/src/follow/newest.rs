@@ -1,6 +1,5 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use rayon::prelude::*;
 use session_core::{EntryId, Transcript};
 
 use crate::{Result, Segue, Session};
@@ -8,7 +7,7 @@ use crate::{Result, Segue, Session};
 /// What a session holds, and what it has ever been told of.
 struct State {
     held: HashMap<EntryId, u32>,
-    received: std::collections::HashSet<EntryId>,
+    received: HashSet<EntryId>,
 }
 
 impl State {
@@ -40,21 +39,17 @@ impl Segue {
             return Ok(session.clone());
         }
         let rivals = copies.iter().filter(|copy| {
-            let successors = copies
+            let mut current = copies
                 .iter()
                 .filter(|other| other.row.session.agent == copy.row.session.agent && !other.is_superseded);
             copy.row.session != row.session
-                && successors.clone().any(|current| !copy.is_superseded || copy.outlived(current))
+                && current.any(|current| !copy.is_superseded || copy.outlived(current))
         });
-        let rivals: Vec<_> = rivals.collect();
+        // One at a time, as each is whole in memory while it is read.
         let read = |session: &Session| session.read_stored().map(State::of);
-        let (own, states) = rayon::join(
-            || read(session),
-            || rivals.par_iter().map(|rival| read(&rival.session).ok()).collect::<Vec<_>>(),
-        );
-        let mut best = (own?, row.updated, session);
-        for (rival, state) in rivals.iter().zip(states) {
-            let Some(state) = state else { continue };
+        let mut best = (read(session)?, row.updated, session);
+        for rival in rivals {
+            let Ok(state) = read(&rival.session) else { continue };
             let is_newer = match (state.covers(&best.0), best.0.covers(&state)) {
                 (_, true) => false,
                 (true, false) => true,
