@@ -1,17 +1,14 @@
 //! Putting sessions into the archive, and taking them out.
 
-use std::io;
-
 use camino::Utf8PathBuf;
 use segue::{Segue, Session};
 use serde::Serialize;
 use session_core::agent::{Editor, Locator, Row, Stamp};
 use session_core::write::{Content, Step, WriteLock};
-use session_core::{IoContext, Loss, Report, SessionRef, Transcript};
+use session_core::{IoContext, Loss, Report, SessionRef};
 
 use super::merge::merge;
 use super::{Archive, store};
-use crate::limits::{MOST_RATIO, most_expanded};
 use crate::{Error, Result, format};
 
 /// What keeping did with one session.
@@ -143,7 +140,7 @@ fn keep_stamped(segue: &Segue, session: &Session, stamp: Option<Stamp>) -> Resul
     let Row { first_message, last_message, .. } = Row::of(&transcript, &session.locator);
     let kind = session.peek().map(|row| row.kind).unwrap_or_default();
     let kept = format::Kept { stamp, damage, kind, first_message, last_message };
-    let content = Content::bytes(compress(transcript, kept).at("write", &path)?);
+    let content = Content::bytes(store::compress(transcript, kept).at("write", &path)?);
     steps.push(Step::Replace { path, content });
 
     // The lock is held only to write, so that keeping everything does not hold a hand-off up.
@@ -159,33 +156,4 @@ fn keep_stamped(segue: &Segue, session: &Session, stamp: Option<Stamp>) -> Resul
 fn damage(report: &Report) -> usize {
     let kinds = [Loss::DamagedRecord, Loss::RelinkedRecord, Loss::MissingHistory, Loss::OrphanResult];
     kinds.into_iter().map(|loss| report.count(loss)).sum()
-}
-
-fn compress(transcript: Transcript, kept: format::Kept) -> io::Result<Vec<u8>> {
-    let mut encoder = zstd::Encoder::new(Vec::new(), zstd::DEFAULT_COMPRESSION_LEVEL)?;
-    encoder.include_checksum(true)?;
-    let mut counted = Counted(encoder, 0);
-    format::write_with(transcript, Some(kept), &mut counted)?;
-    let mut bytes = counted.0.finish()?;
-    // A session so repetitive that it would be refused as a bomb is padded with a frame that decoders skip.
-    if counted.1 > most_expanded(bytes.len() as u64) {
-        let padding = u32::try_from(counted.1 / MOST_RATIO + 1).map_err(io::Error::other)?;
-        bytes.extend([SKIPPABLE_FRAME, padding].map(u32::to_le_bytes).as_flattened());
-        bytes.resize(bytes.len() + padding as usize, 0);
-    }
-    Ok(bytes)
-}
-
-const SKIPPABLE_FRAME: u32 = 0x184d_2a50;
-
-struct Counted<W>(W, u64);
-
-impl<W: io::Write> io::Write for Counted<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).inspect(|written| self.1 += *written as u64)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
 }

@@ -1,6 +1,6 @@
 //! Where kept sessions are: `archive/AGENT/ID.jsonl.zst`, with states that were rewound in `ID.earlier/`.
 
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, Read};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use session_core::agent::{Editor, Fork, Hold, IdQuery, Keeper, Locator, Row, Store};
@@ -10,10 +10,12 @@ use session_core::{AgentId, Cursor, Env, Error, IoContext, Result, SessionRef, T
 
 use super::Archive;
 use crate::format::{self, Header};
-use crate::limits::{Bounded, EXPANDS, most_expanded};
+use crate::import::{ZSTD_MAGIC, decoded};
+use crate::limits::{Bounded, EXPANDS, MOST_RATIO, most_expanded};
 
 const FOLDER: &str = "archive";
 const EXTENSION: &str = ".jsonl.zst";
+const SKIPPABLE_FRAME: u32 = 0x184d_2a50;
 
 fn root(env: &Env) -> Utf8PathBuf {
     env.data_home().join("segue").join(FOLDER)
@@ -30,12 +32,12 @@ pub fn earlier(session: &Locator) -> Utf8PathBuf {
 }
 
 fn open(path: &Utf8Path) -> Result<Box<dyn Read + Send>> {
-    let file = files::open(path)?;
-    if path.extension() != Some("zst") {
-        return Ok(Box::new(crate::import::decoded(file)));
+    let mut file = BufReader::new(files::open(path)?);
+    if !file.fill_buf().at("read", path)?.starts_with(ZSTD_MAGIC) {
+        return Ok(Box::new(decoded(file)));
     }
-    let most = most_expanded(file.metadata().at("read", path)?.len());
-    Ok(Box::new(Bounded::new(zstd::Decoder::new(file).at("read", path)?, most, EXPANDS)))
+    let most = most_expanded(file.get_ref().metadata().at("read", path)?.len());
+    Ok(Box::new(Bounded::new(zstd::Decoder::with_buffer(file).at("read", path)?, most, EXPANDS)))
 }
 
 pub fn header(path: &Utf8Path) -> Result<Header> {
@@ -44,6 +46,34 @@ pub fn header(path: &Utf8Path) -> Result<Header> {
 
 pub fn read(path: &Utf8Path) -> Result<Transcript> {
     Ok(format::read_lines(open(path)?, path)?.transcript)
+}
+
+/// The bytes of a kept file.
+pub fn compress(transcript: Transcript, kept: format::Kept) -> io::Result<Vec<u8>> {
+    let mut encoder = zstd::Encoder::new(Vec::new(), zstd::DEFAULT_COMPRESSION_LEVEL)?;
+    encoder.include_checksum(true)?;
+    let mut counted = Counted(encoder, 0);
+    format::write_with(transcript, Some(kept), &mut counted)?;
+    let mut bytes = counted.0.finish()?;
+    // A session so repetitive that it would be refused as a bomb is padded with a frame that decoders skip.
+    if counted.1 > most_expanded(bytes.len() as u64) {
+        let padding = u32::try_from(counted.1 / MOST_RATIO + 1).map_err(io::Error::other)?;
+        bytes.extend([SKIPPABLE_FRAME, padding].map(u32::to_le_bytes).as_flattened());
+        bytes.resize(bytes.len() + padding as usize, 0);
+    }
+    Ok(bytes)
+}
+
+struct Counted<W>(W, u64);
+
+impl<W: io::Write> io::Write for Counted<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).inspect(|written| self.1 += *written as u64)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 impl Store for Archive {
@@ -61,7 +91,8 @@ impl Store for Archive {
     }
 
     fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
-        (path.extension() == Some("zst") || head.contains("\"segue\"")).then_some(())?;
+        (head.starts_with(&*String::from_utf8_lossy(ZSTD_MAGIC)) || head.contains("\"segue\""))
+            .then_some(())?;
         Some(Locator::new(header(path).ok()?.session.id, path))
     }
 

@@ -19,6 +19,7 @@ use crate::limits::{Bounded, explain, past};
 use crate::{Result, format};
 
 const HEAD_BYTES: u64 = 64 << 10;
+pub(crate) const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 /// The largest text or page.
 pub(crate) const MOST_TEXT_BYTES: u64 = 32 << 20;
 
@@ -41,8 +42,10 @@ pub struct Source {
 
 /// What a source holds, by its content.
 enum Form {
-    /// segue's export; `true` if it has one record to a line.
-    Export(bool),
+    /// segue's export. It is compact if it has one record to a line.
+    Export {
+        is_compact: bool,
+    },
     Session(segue::Session),
     Chats(Bundle),
     Page,
@@ -93,7 +96,7 @@ impl Source {
     pub fn read(&self, segue: &Segue, chat: Option<&str>) -> Result<Snapshot> {
         let name = &self.name;
         let chat = match self.form(segue)? {
-            Form::Export(is_compact) => return self.read_export(segue, is_compact),
+            Form::Export { is_compact } => return self.read_export(segue, is_compact),
             Form::Session(session) => {
                 let transcript = segue.read(&session)?;
                 return Ok(Snapshot { reaches: transcript.last_time(), ..transcript.into() });
@@ -133,13 +136,13 @@ impl Source {
             _ if head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06") => {
                 Form::Chats(bundle(true))
             }
-            _ if head.starts_with(b"\x28\xb5\x2f\xfd") => Form::Session(segue.open(&self.path)?),
+            _ if head.starts_with(ZSTD_MAGIC) => Form::Session(segue.open(&self.path)?),
             (Some(b'{'), _) | (Some(b'['), Some(b'{' | b'[' | b']' | b'"')) => {
                 let start = serde_json::from_slice::<serde_json::Value>(&head);
                 if start.is_err_and(|error| error.to_string().starts_with("recursion limit")) {
                     return Err(past(&self.name, "its JSON is nested over 128 deep").into());
                 } else if let Some(is_compact) = self.export_layout(&head)? {
-                    Form::Export(is_compact)
+                    Form::Export { is_compact }
                 } else {
                     segue.open(&self.path).map_or_else(|_| Form::Chats(bundle(false)), Form::Session)
                 }

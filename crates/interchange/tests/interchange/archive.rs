@@ -69,6 +69,13 @@ fn it_is_kept_whole() {
 }
 
 #[test]
+fn a_kept_file_is_imported_whatever_its_name() {
+    let world = World::new();
+    let bytes = fs::read(world.keep(&world.claude("a b")).path).unwrap();
+    assert_eq!(crate::words(&world.read(bytes).transcript), "a b");
+}
+
+#[test]
 fn it_is_restored_verbatim_and_once_and_is_masked_for_others() {
     let world = World::new();
     let kept = world.orphan("DB_PASSWORD=hunter2 ok");
