@@ -1,9 +1,13 @@
 //! A share page: the data in its scripts, else the messages that a browser drew before it was saved.
 
-use std::collections::HashMap;
+use std::cell::Cell;
+use std::collections::HashSet;
 
 use camino::Utf8Path;
-use dom_query::{Document, NodeRef};
+use dom_query::{Document, NodeId, NodeRef};
+use html5ever::ParseOpts;
+use html5ever::tendril::TendrilSink;
+use html5ever::tree_builder::{Tracer, TreeBuilderOpts};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use session_core::read::repair::without_lone_surrogates;
@@ -14,15 +18,13 @@ use super::{Block, CHATGPT, CLAUDE, Chat, Message, Role, turbo};
 use crate::{items, limits};
 
 const MOST_DEPTH: usize = 512;
+const BYTES_BETWEEN_CHECKS: usize = 1024;
 const ROLE: &str = "data-message-author-role";
 const DRAWN: &str =
     "[data-message-author-role], [data-testid=user-message], .font-claude-response, .font-claude-message";
 
 pub fn read(html: &str, name: &Utf8Path) -> Result<Chat> {
-    if nests_too_deeply(html) {
-        return Err(limits::past(name, "its elements are nested over 512 deep"));
-    }
-    let page = Document::from(html);
+    let page = parse(html).ok_or_else(|| limits::past(name, "its elements are nested over 512 deep"))?;
     // A browser wraps the JSON that it shows in `pre`.
     let scripts: Vec<_> = page.select("script, body > pre").nodes().iter().map(NodeRef::text).collect();
     let chunks = scripts.iter().flat_map(|script| script.split("streamController.enqueue(").skip(1));
@@ -65,7 +67,7 @@ fn find_chat(value: &Value) -> Option<&Value> {
 
 fn drawn(page: &Document) -> Option<Chat> {
     let found = page.select(DRAWN);
-    let ids: std::collections::HashSet<_> = found.nodes().iter().map(|node| node.id).collect();
+    let ids: HashSet<_> = found.nodes().iter().map(|node| node.id).collect();
     let outermost =
         found.nodes().iter().filter(|node| !node.ancestors_it(None).any(|above| ids.contains(&above.id)));
     let message = |node: &NodeRef<'_>| {
@@ -92,27 +94,32 @@ fn drawn(page: &Document) -> Option<Chat> {
     Some(Chat::unnamed(source, title, outermost.map(message).collect()))
 }
 
-/// An HTML parser's time grows with the square of the depth, so open tags are counted first.
-fn nests_too_deeply(html: &str) -> bool {
-    const NEVER_NEST: &str =
-        "area base br col dd dt embed hr img input li link meta option p source td th tr track wbr";
-    let (mut open, mut depth, mut in_script) = (HashMap::<String, usize>::new(), 0, false);
-    html.split('<').skip(1).any(|tag| {
-        let (is_end, tag) = tag.strip_prefix('/').map_or((false, tag), |rest| (true, rest));
-        let name =
-            tag.split([' ', '\t', '\r', '\n', '/', '>']).next().unwrap_or_default().to_ascii_lowercase();
-        if name == "script" {
-            in_script = !is_end;
+/// `None` if it nests too deeply. The parser's time grows with the square of the depth, so it is stopped early.
+fn parse(mut html: &str) -> Option<Document> {
+    let tree_builder = TreeBuilderOpts { scripting_enabled: false, ..TreeBuilderOpts::default() };
+    let mut parser =
+        html5ever::parse_document(Document::default(), ParseOpts { tree_builder, ..ParseOpts::default() });
+    while !html.is_empty() {
+        let piece;
+        (piece, html) = html.split_at(html.floor_char_boundary(BYTES_BETWEEN_CHECKS));
+        parser.process(piece.into());
+        let open = OpenElements::default();
+        parser.tokenizer.sink.trace_handles(&open);
+        if open.0.get() > MOST_DEPTH {
+            return None;
         }
-        let is_drawing = tag.split_once('>').is_some_and(|(inside, _)| inside.ends_with('/'))
-            && ["path", "circle", "rect", "line", "use", "stop", "polygon", "polyline", "ellipse"]
-                .contains(&name.as_str());
-        let is_element = name.starts_with(|c: char| c.is_ascii_alphabetic());
-        if is_element && !in_script && !is_drawing && !NEVER_NEST.split(' ').any(|each| each == name) {
-            let count = open.entry(name).or_default();
-            let after = if is_end { count.saturating_sub(1) } else { *count + 1 };
-            depth = depth + after - std::mem::replace(count, after);
-        }
-        depth > MOST_DEPTH
-    })
+    }
+    Some(parser.finish())
+}
+
+/// Counts the elements that the parser holds on to.
+#[derive(Default)]
+struct OpenElements(Cell<usize>);
+
+impl Tracer for OpenElements {
+    type Handle = NodeId;
+
+    fn trace_handle(&self, _: &NodeId) {
+        self.0.update(|count| count + 1);
+    }
 }

@@ -30,7 +30,9 @@ fn deep_nesting_is_an_error_and_no_crash() {
             .error(format!(r#"[{{"role":"user",{}"content":{content}}}]"#, " ".repeat(70_000)))
             .contains("recursion limit")
     );
-    assert!(world.error(nested("<div></x>", "")).contains("nested over 512"));
+    for tags in ["<div></x>", "<div><!-- </div> -->", "<!-- <script> --><div>", "<path/>"] {
+        assert!(world.error(nested(tags, "")).contains("nested over 512"), "{tags}");
+    }
 }
 
 #[test]
