@@ -93,7 +93,7 @@ pub fn read(nodes: Vec<Node>, report: &mut Report) -> Vec<Message> {
     for Node { id, message, .. } in nodes {
         let Some(mut message) = message.and_then(|record| record.read(id, report)) else { continue };
         // A tool may answer in several messages, or to a call that the chat does not show.
-        if let [Block::Call(call), Block::Result(_, more)] = message.blocks.as_mut_slice() {
+        if let [Block::Call(_), Block::Result(_, more)] = message.blocks.as_mut_slice() {
             match messages.last_mut().and_then(|last| last.blocks.last_mut()) {
                 Some(Block::Result(_, outcome)) => {
                     outcome.parts.append(&mut more.parts);
@@ -101,7 +101,7 @@ pub fn read(nodes: Vec<Node>, report: &mut Report) -> Vec<Message> {
                 }
                 Some(Block::Call(_)) => drop(message.blocks.remove(0)),
                 _ if more.parts.is_empty() => continue,
-                _ => call.input = Input::parse("{}"),
+                _ => {}
             }
         }
         messages.push(message);
@@ -152,11 +152,15 @@ impl Content {
             self.thoughts.into_iter().flatten().flat_map(|thought| [thought.summary, thought.content]);
         let mut blocks: Vec<_> = thoughts.flatten().map(Block::Thinking).collect();
         let uploads: Vec<_> = uploads.into_iter().flatten().filter_map(|upload| upload.name).collect();
+        let shown = references
+            .iter()
+            .filter_map(|each| Some((each.matched_text.as_deref()?, each.alt.as_deref()?)))
+            .collect();
         let others = [self.text, self.result].into_iter().flatten().map(Shape::Text);
         for part in self.parts.into_iter().flatten().chain(others) {
             match part {
                 Shape::Text(text) | Shape::Object(Piece { text: Some(text), .. }) if !text.is_empty() => {
-                    blocks.push(Block::text(without_marks(&text, references)));
+                    blocks.push(Block::text(without_marks(&text, &shown)));
                 }
                 // An uploaded image is both a part and an upload, which has its name.
                 Shape::Object(Piece { content_type: Some(kind), .. })
@@ -173,11 +177,7 @@ impl Content {
 }
 
 /// Puts what a page shows in place of each citation mark, which is written in private-use characters.
-fn without_marks(text: &str, references: &[Reference]) -> String {
-    let shown: HashMap<_, _> = references
-        .iter()
-        .filter_map(|each| Some((each.matched_text.as_deref()?, each.alt.as_deref()?)))
-        .collect();
+fn without_marks(text: &str, shown: &HashMap<&str, &str>) -> String {
     let mut pieces = text.split('\u{e200}');
     let mut plain = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
