@@ -1,7 +1,5 @@
 //! The one door through which session text reaches any output.
 
-use std::borrow::Cow;
-
 use segue::core::text::printable;
 use segue::core::{Effect, Input, secrets};
 
@@ -28,18 +26,15 @@ impl Cleaner {
 
     /// JSON stays JSON, where a key alone can make its value a secret.
     pub fn input(self, input: &Input) -> Input {
-        match (input.free_text(), input) {
-            (None, Input::Json(json)) => {
-                let mut json = json.clone();
-                if !self.allow_secrets {
-                    secrets::mask_json(&mut json);
-                }
-                match printable(json.get()) {
-                    Cow::Borrowed(_) => Input::Json(json),
-                    Cow::Owned(text) => Input::parse(&text),
-                }
-            }
-            (text, _) => Input::Text(self.text(&text.unwrap_or_default())),
+        if let Some(text) = input.free_text() {
+            return Input::Text(self.text(&text));
         }
+        let mut input = Input::parse(&printable(input.as_str()));
+        match &mut input {
+            Input::Json(json) if !self.allow_secrets => _ = secrets::mask_json(json),
+            Input::Json(_) => {}
+            Input::Text(text) => *text = self.text(text),
+        }
+        input
     }
 }

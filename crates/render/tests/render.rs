@@ -152,6 +152,15 @@ fn secrets_are_masked_unless_allowed_even_when_coloured() {
 }
 
 #[test]
+fn an_unseen_character_hides_no_secret_in_arguments() {
+    let mut transcript = shop();
+    transcript.entries[1].calls_mut()[4].input = Input::parse("{\"env\":\"DB_PASS\u{202c}WORD=swordfish\"}");
+    for form in every_form(&transcript) {
+        assert!(form.contains("env") && !form.contains("swordfish"), "{form}");
+    }
+}
+
+#[test]
 fn session_text_cannot_drive_a_terminal() {
     for form in every_form(&all_of("a\x1b]52;c;eA==\x07\x1b[2J\u{9b}2J\r\u{202e}b")) {
         assert!(
