@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use tantivy::TantivyError;
 use tantivy::directory::error::LockError;
-use tantivy::{TantivyError, Term};
 
 use super::layer::{self, Layer};
 use super::writer::Writer;
@@ -90,15 +90,10 @@ impl<'a, F: FnMut(Progress) -> ControlFlow<()> + Send> Update<'a, F> {
         let mut progress = Progress { done: 0, searchable: 0, total: stale.len() };
         let mut goes_on = (self.report)(progress).is_continue();
 
-        // Deleting only hides a session. Its text leaves the disk when its segments are rewritten.
-        let mut tainted = Vec::new();
-        for segment in held.searcher.segment_readers().iter().filter(|_| !gone.is_empty()) {
-            let sessions = segment.inverted_index(layer::SESSION)?;
-            let holds =
-                |key: &Key| sessions.doc_freq(&Term::from_field_u64(layer::SESSION, key.0)).unwrap_or(1) > 0;
-            tainted.extend(gone.iter().any(holds).then(|| segment.segment_id()));
+        // First, as an update that stops later would never learn of these sessions again.
+        if !gone.is_empty() {
+            self.index.publish(place, writer.purge(held, &gone)?);
         }
-        gone.iter().for_each(|key| writer.remove(*key));
 
         let (mut rest, mut size) = (stale.as_slice(), FIRST_BATCH);
         while goes_on {
@@ -114,7 +109,7 @@ impl<'a, F: FnMut(Progress) -> ControlFlow<()> + Send> Update<'a, F> {
             progress.searchable = progress.done;
             goes_on = goes_on && (self.report)(progress).is_continue();
             if rest.is_empty() && goes_on {
-                self.index.publish(place, writer.compact(&tainted)?);
+                self.index.publish(place, writer.compact()?);
                 break;
             }
             size = LARGEST_BATCH.min(size * 4);

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::thread;
 
 use segue::core::Error::{Empty, TooLarge, Unreadable};
-use tantivy::index::{SegmentId, SegmentMeta};
+use tantivy::index::SegmentMeta;
 use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
 use tantivy::{IndexWriter, TantivyDocument, TantivyError, Term};
 
@@ -35,8 +35,23 @@ impl Writer {
         Ok(Self { inner, threads })
     }
 
-    pub fn remove(&self, key: Key) {
-        self.inner.delete_term(Term::from_field_u64(SESSION, key.0));
+    /// Removes sessions. Deleting only hides their text, so the segments that held it are rewritten.
+    pub fn purge(&mut self, held: &Layer, gone: &[Key]) -> tantivy::Result<Layer> {
+        let terms = || gone.iter().map(|key| Term::from_field_u64(SESSION, key.0));
+        for term in terms() {
+            self.inner.delete_term(term);
+        }
+        self.inner.commit()?;
+        let left = self.inner.index().searchable_segment_ids()?;
+        for segment in held.searcher.segment_readers().iter().filter(|each| left.contains(&each.segment_id()))
+        {
+            let sessions = segment.inverted_index(SESSION)?;
+            if terms().any(|term| sessions.doc_freq(&term).unwrap_or(1) > 0) {
+                self.inner.merge(&[segment.segment_id()]).wait()?;
+            }
+        }
+        self.inner.garbage_collect_files().wait()?;
+        Layer::of(self.inner.index())
     }
 
     /// Adds sessions in order, for as long as `done`, which is told how each went, says to go on.
@@ -125,15 +140,14 @@ impl Writer {
         Layer::of(self.inner.index())
     }
 
-    /// Merges small segments, and rewrites those that are `tainted` or largely deleted.
-    pub fn compact(mut self, tainted: &[SegmentId]) -> tantivy::Result<Layer> {
+    /// Merges small segments, and rewrites those that are largely deleted.
+    pub fn compact(mut self) -> tantivy::Result<Layer> {
         let index = self.inner.index().clone();
-        let is_due =
-            |meta: &SegmentMeta| tainted.contains(&meta.id()) || meta.num_deleted_docs() > meta.num_docs();
+        let is_due = |meta: &SegmentMeta| meta.num_deleted_docs() > meta.num_docs();
         let (small, large): (Vec<_>, Vec<_>) =
             index.searchable_segment_metas()?.into_iter().partition(|meta| meta.num_docs() < SMALL_SEGMENT);
         let mut merges: Vec<_> = large.into_iter().filter(is_due).map(|meta| vec![meta.id()]).collect();
-        if small.len() > MOST_SMALL_SEGMENTS || small.iter().any(|meta| tainted.contains(&meta.id())) {
+        if small.len() > MOST_SMALL_SEGMENTS {
             merges.push(small.iter().map(SegmentMeta::id).collect());
         }
         drop(small);

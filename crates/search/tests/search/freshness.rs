@@ -95,6 +95,10 @@ fn a_deleted_session_leaves_nothing_behind() {
     };
     assert_eq!((home.find("cart").len(), traces()), (2, (1, true)));
     fs::remove_file(path).unwrap();
+    // Even an update that is stopped with sessions left to index removes it.
+    home.chat("new").ask("basket");
+    Index::open(&home.0.env).update(&home.catalog(), |_| std::ops::ControlFlow::Break(())).unwrap();
+    assert_eq!(traces(), (0, false));
     assert_eq!((home.find("cart").len(), traces()), (1, (0, false)));
 }
 
