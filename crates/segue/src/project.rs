@@ -46,7 +46,7 @@ impl Project {
 }
 
 /// The path with links resolved, as far as it still exists.
-pub(crate) fn resolved(path: &Utf8Path) -> Utf8PathBuf {
+pub fn resolved(path: &Utf8Path) -> Utf8PathBuf {
     let real = |start: &Utf8Path| {
         let real = Utf8PathBuf::try_from(dunce::canonicalize(start).ok()?).ok()?;
         Some(real.components().chain(path.strip_prefix(start).ok()?.components()).collect())

@@ -15,6 +15,8 @@ use crate::query::normalised;
 /// An excerpt costs reading one passage, so none is much longer than this.
 const PASSAGE_BYTES: usize = 16 << 10;
 const OVERLAP: usize = 200;
+/// No file has a longer path, and a path's endings take the square of its length.
+const LONGEST_PATH: usize = 4096;
 
 /// Text that a search can find.
 #[derive(Debug)]
@@ -97,6 +99,9 @@ pub fn changed_files(turn: &Turn<'_>, workspace: Option<&Utf8Path>) -> Vec<Strin
     let mut endings = Vec::new();
     for path in effects.flat_map(Effect::changed_paths) {
         let path = normalised(&workspace.unwrap_or("".as_ref()).join(&*secrets::masked(path)));
+        if path.len() > LONGEST_PATH {
+            continue;
+        }
         endings.extend(path.match_indices('/').map(|(at, _)| path[at + 1..].to_owned()));
         endings.push(path);
     }

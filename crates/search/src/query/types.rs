@@ -52,8 +52,8 @@ impl ChangedFile {
         let here = env.expand(path, env.cwd());
         let first = Utf8Path::new(path).components().next();
         let is_ending = matches!(first, Some(Utf8Component::Normal(name)) if name != "~") && !here.exists();
-        let paths = if is_ending { Some(path.into()) } else { here.canonicalize_utf8().ok() };
-        Self { spellings: paths.into_iter().chain([here]).map(|path| normalised(&path)).collect() }
+        let other = if is_ending { path.into() } else { segue::resolved(&here) };
+        Self { spellings: vec![normalised(&other), normalised(&here)] }
     }
 }
 

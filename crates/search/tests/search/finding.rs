@@ -166,6 +166,24 @@ fn a_file_is_found_by_who_changed_it() {
     assert!(changed("art.py", "").is_empty() && changed("README.md", "").is_empty());
 }
 
+#[cfg(unix)]
+#[test]
+fn a_file_that_is_gone_is_found_through_a_link_to_its_folder() {
+    let home = Home::default();
+    home.chat("a").ask("go").call("write", json!({"path": "gone.py", "content": "x"}), "ok");
+    std::os::unix::fs::symlink(home.0.env.cwd(), home.0.env.home().join("link")).unwrap();
+    let file = Some(ChangedFile::new(&home.0.env, "~/link/gone.py"));
+    assert_eq!(ids(&home.ask(&Query { file, ..Query::new("") })), ["a"]);
+}
+
+#[test]
+fn a_path_that_no_file_can_have_is_not_indexed_as_one() {
+    let home = Home::default();
+    home.chat("a").ask("go").call("write", json!({"path": "d/".repeat(3000) + "x.py", "content": "x"}), "ok");
+    let file = Some(ChangedFile::new(&home.0.env, "x.py"));
+    assert!(home.ask(&Query { file, ..Query::new("") }).hits.is_empty());
+}
+
 #[test]
 fn a_conversation_is_one_hit_and_segues_notes_are_none() {
     let home = Home::default();
