@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 use session_core::agent::Hold;
-use session_core::marks::{Origin, VERSION};
-use session_core::write::WriteLock;
+use session_core::marks::Origin;
 use session_core::{Body, NoteKind, Transcript, steps};
 
 use crate::delivery::{Delivery, Onto};
@@ -34,6 +33,8 @@ const OPEN: &str = "it is open in its agent; close it there and try again";
 const NO_SAFE_APPEND: &str = "its store takes no safe append; make a new session with --to";
 const DAMAGED: &str =
     "it is damaged or archived, and its agent might never read what is added; make a new session with --to";
+const RESTRICTED: &str =
+    "a share_with rule holds for the messages and not for it; make a new session with --to";
 const NO_ROOM: &str =
     "the messages do not fit in its model's window; add fewer with --scope, or make a new session with --to";
 
@@ -51,13 +52,14 @@ impl Segue {
     /// Adds to the end of `session` what it lacks of the model's view of `snapshot`.
     ///
     /// This is the one way in which segue changes a session that it did not write. A session that is open,
-    /// damaged or full is refused, as is one whose store has no safe append.
+    /// damaged or full is refused, as is one whose store has no safe append, or that lacks one of the
+    /// snapshot's `share_with` rules.
     pub fn import_into(&self, snapshot: Snapshot, session: &Session, options: &Options) -> Result<HandOff> {
         let refuse = |why| Error::CannotAdd { session: session.reference(), why };
         let target = &session.installation;
         let editor =
             target.agent.writer().and(target.agent.editor()).ok_or_else(|| refuse(NO_SAFE_APPEND))?;
-        let lock = (!options.dry_run).then(|| WriteLock::acquire(self.env())).transpose()?;
+        let lock = self.lock_unless(options.dry_run)?;
         let (row, held) = (session.peek()?, session.read_stored()?);
         let cursor = held.meta.cursor.as_ref().ok_or_else(|| refuse(NO_SAFE_APPEND))?;
         if held.meta.is_stranded || !is_forkable(&held) {
@@ -72,18 +74,14 @@ impl Segue {
         copy.allow_secrets &= !snapshot.masked;
         source.remove_asides();
         copy.scope.inspect(|turns| steps::scope(&mut source, *turns));
-        let origin = Origin {
-            v: VERSION,
-            root: row.root().clone(),
-            from: source.session.clone(),
-            created: self.env().now(),
-            generation: 1,
-            options: copy,
-            restricted_by: Vec::new(),
-        };
+        let origin = Origin { root: row.root().clone(), ..self.origin_from(&source, copy) };
         let workspace = held.meta.workspace.clone().unwrap_or_else(|| self.env().cwd().to_owned());
         let mut delivery =
             Delivery::new(self, target, &source, workspace, origin, session.locator.id.clone(), lock)?;
+        // Rules are recorded at a session's head, which an append does not rewrite.
+        if !self.is_as_restricted(&held, &source) {
+            return Err(refuse(RESTRICTED));
+        }
         delivery.report = source.report;
 
         let has: HashSet<_> = held.entries.iter().map(|entry| entry.id).collect();
