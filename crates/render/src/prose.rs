@@ -23,10 +23,12 @@ pub(crate) fn styled(text: &str) -> Vec<Line> {
             Event::Code(_) => (Tone::Code, source.bytes().take_while(|byte| *byte == b'`').count()),
             _ => continue,
         };
-        tones[range.clone()].fill(None);
-        if let Some(inside) = tones.get_mut(range.start + markup..range.end - markup) {
-            inside.fill(Some(tone));
+        // Markup may nest as deep as the text is long, so what has the tone already is not filled again.
+        if tones.get(range.start) != Some(&Some(tone)) {
+            tones[range.clone()].fill(Some(tone));
         }
+        tones[range.start..][..markup].fill(None);
+        tones[..range.end][range.end - markup..].fill(None);
     }
     let mut at = 0;
     let line = |source: &str| {

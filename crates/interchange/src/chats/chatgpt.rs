@@ -80,7 +80,7 @@ pub fn time(seconds: f64) -> Option<Timestamp> {
 /// The messages that lead to `leaf`, or to the newest. Other branches are edits and retries.
 pub fn read_tree(mapping: BTreeMap<String, Node>, leaf: Option<&str>, report: &mut Report) -> Vec<Message> {
     let nodes = mapping.into_iter().map(|(id, node)| Node { id: Some(id), ..node }).collect();
-    let nodes = branch(nodes, leaf, |node: &Node| {
+    let nodes = branch(nodes, leaf, report, |node: &Node| {
         let created = node.message.as_ref().and_then(|record| time(record.create_time?));
         (node.id.as_deref().unwrap_or_default(), node.parent.as_deref(), created)
     });
@@ -167,6 +167,11 @@ impl Content {
                     if kind.starts_with("image") && uploads.is_empty() =>
                 {
                     blocks.push(Block::Absent("an image".into()));
+                }
+                Shape::Object(Piece { content_type: Some(kind), .. })
+                    if kind.contains("audio") && kind.ends_with("asset_pointer") =>
+                {
+                    blocks.push(Block::Absent("a recording".into()));
                 }
                 _ => {}
             }

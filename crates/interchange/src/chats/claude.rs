@@ -33,7 +33,7 @@ struct File {
 pub fn read(mut records: Vec<Record>, leaf: Option<&str>, report: &mut Report) -> Vec<Message> {
     // Where messages name their parents, the list includes retries.
     if records.iter().any(|record| record.parent_message_uuid.is_some()) {
-        records = branch(records, leaf, |each| {
+        records = branch(records, leaf, report, |each| {
             (each.uuid.as_deref().unwrap_or_default(), each.parent_message_uuid.as_deref(), each.created_at.0)
         });
     }

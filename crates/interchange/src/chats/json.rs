@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use session_core::agent::Row;
 use session_core::read::lenient::{Shape, Time, parse_raw};
 use session_core::text::one_line;
-use session_core::{Error, Report, Result};
+use session_core::{Error, Loss, Report, Result};
 
 use super::{CHATGPT, CLAUDE, Chat, Message, TEXT, chatgpt, claude, messages};
 use crate::items;
@@ -111,9 +111,12 @@ pub fn message(json: &str, number: usize, name: &Utf8Path, report: &mut Report) 
 }
 
 /// The nodes from the root to `leaf`, or to the newest leaf. `link` gives a node's id, parent and time.
+///
+/// Where a parent is missing, the node made just before stands in for it.
 pub(super) fn branch<T>(
     nodes: Vec<T>,
     leaf: Option<&str>,
+    report: &mut Report,
     link: impl Fn(&T) -> (&str, Option<&str>, Option<Timestamp>),
 ) -> Vec<T> {
     let links: Vec<_> = nodes.iter().map(link).collect();
@@ -123,9 +126,19 @@ pub(super) fn branch<T>(
         (0..links.len()).max_by_key(|&place| (!parents.contains(links[place].0), links[place].2))
     };
     let leaf = leaf.and_then(|leaf| places.get(leaf).copied()).or_else(newest);
-    let ancestors = std::iter::successors(leaf, |&place| places.get(links[place].1?).copied());
+    let mut by_age: Vec<_> = (0..links.len()).filter(|&place| links[place].2.is_some()).collect();
+    by_age.sort_by_key(|&place| links[place].2);
+    // A site may name a root that it does not store, which is then the parent of every first message.
+    let root = by_age.first().and_then(|&oldest| links[oldest].1);
+    let parent = |&place: &usize| {
+        let (_, parent, time) = links[place];
+        places.get(parent?).copied().or_else(|| {
+            let older = by_age[..by_age.partition_point(|&other| links[other].2 < time)].last();
+            older.copied().filter(|_| parent != root).inspect(|_| report.add(Loss::RelinkedRecord, 1))
+        })
+    };
     let mut seen = HashSet::new();
-    let path: Vec<_> = ancestors.take_while(|place| seen.insert(*place)).collect();
+    let path: Vec<_> = std::iter::successors(leaf, parent).take_while(|place| seen.insert(*place)).collect();
     let mut nodes: Vec<_> = nodes.into_iter().map(Some).collect();
     path.into_iter().rev().filter_map(|place| nodes[place].take()).collect()
 }

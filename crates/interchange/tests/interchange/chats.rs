@@ -1,5 +1,7 @@
 use insta::assert_snapshot;
 use segue::Action;
+use serde_json::json;
+use session_core::Loss;
 use testkit::outline;
 
 use crate::{World, sample, words, zip};
@@ -16,6 +18,33 @@ fn reads_each_form() {
     ] {
         assert_snapshot!(name, outline(&world.read(sample(name)).transcript));
     }
+}
+
+#[test]
+fn a_gap_in_a_chat_hides_nothing_above_it_and_revives_no_edited_start() {
+    let message = |id: u8, parent: &str, text: &str| {
+        let (sender, time) =
+            (if text == "reply" { "assistant" } else { "human" }, format!("2026-12-01T10:0{id}:00Z"));
+        json!({"uuid": id.to_string(), "parent_message_uuid": parent, "sender": sender, "created_at": time, "text": text})
+    };
+    let messages = [
+        message(1, "root", "edited"),
+        message(2, "root", "first"),
+        message(3, "2", "reply"),
+        message(5, "4", "last"),
+    ];
+    let read = World::new().read(json!({"chat_messages": messages}).to_string()).transcript;
+    assert_eq!(read.entries.iter().map(|entry| entry.text()).collect::<Vec<_>>(), ["first", "reply", "last"]);
+    assert_eq!(read.report.count(Loss::RelinkedRecord), 1);
+}
+
+#[test]
+fn a_spoken_message_keeps_its_words_and_reports_its_recording() {
+    let parts = json!([{"content_type": "audio_transcription", "text": "Hello"}, {"content_type": "audio_asset_pointer"}]);
+    let message = json!({"author": {"role": "user"}, "content": {"parts": parts}});
+    let read = World::new().read(json!({"mapping": {"a": {"message": message}}}).to_string()).transcript;
+    assert!(read.entries[0].text().starts_with("Hello"));
+    assert_eq!(read.report.count(Loss::MediaDropped), 1);
 }
 
 #[test]
