@@ -93,11 +93,14 @@ pub fn become_agent(session: &Session, launch: &Launch) -> Outcome {
     #[cfg(unix)]
     return Err(std::os::unix::process::CommandExt::exec(&mut process)).with_context(cannot_start);
     #[cfg(not(unix))]
-    Ok(process
-        .status()
-        .with_context(cannot_start)?
-        .code()
-        .and_then(|code| u8::try_from(code).ok())
-        .unwrap_or(1)
-        .into())
+    {
+        leave_interrupts_to_child();
+        let code = process.status().with_context(cannot_start)?.code();
+        Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1).into())
+    }
+}
+
+/// Ctrl-C reaches segue too. Were it to end, the shell and the child would both read the terminal.
+pub fn leave_interrupts_to_child() {
+    ctrlc::set_handler(|| {}).ok();
 }

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use anstream::AutoStream;
 use segue::Env;
 
-use crate::output;
+use crate::{launch, output};
 
 /// Runs `write` on the pager if stdout is a terminal, else on stdout. Styles are dropped where they would not show.
 pub fn page<T>(env: &Env, write: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
@@ -27,7 +27,7 @@ pub fn page<T>(env: &Env, write: impl FnOnce(&mut dyn Write) -> io::Result<T>) -
 /// `PAGER` is split into words as a shell would, but no shell runs it.
 fn start(env: &Env) -> Option<Child> {
     let chosen = env.vars().find(|(name, _)| *name == "PAGER").map(|(_, value)| value.to_string_lossy());
-    let words = shlex::split(chosen.as_deref().unwrap_or("less"))?;
+    let words = shlex::split(&chosen.as_deref().unwrap_or("less").replace(std::path::MAIN_SEPARATOR, "/"))?;
     let (program, arguments) = words.split_first()?;
     let mut command = Command::new(program);
     // Keep colours, and stay out of the way of what fits on one screen.
@@ -36,5 +36,5 @@ fn start(env: &Env) -> Option<Child> {
     if let (Err(error), Some(_)) = (&started, &chosen) {
         output::warning(format_args!("cannot start PAGER ({program}): {error}"));
     }
-    started.ok()
+    started.ok().inspect(|_| launch::leave_interrupts_to_child())
 }

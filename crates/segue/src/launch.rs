@@ -2,7 +2,7 @@ use std::fmt;
 
 use camino::Utf8Path;
 use session_core::env::Command;
-use session_core::text::shell_word;
+use session_core::text::{printable, shell_word};
 
 use crate::{Result, Session};
 
@@ -15,12 +15,13 @@ pub struct LaunchOptions {
     pub arguments: Vec<String>,
 }
 
-/// The command that resumes a session. It displays as a line to paste into a POSIX shell.
+/// The command that resumes a session. It displays as a line to paste: into PowerShell on Windows, and
+/// elsewhere into a POSIX shell.
 ///
 /// ```
 /// use segue::core::env::Command;
 /// let command = Command { cwd: Some("/my shop".into()), ..Command::new(["pi", "--session", "1"]) };
-/// assert_eq!(segue::Launch(command).to_string(), "cd '/my shop' && pi --session 1");
+/// assert_eq!(segue::Launch(command).for_posix(), "cd '/my shop' && pi --session 1");
 /// ```
 #[derive(Debug, Clone)]
 pub struct Launch(pub Command);
@@ -40,11 +41,45 @@ impl Session {
     }
 }
 
+impl Launch {
+    /// As a line for a POSIX shell.
+    pub fn for_posix(&self) -> String {
+        let Command { argv, cwd, vars, .. } = &self.0;
+        let cwd = cwd.iter().map(|cwd| format!("cd {} &&", shell_word(cwd.as_str())));
+        let vars = vars.iter().map(|(name, value)| format!("{name}={}", shell_word(value)));
+        cwd.chain(vars).chain(argv.iter().map(|word| shell_word(word).into())).collect::<Vec<_>>().join(" ")
+    }
+
+    /// As a line for PowerShell 5.1 or later.
+    ///
+    /// ```
+    /// use segue::core::env::Command;
+    /// let command = Command { cwd: Some("Jo's $(shop)".into()), ..Command::new(["pi", "--session", "1"]) };
+    /// let line = "cd -LiteralPath 'Jo''s $(shop)' -ErrorAction Stop; & 'pi' '--session' '1'";
+    /// assert_eq!(segue::Launch(command).for_powershell(), line);
+    /// ```
+    pub fn for_powershell(&self) -> String {
+        let Command { argv, cwd, vars, .. } = &self.0;
+        let cwd = cwd
+            .iter()
+            .map(|cwd| format!("cd -LiteralPath {} -ErrorAction Stop;", powershell_word(cwd.as_str())));
+        let vars = vars.iter().map(|(name, value)| format!("$env:{name} = {};", powershell_word(value)));
+        let words = argv.iter().map(|word| powershell_word(word));
+        cwd.chain(vars).chain(["&".into()]).chain(words).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// PowerShell takes curly quotes for straight ones. Control characters are in no Windows path.
+fn powershell_word(word: &str) -> String {
+    let times = |c| if matches!(c, '\'' | '\u{2018}'..='\u{201b}') { 2 } else { usize::from(c != '\n') };
+    format!(
+        "'{}'",
+        printable(word).chars().flat_map(|c| std::iter::repeat_n(c, times(c))).collect::<String>()
+    )
+}
+
 impl fmt::Display for Launch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Command { argv, cwd, vars, .. } = &self.0;
-        cwd.iter().try_for_each(|cwd| write!(f, "cd {} && ", shell_word(cwd.as_str())))?;
-        vars.iter().try_for_each(|(name, value)| write!(f, "{name}={} ", shell_word(value)))?;
-        f.write_str(&argv.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "))
+        f.write_str(&if cfg!(windows) { self.for_powershell() } else { self.for_posix() })
     }
 }

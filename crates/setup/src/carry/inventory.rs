@@ -7,6 +7,7 @@ use segue::core::config::{Config, Format, Place, Scope};
 use segue::core::read::files;
 use segue::core::tools::Kind as ToolKind;
 use segue::core::{AgentId, Error, Result};
+use segue::resolved;
 use segue::{Installation, Segue};
 use serde::Serialize;
 
@@ -83,7 +84,7 @@ impl Side {
                 agent.name()
             ))
         })?;
-        let project = Some(real(env.cwd())).filter(|root| *root != real(home));
+        let project = Some(resolved(env.cwd())).filter(|root| *root != resolved(home));
         Ok(Self {
             id: agent.id(),
             config,
@@ -103,7 +104,7 @@ impl Side {
     /// Whether a link takes one of the project's files out of it. A repository is not trusted with other files.
     pub fn escapes(&self, place: &Place, path: &Utf8Path) -> bool {
         let is_inside =
-            |path: &Utf8Path| self.project.as_ref().is_some_and(|root| real(path).starts_with(root));
+            |path: &Utf8Path| self.project.as_ref().is_some_and(|root| resolved(path).starts_with(root));
         let is_projects = place.path.ancestors().skip(1).any(is_inside);
         place.scope == Scope::Project && is_projects && !is_inside(path)
     }
@@ -112,7 +113,7 @@ impl Side {
     pub fn items(&self, edits: &mut Edits, kind: Kind) -> Result<Vec<Item>> {
         let (config, mut items) = (&self.config, Vec::new());
         let mut add = |name: &str, path: &Utf8Path, place: &Place| {
-            let (name, real_path, path, scope) = (name.into(), real(path), path.into(), place.scope);
+            let (name, real_path, path, scope) = (name.into(), resolved(path), path.into(), place.scope);
             items.push(Item { agent: self.id, kind, scope, name, path, real_path, place: place.clone() });
         };
         let mut prompts = |folders: &[Place], format: Format, depth: usize| -> Result<()> {
@@ -176,11 +177,4 @@ fn below(
         Some((name, path))
     };
     Ok(found.into_iter().filter_map(named).collect())
-}
-
-/// `path` with links resolved, as far as it exists.
-pub fn real(path: &Utf8Path) -> Utf8PathBuf {
-    let resolve =
-        |above: &Utf8Path| Some(above.canonicalize_utf8().ok()?.join(path.strip_prefix(above).ok()?));
-    path.ancestors().find_map(resolve).map_or_else(|| path.to_owned(), |path| path.components().collect())
 }

@@ -3,10 +3,10 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use segue::core::config::Format;
 use segue::core::{Error, IoContext, Result};
+use segue::resolved;
 
 use super::Job;
 use super::files::{Converted, File};
-use super::inventory::real;
 use super::prompt::{self, Prompt};
 use crate::edit;
 
@@ -54,7 +54,7 @@ fn manifest(path: &Utf8Path, name: &str, notes: &mut Vec<String>) -> Result<Stri
 
 /// The files in a skill's folder. A link is followed only to another of them: the rest could be anything.
 pub fn contents(folder: &Utf8Path, notes: &mut Vec<String>) -> Result<Vec<Utf8PathBuf>> {
-    let (root, mut bytes) = (real(folder), 0);
+    let (root, mut bytes) = (resolved(folder), 0);
     let (mut files, mut pending) = (Vec::new(), vec![Utf8PathBuf::new()]);
     while let Some(below) = pending.pop() {
         let current = folder.join(&below);
@@ -65,7 +65,7 @@ pub fn contents(folder: &Utf8Path, notes: &mut Vec<String>) -> Result<Vec<Utf8Pa
                 pending.extend((entry.file_name() != ".git").then_some(name));
             } else if entry.file_name().starts_with(TEMPORARY) {
                 continue;
-            } else if path.is_file() && real(path).starts_with(&root) {
+            } else if path.is_file() && resolved(path).starts_with(&root) {
                 bytes += path.metadata().at("read", path)?.len();
                 files.push(name);
             } else {
