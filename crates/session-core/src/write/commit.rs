@@ -6,6 +6,7 @@ use super::{Content, Plan, Step, WriteLock};
 use crate::env::Command;
 use crate::{Error, IoContext, Result};
 
+#[expect(clippy::large_enum_variant, reason = "a plan has few steps")]
 enum Ready<'a> {
     File(Staged),
     Other(Step<'a>),

@@ -1,7 +1,7 @@
 //! Files that are written under a hidden name, and appear whole.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::mpsc;
 use std::thread;
 
@@ -9,6 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use tempfile::TempPath;
 
 use super::Content;
+use crate::read::files;
 use crate::{Error, IoContext, Result};
 
 pub(super) fn private_options() -> OpenOptions {
@@ -48,54 +49,37 @@ pub(super) enum Replaces {
 }
 
 /// A file that is removed when dropped, unless it is published.
+///
+/// It is open only while it is written: a plan may have more files than a process can keep open.
 pub(super) struct Staged {
     pub path: Utf8PathBuf,
     pub replaces: Replaces,
-    file: File,
     temporary: TempPath,
 }
 
 impl Staged {
     /// Starts the file that will be `path`. One that is appended to starts as a copy.
     pub fn create(temporary: &Utf8Path, path: Utf8PathBuf, replaces: Replaces) -> Result<Self> {
-        let file =
-            private_options().read(true).write(true).create_new(true).open(temporary).at("write", &path)?;
+        let mut file = private_options().write(true).create_new(true).open(temporary).at("write", &path)?;
         let temporary = TempPath::try_from_path(temporary).at("write", &path)?;
-        let mut staged = Self { path, replaces, file, temporary };
-        if replaces != Replaces::Nothing {
-            staged.inherit().at("write", &staged.path)?;
+        if let Replaces::Unchanged(length) = replaces {
+            io::copy(&mut files::open(&path)?.take(length), &mut file).at("write", &path)?;
         }
-        Ok(staged)
-    }
-
-    fn inherit(&mut self) -> io::Result<()> {
-        if let Ok(metadata) = self.path.metadata() {
-            self.file.set_permissions(metadata.permissions())?;
-        }
-        if let Replaces::Unchanged(length) = self.replaces {
-            io::copy(&mut File::open(&self.path)?.take(length), &mut self.file)?;
-        }
-        Ok(())
+        Ok(Self { path, replaces, temporary })
     }
 
     /// Adds content, on a line of its own.
     pub fn write(&mut self, content: Content<'_>) -> Result<()> {
-        self.end_line().and_then(|()| write_synced(&self.file, content)).at("write", &self.path)
+        let file = File::options().read(true).write(true).open(&self.temporary).at("write", &self.path)?;
+        end_line(&file).and_then(|()| write_synced(&file, content)).at("write", &self.path)
     }
 
-    fn end_line(&mut self) -> io::Result<()> {
-        let mut last = [b'\n'];
-        if self.file.stream_position()? > 0 {
-            self.file.seek_relative(-1)?;
-            self.file.read_exact(&mut last)?;
-        }
-        if last == [b'\n'] { Ok(()) } else { self.file.write_all(b"\n") }
-    }
-
-    /// Gives the file its name.
+    /// Gives the file its name, and the permissions of the one that it replaces.
     pub fn publish(self) -> Result<()> {
-        let Self { path, replaces, file, temporary } = self;
-        drop(file);
+        let Self { path, replaces, temporary } = self;
+        if let Some(old) = path.metadata().ok().filter(|_| replaces != Replaces::Nothing) {
+            fs::set_permissions(&temporary, old.permissions()).at("write", &path)?;
+        }
         let published = match replaces {
             Replaces::Unchanged(length) if path.metadata().at("read", &path)?.len() != length => {
                 return Err(Error::Changed { path });
@@ -113,6 +97,16 @@ impl Staged {
     pub fn keep(mut self) {
         self.temporary.disable_cleanup(true);
     }
+}
+
+/// Moves to the end of the file, and ends its last line.
+fn end_line(mut file: &File) -> io::Result<()> {
+    let mut last = [b'\n'];
+    if file.seek(SeekFrom::End(0))? > 0 {
+        file.seek_relative(-1)?;
+        file.read_exact(&mut last)?;
+    }
+    if last == [b'\n'] { Ok(()) } else { file.write_all(b"\n") }
 }
 
 /// Removes folders that a failed write created, if they are empty.
@@ -166,5 +160,24 @@ impl<F: FnMut()> Write for Progress<'_, F> {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_staged_file_is_not_kept_open() {
+        use std::os::unix::fs::MetadataExt;
+        let folder = tempfile::tempdir().unwrap();
+        let path = Utf8Path::from_path(folder.path()).unwrap().join("a");
+        let mut staged = Staged::create(&path, path.clone(), Replaces::Nothing).unwrap();
+        staged.write(Content::bytes("1")).unwrap();
+        staged.write(Content::bytes("2")).unwrap();
+        let identity = |file: fs::Metadata| (file.dev(), file.ino());
+        let open = fs::read_dir("/dev/fd").unwrap().flatten().flat_map(|each| fs::metadata(each.path()));
+        assert!(open.map(identity).all(|each| each != identity(path.metadata().unwrap())));
+        assert_eq!(fs::read(&path).unwrap(), b"1\n2");
     }
 }
