@@ -44,7 +44,7 @@ fn folder_name(workspace: &str) -> String {
 
 /// The folder beside a session's file that holds its saved outputs and sub-agents.
 pub fn sidecar(session: &Locator) -> Utf8PathBuf {
-    session.path.with_extension("")
+    session.path.with_file_name(session.id.as_str())
 }
 
 /// The second copy of a title that `/rename` writes.
@@ -66,11 +66,7 @@ pub fn is_subagent(name: &str) -> bool {
 pub fn files_of(env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
     let wanted =
         |name: &str| name.strip_suffix(".jsonl").is_some_and(|id| !is_subagent(id) && query.matches(id));
-    let paths = files::walk(&root(env).join("projects"), 1, &wanted)?;
-    Ok(paths
-        .into_iter()
-        .filter_map(|path| Some(Locator::new(path.file_stem()?.parse().ok()?, path)))
-        .collect())
+    files::walk(&root(env).join("projects"), 1, &wanted).map(files::named_by_id)
 }
 
 impl Store for Claude {

@@ -130,3 +130,13 @@ fn a_session_is_busy_only_while_its_process_lives() {
         );
     }
 }
+
+#[test]
+fn a_folder_named_like_a_loose_file_is_not_its_sidecar() {
+    let scratch = Scratch::new();
+    let (kept, path) = (scratch.write("shop/main.rs", ""), scratch.write("shop.jsonl", ""));
+    let session = session_core::agent::Locator::new("s1".parse().unwrap(), &path);
+    let plan = Claude.editor().unwrap().delete(&scratch.env, &session).unwrap();
+    session_core::write::WriteLock::acquire(&scratch.env).unwrap().commit(plan).unwrap();
+    assert_eq!((kept.exists(), path.exists()), (true, false));
+}

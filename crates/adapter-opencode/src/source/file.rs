@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use session_core::agent::{IdQuery, Locator};
 use session_core::read::files;
 use session_core::read::lenient::parse_raw;
-use session_core::{Error, Result};
+use session_core::{Error, Result, SessionId};
 
 use super::{Header, Stored, StoredPart};
 use crate::Version;
@@ -45,9 +45,10 @@ pub fn legacy_sessions(data_folder: &Utf8Path, query: IdQuery<'_>) -> Result<Vec
 pub fn legacy_files(session: &Locator) -> Vec<Utf8PathBuf> {
     let Some(storage) = storage_of(&session.path) else { return vec![session.path.clone()] };
     let messages = storage.join("message").join(session.id.as_str());
-    let parts = json_files(&messages)
-        .into_iter()
-        .filter_map(|path| Some(storage.join("part").join(path.file_stem()?)));
+    // The stem of `...json` would name the whole store.
+    let parts = json_files(&messages).into_iter().filter_map(|path| {
+        Some(storage.join("part").join(path.file_stem()?.parse::<SessionId>().ok()?.as_str()))
+    });
     [session.path.clone(), messages].into_iter().chain(parts).collect()
 }
 

@@ -75,6 +75,12 @@ fn reads_the_files_from_before_sqlite() {
     assert_eq!(model_view(&transcript.entries), ["user: msg_b", "assistant: msg_a"]);
     assert!(transcript.meta.is_stranded && transcript.meta.cursor.is_none());
     assert_eq!(OpenCode.store().peek(&env, &session).unwrap().first_message, "msg_b");
+
+    write("message/ses_1/..", json!({}));
+    let other = write("session/global/ses_2", json!({}));
+    let plan = OpenCode.editor().unwrap().delete(&env, &session).unwrap();
+    session_core::write::WriteLock::acquire(&env).unwrap().commit(plan).unwrap();
+    assert_eq!(files::walk(&env.home().join("moved"), 4, &|_| true).unwrap(), [other]);
 }
 
 #[test]
