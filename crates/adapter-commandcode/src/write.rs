@@ -88,10 +88,9 @@ fn message(entry: &Entry) -> Value {
         return json!({"type": "message", "message": {"role": "user", "content": content.collect::<Value>(), "meta": meta}});
     };
     let text = (!reply.text.is_empty()).then(|| json!({"type": "text", "text": reply.text}));
-    let calls = reply
-        .calls
-        .iter()
-        .map(|call| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.input}));
+    let calls = reply.calls.iter().map(
+        |call| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.input.to_value()}),
+    );
     let content: Value = text.into_iter().chain(calls).collect();
     json!({"type": "message", "message": {"role": "assistant", "content": content, "meta": {"source": "model"}}})
 }

@@ -30,7 +30,7 @@ pub fn start(call: &Call) -> Value {
         "sessionUpdate": "tool_call",
         "toolCallId": call.id,
         "title": call.name,
-        "rawInput": call.input,
+        "rawInput": call.input.to_value(),
         "_meta": {"x.ai/tool": {"version": 1, "name": call.name}},
     })
 }

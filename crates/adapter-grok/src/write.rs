@@ -77,8 +77,9 @@ fn new_summary(batch: &Batch<'_>, model: &str) -> Value {
 /// For each entry, the index of the next prompt. `/rewind` needs the same numbers in both logs.
 fn prompt_indexes(batch: &Batch<'_>) -> Vec<u64> {
     let first = batch.after.and_then(|(_, cursor)| cursor.sequence).unwrap_or(0);
-    let number =
-        |next: &mut u64, entry: &Entry| Some(std::mem::replace(next, *next + u64::from(entry.is_prompt())));
+    let number = |next: &mut u64, entry: &Entry| {
+        Some(std::mem::replace(next, next.saturating_add(entry.is_prompt().into())))
+    };
     batch.entries.iter().scan(first, number).collect()
 }
 

@@ -119,7 +119,7 @@ fn write(db: &Connection, batch: &Batch<'_>) -> rusqlite::Result<bool> {
     )?;
     let mut latest = end.sequence.map_or(0, |micros| micros as i64);
     let mut add = |time: Timestamp, [active, compacted]: [bool; 2], row: NewRow<'_>| {
-        latest = time.as_microsecond().max(latest + 1);
+        latest = time.as_microsecond().max(latest.saturating_add(1));
         let NewRow { role, content, calls, answers, reasoning } = row;
         let (call, tool) = answers.map(|call| (&call.id, &call.name)).unzip();
         let finish = (role == "assistant").then_some(if calls.is_some() { "tool_calls" } else { "stop" });

@@ -32,7 +32,7 @@ impl Editor for Jcode {
         let step = match lines.and_then(|lines| Some((lines.length, lines.into_iter().last()?.1))) {
             Some((length, mut meta)) => {
                 meta.set("custom_title", title);
-                let line = serde_json::json!({"meta": meta});
+                let line = std::collections::BTreeMap::from([("meta", meta)]);
                 Step::Append { path, length, content: Content::new(move |out| Lines::write_one(out, &line)) }
             }
             None => edit_document(&session.path, |snapshot| snapshot.set("custom_title", title))?,

@@ -32,7 +32,7 @@ impl Editor for Flavor {
             fork.before.map(|prompt| prompt.position).or(meta.cursor.as_ref().map(|cursor| cursor.length));
         messages.truncate(end.map_or(usize::MAX, |end| end as usize));
 
-        let start = messages.first().map_or(0, |(time, _)| time - 1).max(0);
+        let start = messages.first().map_or(0, |(time, _)| time.saturating_sub(1)).max(0);
         let last = messages.last().map_or(start, |(time, _)| *time);
         let messages: Option<Vec<_>> = messages.into_iter().map(|(_, message)| message).collect();
         let Some(messages) =

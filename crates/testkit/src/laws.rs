@@ -4,8 +4,8 @@ use session_core::agent::{Agent, Batch, Fork, IdQuery, Locator};
 use session_core::marks::{CopyOptions, Origin, Receipt, Tag, VERSION};
 use session_core::steps::{Handover, Target};
 use session_core::tools::Lowering;
-use session_core::write::{Plan, WriteLock};
-use session_core::{Cursor, Entry, EntryId, SessionId, SessionRef, Transcript};
+use session_core::write::{Plan, Step, WriteLock};
+use session_core::{Body, Call, Cursor, Entry, EntryId, Input, Reply, SessionId, SessionRef, Transcript};
 
 use crate::generate::{self, check};
 use crate::{Scratch, model_view, profile};
@@ -18,6 +18,7 @@ pub fn check_all(agent: &dyn Agent, scratch: impl Fn() -> Scratch) {
     check(CASES, generate::transcript(), |source| {
         what_is_written_reads_back(&Lab::new(agent, scratch()), source)
     });
+    any_number_can_be_written(&Lab::new(agent, scratch()));
     if agent.editor().is_some() {
         let two = (generate::transcript(), generate::transcript());
         check(CASES / 2, two, |(first, more)| {
@@ -39,6 +40,26 @@ fn what_is_written_reads_back(lab: &Lab<'_>, mut source: Transcript) {
     assert_eq!((row.title.as_str(), copy.title().as_str()), (TITLE, TITLE));
     let first = source.prompts().next().unwrap().text();
     assert_eq!(generate::codewords(&row.first_message), generate::codewords(&first));
+}
+
+/// JSON has numbers that no float can hold.
+fn any_number_can_be_written(lab: &Lab<'_>) {
+    let call = Call::opaque("c", "count", Input::parse(r#"{"to":1e999}"#));
+    let reply = Body::Reply(Reply { calls: vec![call], ..Reply::default() });
+    let (author, id) = (lab.origin.root.agent, lab.new_id());
+    let mut entries = vec![Entry::new(EntryId::new(author, b"1"), author, reply)];
+    lab.prepare(&id, None, &mut entries);
+    let mut written = Vec::new();
+    for step in lab.encode(&id, None, &entries, &mut None).steps {
+        match step {
+            Step::Create { content, .. } | Step::Import { document: content, .. } => {
+                content.write_to(&mut written).unwrap()
+            }
+            Step::Transact(_) => return,
+            _ => {}
+        }
+    }
+    assert!(String::from_utf8(written).unwrap().contains("1e999"));
 }
 
 fn appends_and_forks_keep_every_entry(lab: &Lab<'_>, mut first: Transcript, more: Transcript) {

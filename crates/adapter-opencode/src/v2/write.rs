@@ -113,7 +113,7 @@ fn tool(call: &Call, time: i64) -> Value {
         });
         json!({"status": "completed", "content": content.collect::<Value>(), "metadata": card(call)})
     };
-    state["input"] = json!(call.input);
+    state["input"] = call.input.to_value();
     json!({"type": "tool", "id": call.id, "name": call.name, "state": state, "time": {"created": time, "ran": time, "completed": time}})
 }
 

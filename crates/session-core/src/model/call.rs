@@ -183,6 +183,17 @@ impl Input {
         }
     }
 
+    /// The arguments as a tree, for `json!`, which panics on JSON that no tree can hold. That becomes free text.
+    ///
+    /// ```
+    /// use session_core::Input;
+    /// assert_eq!(Input::parse(r#"{"n":1}"#).to_value()["n"], 1);
+    /// assert_eq!(Input::parse(r#"{"n":1e999}"#).to_value()["input"], r#"{"n":1e999}"#);
+    /// ```
+    pub fn to_value(&self) -> serde_json::Value {
+        serde_json::to_value(self).unwrap_or_else(|_| serde_json::json!({"input": self.as_str()}))
+    }
+
     /// The free text, also after an agent has stored it as `{"input": …}`.
     pub fn free_text(&self) -> Option<Cow<'_, str>> {
         match self {
