@@ -92,7 +92,5 @@ fn in_history(root: &Utf8Path, id: &str) -> Option<Utf8PathBuf> {
 }
 
 fn folder(uri: &str) -> Option<Utf8PathBuf> {
-    let path = percent_encoding::percent_decode_str(uri.strip_prefix("file://")?).decode_utf8().ok()?;
-    let has_drive = matches!(path.as_bytes(), [b'/', _, b':', ..]);
-    Some(path[usize::from(has_drive)..].into())
+    files::path_in_url(uri).map(Into::into)
 }

@@ -46,8 +46,7 @@ impl Editor for Claude {
             cursor.leaf =
                 place_at(&files::open(&source.path)?, prompt.position).at("read", &source.path)?.parent_uuid;
         }
-        let session =
-            store::new_session(env, &workspace.canonicalize_utf8().unwrap_or_else(|_| workspace.clone()), id);
+        let session = store::new_session(env, &files::resolved(workspace), id);
         let (old_folder, new_folder) = (store::sidecar(source), store::sidecar(&session));
 
         // The fork has its own saved outputs and sub-agents, so that it outlives the original.
@@ -62,6 +61,7 @@ impl Editor for Claude {
         let changes = [
             (format!("\"sessionId\":\"{}\"", source.id), format!("\"sessionId\":\"{id}\"")),
             (format!("/{}/tool-results/", source.id), format!("/{id}/tool-results/")),
+            (format!(r"\\{}\\tool-results\\", source.id), format!(r"\\{id}\\tool-results\\")),
             // The picker hides headless sessions.
             ("\"entrypoint\":\"sdk-cli\"".into(), "\"entrypoint\":\"cli\"".into()),
         ];

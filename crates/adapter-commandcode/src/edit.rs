@@ -10,14 +10,11 @@ use session_core::{Cursor, Env, Error, Result};
 use crate::{CommandCode, read, store, write};
 
 impl Editor for CommandCode {
-    /// A running Command Code would go on from the old leaf. It has several names.
+    /// A running Command Code would go on from the old leaf. It has several names; on Windows, `cmd` is the shell.
     fn hold(&self, env: &Env, _: &Locator, workspace: Option<&Utf8Path>) -> Hold {
-        let names = ["command-code", "commandcode", "cmdc", "cmd"];
-        if names.iter().any(|name| env.is_running_in(name, workspace)) {
-            Hold::Busy
-        } else {
-            Hold::Free(None)
-        }
+        let mut names =
+            ["command-code", "commandcode", "cmdc"].into_iter().chain(cfg!(unix).then_some("cmd"));
+        if names.any(|name| env.is_running_in(name, workspace)) { Hold::Busy } else { Hold::Free(None) }
     }
 
     fn fork<'a>(&self, _: &Env, _: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {

@@ -73,13 +73,12 @@ pub fn workspace_of(env: &Env, file: &Utf8Path, hash: Option<&str>) -> Option<Ut
 
 /// The folder that Gemini will use for `workspace`, and the steps that make it so.
 pub fn claim(env: &Env, workspace: &Utf8Path) -> Result<(Utf8PathBuf, Vec<Step<'static>>)> {
-    let folder = projects_folder(env).join(slug_for(env, workspace));
+    // On Windows, Gemini knows a workspace by its path in lower case.
+    let known_as = if cfg!(windows) { workspace.as_str().to_lowercase() } else { workspace.to_string() };
+    let folder = projects_folder(env).join(slug_for(env, known_as.as_ref()));
     let mut steps = Vec::new();
     if owner_of(&folder).is_none() {
-        steps.push(Step::Replace {
-            path: folder.join(MARKER),
-            content: Content::bytes(workspace.to_string()),
-        });
+        steps.push(Step::Replace { path: folder.join(MARKER), content: Content::bytes(known_as) });
     }
     // Gemini moves an old version's sessions over only into a folder that is still empty.
     if subfolders(&folder).unwrap_or_default().iter().all(|path| path.ends_with(MARKER)) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use session_core::marks::Mark;
+use session_core::read::files;
 use session_core::read::lenient::{Word, parse_raw};
 use session_core::tools::{command_line, diff};
 use session_core::{Call, Effect, Replacement};
@@ -83,9 +84,11 @@ impl Event<'_> {
             }
             "ImageView" if self.id.starts_with(IN_SCRIPT) => {
                 let url: String = parse_raw(self.path).unwrap_or_default();
-                let path = percent_encoding::percent_decode_str(url.trim_start_matches("file://"))
-                    .decode_utf8_lossy();
-                vec![Effect::Read { path: path.into(), offset: None, limit: None }]
+                vec![Effect::Read {
+                    path: files::path_in_url(&url).unwrap_or(url),
+                    offset: None,
+                    limit: None,
+                }]
             }
             "FileChange" | "patch_apply_end"
                 if self.success != Some(false)

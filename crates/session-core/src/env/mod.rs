@@ -63,6 +63,11 @@ pub struct Process {
 
 impl Process {
     /// Whether it is `program`, or an interpreter that runs it.
+    ///
+    /// ```
+    /// let argv = vec!["/Python.app/Contents/MacOS/Python".into(), "/bin/demo".into()];
+    /// assert!(session_core::env::Process { argv, ..Default::default() }.is("demo"));
+    /// ```
     pub fn is(&self, program: &str) -> bool {
         let mut words = self
             .argv
@@ -70,7 +75,8 @@ impl Process {
             .filter(|word| !word.starts_with('-'))
             .map(|word| Utf8Path::new(word.trim()).file_stem());
         match words.next().flatten() {
-            Some("node" | "bun" | "python" | "python3") => words.next().flatten() == Some(program),
+            // macOS runs every Python as `Python`.
+            Some("node" | "bun" | "python" | "python3" | "Python") => words.next().flatten() == Some(program),
             name => name == Some(program),
         }
     }
@@ -129,12 +135,17 @@ impl Env {
             Error::Refused("cannot find the home folder; set HOME to a path in UTF-8".into())
         })?;
         let cwd = std::env::current_dir().ok().and_then(utf8).unwrap_or_else(|| home.clone());
-        Ok(Self { home, cwd, vars: Arc::new(std::env::vars_os().collect()), system: Arc::new(Host) })
+        Ok(Self {
+            home,
+            cwd,
+            vars: Arc::new(std::env::vars_os().map(|(name, value)| (spelling(name), value)).collect()),
+            system: Arc::new(Host),
+        })
     }
 
     /// The same, with a variable set.
     pub fn with_var(mut self, name: &str, value: impl Into<OsString>) -> Self {
-        Arc::make_mut(&mut self.vars).insert(name.into(), value.into());
+        Arc::make_mut(&mut self.vars).insert(spelling(name), value.into());
         self
     }
 
@@ -160,7 +171,7 @@ impl Env {
 
     /// A variable, unless it is unset or empty.
     pub fn var(&self, name: &str) -> Option<&str> {
-        self.vars.get(std::ffi::OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
+        self.vars.get(&spelling(name))?.to_str().filter(|value| !value.is_empty())
     }
 
     /// Every variable, for a child process.
@@ -248,6 +259,11 @@ impl Env {
             Err(cause) => Err(Error::Program { program, cause: cause.to_string() }),
         }
     }
+}
+
+/// Windows ignores the case of a variable's name, and spells `PATH` as `Path`.
+fn spelling(name: impl Into<OsString>) -> OsString {
+    if cfg!(windows) { name.into().to_ascii_uppercase() } else { name.into() }
 }
 
 impl Output {

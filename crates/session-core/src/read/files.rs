@@ -91,6 +91,24 @@ fn collect(
     Ok(())
 }
 
+/// `path` without links, as an agent would name it: on Windows, without `\\?\`. One that is gone stays as it is.
+pub fn resolved(path: &Utf8Path) -> Utf8PathBuf {
+    dunce::canonicalize(path).ok().and_then(|real| real.try_into().ok()).unwrap_or_else(|| path.to_owned())
+}
+
+/// The path in a `file:` URL.
+///
+/// ```
+/// use session_core::read::files::path_in_url;
+/// assert_eq!(path_in_url("file:///my%20shop").unwrap(), "/my shop");
+/// assert_eq!(path_in_url("file:///c%3A/shop").unwrap(), "c:/shop");
+/// ```
+pub fn path_in_url(url: &str) -> Option<String> {
+    let path = percent_encoding::percent_decode_str(url.strip_prefix("file://")?).decode_utf8().ok()?;
+    let has_drive = matches!(path.as_bytes(), [b'/', _, b':', ..]);
+    Some(path[usize::from(has_drive)..].into())
+}
+
 /// The sessions in files that are named `<id>.<extension>`.
 pub fn named_by_id(paths: Vec<Utf8PathBuf>) -> Vec<Locator> {
     paths.into_iter().filter_map(|path| Some(Locator::new(path.file_stem()?.parse().ok()?, &path))).collect()

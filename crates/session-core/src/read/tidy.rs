@@ -90,7 +90,8 @@ fn drop_segue_commands(entries: &mut Vec<Entry>) {
 }
 
 fn runs_segue(command: &str) -> bool {
-    command.split_whitespace().next().is_some_and(|program| program.rsplit('/').next() == Some("segue"))
+    let program = command.split_whitespace().next().and_then(|path| path.rsplit(['/', '\\']).next());
+    matches!(program, Some("segue" | "segue.exe"))
 }
 
 /// Text that no call or prompt separates from the next reply is the same step.
@@ -112,4 +113,10 @@ fn put_summary_first(entries: &mut [Entry]) {
     if !entries.is_sorted_by_key(Entry::is_sent) {
         entries.sort_by_key(Entry::is_sent);
     }
+}
+
+#[test]
+fn segue_is_known_by_any_path() {
+    let commands = ["segue pi", "/bin/segue", r"C:\bin\segue.exe pi", "segued"];
+    assert_eq!(commands.map(runs_segue), [true, true, true, false]);
 }

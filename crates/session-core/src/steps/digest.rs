@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use camino::Utf8Path;
+
 use super::Handover;
 use super::cost::Cost;
 use super::frame::DIGEST_START;
@@ -87,10 +89,8 @@ impl Digest<'_> {
                 for path in effect.changed_paths() {
                     let is_gone = matches!(effect, Effect::Delete { .. })
                         || matches!(effect, Effect::Move { from, .. } if from == path);
-                    let relative = path
-                        .strip_prefix(self.handover.workspace.as_str())
-                        .and_then(|rest| rest.strip_prefix('/'));
-                    let file = files.entry(relative.unwrap_or(path)).or_default();
+                    let relative = Utf8Path::new(path).strip_prefix(self.handover.workspace);
+                    let file = files.entry(relative.map_or(path, Utf8Path::as_str)).or_default();
                     *file = (turn.number, file.1 + 1, is_gone);
                 }
             }
