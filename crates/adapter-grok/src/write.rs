@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
-use session_core::agent::{Batch, Profile, Writer};
+use session_core::agent::{Batch, Images, Profile, Writer};
 use session_core::marks::{EntryMark, Origin, Tag};
 use session_core::text::one_line;
 use session_core::write::json::DataUrl;
@@ -21,7 +21,11 @@ use crate::{Grok, cards, read, tools};
 
 impl Writer for Grok {
     fn profile(&self, env: &Env, _: &Utf8Path) -> Profile {
-        Profile { window: Model::chosen(env).window, ..Profile::for_model(None) }
+        Profile {
+            window: Model::chosen(env).window,
+            images: Images::DroppedBelow(512),
+            ..Profile::for_model(None)
+        }
     }
 
     fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {

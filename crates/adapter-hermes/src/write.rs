@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior, params};
 use serde_json::{Value, json};
-use session_core::agent::{Batch, Locator, Profile, Writer};
+use session_core::agent::{Batch, Images, Locator, Profile, Writer};
 use session_core::marks::{EntryMark, Origin, Tag};
 use session_core::write::{Content, Plan, Step};
 use session_core::{Call, Env, Error, Part, Result, SessionId};
@@ -33,7 +33,11 @@ impl Writer for Hermes {
     fn profile(&self, env: &Env, _: &Utf8Path) -> Profile {
         let model = home::Model::chosen(env);
         let profile = Profile::for_model(model.name.as_deref());
-        Profile { window: model.context_length.unwrap_or(profile.window) / 5 * 4, ..profile }
+        Profile {
+            window: model.context_length.unwrap_or(profile.window) / 5 * 4,
+            images: Images::MayBeDescribed,
+            ..profile
+        }
     }
 
     fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {

@@ -24,6 +24,8 @@ pub enum Loss {
     SecretMasked,
     ReasoningDropped,
     TargetPrunes,
+    TargetDropsImage,
+    TargetDescribesImage,
     // The rest is bookkeeping.
     SealedReasoning,
     SealedSummary,
@@ -62,6 +64,8 @@ impl Loss {
             Self::SecretMasked => ("secret", "masked"),
             Self::ReasoningDropped => ("reasoning block", "left out"),
             Self::TargetPrunes => ("turn", "large enough for the agent to trim its output"),
+            Self::TargetDropsImage => ("image", "too small for the agent to send"),
+            Self::TargetDescribesImage => ("image", "that the agent may send only as a description"),
             Self::SealedReasoning => ("sealed reasoning block", "dropped"),
             Self::SealedSummary => ("encrypted compaction", "replaced by the full history"),
             Self::UnsentMessage => ("message", "that no model gets dropped"),

@@ -10,7 +10,7 @@ pub use current::Current;
 pub use editor::{Editor, Fork, Hold};
 pub use retention::Retention;
 pub use store::{IdQuery, Locator, Row, RunKind, Stamp, Store};
-pub use writer::{Batch, Profile, Writer};
+pub use writer::{Batch, Images, Profile, Writer};
 
 use crate::config::Config;
 use crate::tools::Toolbox;

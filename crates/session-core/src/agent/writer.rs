@@ -30,6 +30,19 @@ pub struct Profile {
     pub takes_pdf: bool,
     /// Whether it can show reasoning without sending it.
     pub shows_reasoning: bool,
+    /// Which of the images in a session reach the model.
+    pub images: Images,
+}
+
+/// What an agent does with the images in a session that it resumes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Images {
+    /// It sends them all.
+    Sent,
+    /// It removes those of fewer pixels than this.
+    DroppedBelow(usize),
+    /// It sends a description instead, unless it knows that its model sees images.
+    MayBeDescribed,
 }
 
 impl Profile {
@@ -53,7 +66,7 @@ impl Profile {
             Some("gpt") => 128_000,
             _ => 200_000,
         };
-        Self { window, trims_above: None, takes_pdf: false, shows_reasoning: true }
+        Self { window, trims_above: None, takes_pdf: false, shows_reasoning: true, images: Images::Sent }
     }
 }
 

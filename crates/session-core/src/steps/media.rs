@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use imagesize::ImageType;
 
-use crate::agent::Profile;
+use crate::agent::{Images, Profile};
 use crate::text::one_line;
 use crate::{Entry, Loss, Media, Part, Report};
 
@@ -16,6 +16,7 @@ const PDF: &str = "application/pdf";
 struct Image {
     mime: &'static str,
     longer_side: usize,
+    pixels: usize,
 }
 
 impl Image {
@@ -32,7 +33,11 @@ impl Image {
                 _ => return None,
             };
             let size = imagesize::blob_size(&head).ok().filter(|size| size.width > 0 && size.height > 0)?;
-            Some(Self { mime, longer_side: size.width.max(size.height) })
+            Some(Self {
+                mime,
+                longer_side: size.width.max(size.height),
+                pixels: size.width.saturating_mul(size.height),
+            })
         })
     }
 
@@ -91,20 +96,25 @@ pub(super) fn replace_by_note(part: &mut Part, reason: &str, report: &mut Report
     }
 }
 
-/// Converts the images that are too large, or of a type that some API refuses.
-pub(super) fn convert_images(entry: &mut Entry, report: &mut Report) {
+/// Converts the images that are too large, or of a type that some API refuses, and reports those that the
+/// agent will not send.
+pub(super) fn finish_images(entry: &mut Entry, images: Images, report: &mut Report) {
     entry.for_each_parts(|parts| {
         for part in parts {
             let Part::Media(media) = part else { continue };
-            if Image::of(media).is_none_or(|image| image.is_accepted(media)) {
-                continue;
+            let Some(image) = Image::of(media) else { continue };
+            if !image.is_accepted(media) {
+                let Some(converted) = convert(media) else {
+                    replace_by_note(part, "it could not be converted or scaled", report);
+                    continue;
+                };
+                *media = converted;
+                report.add(Loss::ImageConverted, 1);
             }
-            match convert(media) {
-                Some(converted) => {
-                    *media = converted;
-                    report.add(Loss::ImageConverted, 1);
-                }
-                None => replace_by_note(part, "it could not be converted or scaled", report),
+            match images {
+                Images::DroppedBelow(least) if image.pixels < least => report.add(Loss::TargetDropsImage, 1),
+                Images::MayBeDescribed => report.add(Loss::TargetDescribesImage, 1),
+                _ => {}
             }
         }
     });
@@ -143,4 +153,19 @@ fn convert(media: &Media) -> Option<Media> {
 #[cfg(not(feature = "image-codecs"))]
 fn convert(_: &Media) -> Option<Media> {
     None
+}
+
+#[test]
+fn images_that_the_agent_will_not_send_are_reported() {
+    use crate::{AgentId, Body, EntryId, Prompt};
+    let losses = |images| {
+        let eight_by_eight = Part::media("image/png", "iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAIAAABLbSnc");
+        let prompt = Body::Prompt(Prompt { parts: vec![eight_by_eight] });
+        let mut report = Report::default();
+        finish_images(&mut Entry::new(EntryId(1), AgentId::SEGUE, prompt), images, &mut report);
+        report.losses().collect::<Vec<_>>()
+    };
+    assert_eq!(losses(Images::DroppedBelow(64)), []);
+    assert_eq!(losses(Images::DroppedBelow(65)), [(Loss::TargetDropsImage, 1)]);
+    assert_eq!(losses(Images::MayBeDescribed), [(Loss::TargetDescribesImage, 1)]);
 }

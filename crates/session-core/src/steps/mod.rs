@@ -88,7 +88,9 @@ impl Target<'_> {
     fn finish(&self, held: &[Entry], entries: &mut Vec<Entry>, handover: &Handover<'_>) -> Report {
         // Converting is slow, so only the images that are still in the model's view are.
         let hidden = entries.partition_point(|entry| !entry.is_sent());
-        let mut report = for_each_entry(&mut entries[hidden..], media::convert_images);
+        let mut report = for_each_entry(&mut entries[hidden..], |entry, report| {
+            media::finish_images(entry, self.profile.images, report)
+        });
         portable::make_call_ids_unique(held, entries, &mut report);
         frame::frame(held, entries, handover);
         report
