@@ -1,12 +1,12 @@
 //! Renaming and deleting threads. agentty mends its own index.
 
 use camino::Utf8Path;
-use session_core::agent::{Editor, Fork, Hold, Locator};
+use session_core::agent::{Editor, Hold, Locator};
 use session_core::read::files;
 use session_core::sidecar::Sidecar;
 use session_core::write::Plan;
 use session_core::write::json::edit_document;
-use session_core::{Cursor, Env, Result};
+use session_core::{Env, Result};
 
 use crate::{Agentty, store};
 
@@ -14,10 +14,6 @@ impl Editor for Agentty {
     /// Any running agentty may have any thread open, and would write it again.
     fn hold(&self, env: &Env, _: &Locator, _: Option<&Utf8Path>) -> Hold {
         if env.is_running_in("agentty", None) { Hold::Busy } else { Hold::Free(None) }
-    }
-
-    fn fork<'a>(&self, _: &Env, _: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
-        Ok(None)
     }
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {

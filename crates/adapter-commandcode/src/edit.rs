@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 use serde_json::json;
-use session_core::agent::{Editor, Fork, Hold, Locator};
+use session_core::agent::{Editor, Hold, Locator};
 use session_core::read::files;
 use session_core::write::{Content, Lines, Plan};
 use session_core::{Cursor, Env, Error, Result};
@@ -15,10 +15,6 @@ impl Editor for CommandCode {
         let mut names =
             ["command-code", "commandcode", "cmdc"].into_iter().chain(cfg!(unix).then_some("cmd"));
         if names.any(|name| env.is_running_in(name, workspace)) { Hold::Busy } else { Hold::Free(None) }
-    }
-
-    fn fork<'a>(&self, _: &Env, _: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
-        Ok(None)
     }
 
     fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {

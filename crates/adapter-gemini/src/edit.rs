@@ -6,9 +6,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 use session_core::agent::{Editor, Fork, Hold, IdQuery, Locator};
 use session_core::read::{files, peek};
-use session_core::write::json::{Iso, edit_object};
-use session_core::write::{Content, Lines, Plan, Step, copy_lines};
-use session_core::{Cursor, Env, Error, IoContext, Result, SessionId};
+use session_core::write::json::{Iso, edit_document, edit_object};
+use session_core::write::{Content, Lines, Plan, copy_lines};
+use session_core::{Cursor, Env, IoContext, Result, SessionId};
 
 use crate::records::{self, Record};
 use crate::{Gemini, project, read, store, write};
@@ -49,9 +49,7 @@ impl Editor for Gemini {
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
         let path = session.path.clone();
         if read::is_document(&path) {
-            let document = edit_object(read::document_text(&path)?.as_bytes(), |it| it.set("summary", title));
-            let document = document.ok_or_else(|| Error::unreadable(&path, "it is not one JSON object"))?;
-            let steps = vec![Step::Replace { path, content: Content::bytes(document) }];
+            let steps = vec![edit_document(&path, |document| document.set("summary", title))?];
             return Ok(Plan { session: session.clone(), steps });
         }
         let (length, line) = (path.metadata().at("read", &path)?.len(), json!({"$set": {"summary": title}}));
@@ -78,20 +76,15 @@ impl Editor for Gemini {
 
 /// Whether a message has its own line there. One of a list in a single record has not.
 fn is_message_at(path: &Utf8Path, offset: u64) -> Result<bool> {
-    let mut is_message = false;
-    let visit = |line: &str| {
-        let record = records::parse(line, &mut Default::default())?;
-        is_message = line.starts_with('{') && matches!(record, Some(Record::Message(_)));
-        peek::stop_if(true)
-    };
-    peek::line_at(&files::open(path)?, offset, visit).at("read", path)?;
-    Ok(is_message)
+    let parse = |line: &str| records::parse(line, &mut Default::default());
+    let record = peek::line_at(&files::open(path)?, offset, parse).at("read", path)?;
+    Ok(matches!(record, Some(Record::Message(_))))
 }
 
 /// The plans, saved outputs and logs of a session and of its sub-agents.
 fn sidecars(folder: &Utf8Path, id: &SessionId) -> Vec<Utf8PathBuf> {
     let transcripts = folder.join(format!("chats/{id}"));
-    let agents = project::subfolders(&transcripts).unwrap_or_default();
+    let agents = files::children(&transcripts).unwrap_or_default();
     let ids = agents.iter().filter_map(|path| path.file_stem()?.parse().ok()).chain([id.clone()]);
     // An id that a person chose could be the name of a folder that all sessions share.
     let of_id = |id: SessionId| {

@@ -138,14 +138,8 @@ fn last_prompt(file: &File) -> io::Result<(Option<String>, Option<Timestamp>)> {
 }
 
 fn last_title(file: &File) -> io::Result<Option<String>> {
-    let mut title = None;
-    if let Some(offset) = peek::rfind(file, "{\"$set\":{\"summary\"")? {
-        peek::line_at(file, offset, |line| {
-            if let Some(Record::Settings(settings)) = parse(line)? {
-                title = settings.title;
-            }
-            peek::stop_if(true)
-        })?;
-    }
-    Ok(title)
+    Ok(match peek::last_record(file, "{\"$set\":{\"summary\"", parse)? {
+        Some(Record::Settings(settings)) => settings.title,
+        _ => None,
+    })
 }

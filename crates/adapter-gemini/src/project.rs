@@ -35,10 +35,6 @@ pub fn folder_of(file: &Utf8Path) -> Option<&Utf8Path> {
     file.ancestors().take(3).find(|folder| folder.file_name() == Some("chats"))?.parent()
 }
 
-pub fn subfolders(folder: &Utf8Path) -> io::Result<Vec<Utf8PathBuf>> {
-    Ok(folder.read_dir_utf8()?.flatten().map(camino::Utf8DirEntry::into_path).collect())
-}
-
 fn owner_of(folder: &Utf8Path) -> Option<Utf8PathBuf> {
     let path = files::read_text(&folder.join(MARKER), 8 << 10).ok()?;
     Some(path.trim()).filter(|path| !path.is_empty()).map(Into::into)
@@ -64,7 +60,7 @@ pub fn workspace_of(env: &Env, file: &Utf8Path, hash: Option<&str>) -> Option<Ut
         registered.map(|(workspace, _)| workspace.clone()).or_else(|| {
             let hash = name.filter(|name| is_hash(name)).or(hash)?;
             let nearby = env.cwd().ancestors().chain([env.home()]).map(Utf8Path::to_owned);
-            let folders = subfolders(&projects_folder(env)).unwrap_or_default();
+            let folders = files::children(&projects_folder(env)).unwrap_or_default();
             let marked = folders.iter().filter_map(|folder| owner_of(folder));
             registry.keys().cloned().chain(nearby).chain(marked).find(|path| hash_of(path) == hash)
         })
@@ -81,7 +77,7 @@ pub fn claim(env: &Env, workspace: &Utf8Path) -> Result<(Utf8PathBuf, Vec<Step<'
         steps.push(Step::Replace { path: folder.join(MARKER), content: Content::bytes(known_as) });
     }
     // Gemini moves an old version's sessions over only into a folder that is still empty.
-    if subfolders(&folder).unwrap_or_default().iter().all(|path| path.ends_with(MARKER)) {
+    if files::children(&folder).unwrap_or_default().iter().all(|path| path.ends_with(MARKER)) {
         let old = projects_folder(env).join(hash_of(workspace));
         for file in files::walk(&old, 8, &|name| name != MARKER)?.into_iter().filter(|file| file.is_file()) {
             let path = folder.join(file.strip_prefix(&old).unwrap_or(&file));
@@ -100,7 +96,7 @@ fn slug_for(env: &Env, workspace: &Utf8Path) -> String {
     };
     let is_legal = |slug: &String| *slug == slug_of(slug);
     let marked = || {
-        let mut folders = bases.iter().flat_map(|base| subfolders(base).unwrap_or_default());
+        let mut folders = bases.iter().flat_map(|base| files::children(base).unwrap_or_default());
         let folder = folders.find(|folder| owner_of(folder).is_some_and(|owner| owner == workspace))?;
         folder.file_name().map(String::from).filter(is_available)
     };

@@ -4,12 +4,10 @@ use std::collections::{HashMap, VecDeque};
 
 use camino::Utf8Path;
 use session_core::agent::Locator;
-use session_core::read::jsonl::{self, MOST_LINE_BYTES};
-use session_core::read::repair::without_lone_surrogates;
-use session_core::read::{At, History, files};
+use session_core::read::{At, History, files, jsonl};
 use session_core::{
-    Cursor, Env, Error, Input, IoContext, Loss, Meta, Note, NoteKind, Outcome, Part, Reply, Report, Result,
-    SessionRef, Transcript,
+    Cursor, Env, Input, Loss, Meta, Note, NoteKind, Outcome, Part, Reply, Report, Result, SessionRef,
+    Transcript,
 };
 
 use crate::log::Log;
@@ -22,19 +20,12 @@ pub fn is_document(path: &Utf8Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
-pub fn document_text(path: &Utf8Path) -> Result<String> {
-    if path.metadata().at("read", path)?.len() > 8 * MOST_LINE_BYTES as u64 {
-        return Err(Error::TooLarge { path: path.to_owned(), limit: "it is one JSON document of over 1 GB" });
-    }
-    files::read_text(path, u64::MAX)
-}
-
 /// The contents of a file in the old format; `None` if it is not in that format after all.
 pub fn read_document(path: &Utf8Path, report: &mut Report) -> Result<Option<Box<Settings>>> {
     if !is_document(path) {
         return Ok(None);
     }
-    Ok(match records::parse(&without_lone_surrogates(&document_text(path)?), report) {
+    Ok(match records::parse(&files::read_document(path)?, report) {
         Ok(Some(Record::Settings(settings))) => Some(settings),
         _ => None,
     })

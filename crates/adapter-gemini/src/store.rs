@@ -1,13 +1,12 @@
 //! Finding sessions by the names of their files.
 
 use std::collections::HashSet;
-use std::io::ErrorKind::{NotADirectory, NotFound};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use session_core::agent::{IdQuery, Locator, Row, Store};
-use session_core::read::{files, peek::rfind};
-use session_core::{Env, IoContext, Result, SessionId, Transcript};
+use session_core::read::{files, peek::last_record};
+use session_core::{Env, Result, SessionId, Transcript};
 
 use crate::{Gemini, peek, project, read};
 
@@ -22,11 +21,7 @@ pub fn new_session(folder: &Utf8Path, id: &SessionId, now: Timestamp) -> Locator
 
 /// Every file whose session's id matches. One session may have several.
 pub fn files_of(env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
-    let root = project::projects_folder(env);
-    let folders = match project::subfolders(&root) {
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Vec::new(),
-        listed => listed.at("list", &root)?,
-    };
+    let folders = files::children(&project::projects_folder(env))?;
     let is_session = |name: &str| {
         name.starts_with("session-")
             && (name.ends_with(".jsonl") || name.ends_with(".json"))
@@ -94,15 +89,8 @@ fn id_start(path: &Utf8Path) -> Option<&str> {
 /// The id in the header. If that is damaged, the one that a resume logged, or what the name has of it.
 fn id_of(path: &Utf8Path, head: &str) -> Option<SessionId> {
     let id_in = |text: &str| string_after(text, "\"sessionId\"")?.parse().ok();
-    let logged = || {
-        let (file, mut id) = (files::open(path).ok()?, None);
-        let offset = rfind(&file, "{\"$set\":{\"sessionId\"").ok()??;
-        let take = |line: &str| {
-            id = id_in(line);
-            session_core::read::peek::stop_if(true)
-        };
-        session_core::read::peek::line_at(&file, offset, take).ok().and(id)
-    };
+    let logged =
+        || last_record(&files::open(path).ok()?, "{\"$set\":{\"sessionId\"", |line| Ok(id_in(line))).ok()?;
     id_in(head).or_else(logged).or_else(|| id_start(path)?.parse().ok())
 }
 

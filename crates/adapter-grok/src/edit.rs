@@ -131,16 +131,10 @@ fn copy(path: &Utf8Path, length: u64) -> Result<Content<'static>> {
 
 /// Where each log has the prompt; `None` if the model's no longer has it.
 fn cursor_before(chat: &Utf8Path, prompt: &Entry) -> Result<Option<Cursor>> {
-    let (log, mut wanted) = (chat.with_file_name(UPDATES), None);
-    let visit = |line: &str| {
-        let update = updates::parse(line, &mut Default::default())?;
-        if let Some(Event::Typed(index, _)) = update.map(|update| update.event) {
-            wanted = index;
-        }
-        peek::stop_if(true)
-    };
-    peek::line_at(&files::open(&log)?, prompt.position, visit).at("read", &log)?;
-    let Some(wanted) = wanted else { return Ok(None) };
+    let log = chat.with_file_name(UPDATES);
+    let parse = |line: &str| Ok(updates::parse(line, &mut Default::default())?.map(|update| update.event));
+    let event = peek::line_at(&files::open(&log)?, prompt.position, parse).at("read", &log)?;
+    let Some(Event::Typed(Some(wanted), _)) = event else { return Ok(None) };
     let mut items = jsonl::read(files::open(chat)?, chat, &mut Default::default(), chat::parse)?.into_iter();
     let found = items.find(|(_, item)| matches!(item, Item::Prompt { index, .. } if *index == Some(wanted)));
     Ok(found.map(|(offset, _)| read::end_at(prompt.position, offset, wanted)))

@@ -168,7 +168,7 @@ fn join(sent: Vec<Sent>, mut screen: Screen, history: &mut History) {
     shown.truncate(compacted);
     let receipts = shown.iter().chain(&pairs).flatten().filter_map(|entry| entry.receipt.as_ref());
     receipts.chain(&screen.receipts).for_each(|receipt| history.receive(receipt));
-    shown.into_iter().flatten().for_each(|entry| add(history, entry.at, entry.body));
+    shown.into_iter().flatten().for_each(|entry| history.add(entry.at, entry.body));
     history.hide_all();
 
     for (Sent { mut body, attached, .. }, shown) in sent.into_iter().zip(pairs) {
@@ -181,7 +181,7 @@ fn join(sent: Vec<Sent>, mut screen: Screen, history: &mut History) {
             }
         };
         let beside = at.sibling(0);
-        add(history, at, body);
+        history.add(at, body);
         attached
             .into_iter()
             .for_each(|text| history.note(beside.clone(), Note::new(NoteKind::Context, text)));
@@ -211,12 +211,4 @@ fn complete(body: &mut Body, shown: Shown) -> At {
         }
     }
     shown.at
-}
-
-fn add(history: &mut History, at: At, body: Body) {
-    match body {
-        Body::Prompt(prompt) => history.prompt(at, prompt.parts),
-        Body::Reply(reply) => history.reply(at, reply),
-        Body::Note(note) => history.note(at, note),
-    }
 }

@@ -1,12 +1,10 @@
 //! Where Grok keeps its sessions.
 
-use std::io::ErrorKind::{NotADirectory, NotFound};
-
 use camino::{Utf8Path, Utf8PathBuf};
 use session_core::agent::{IdQuery, Locator, Row, Stamp, Store};
 use session_core::read::files;
 use session_core::write::{Content, Plan, Step};
-use session_core::{Env, IoContext, Result, SessionId, Transcript};
+use session_core::{Env, Result, SessionId, Transcript};
 
 use crate::summary::{SUMMARY, Summary};
 use crate::{Grok, peek, read};
@@ -64,12 +62,8 @@ impl Store for Grok {
     }
 
     fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
-        let root = sessions_folder(env);
-        let projects = match root.read_dir_utf8() {
-            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(Vec::new()),
-            listed => listed.at("list", &root)?.flatten(),
-        };
-        let folders = projects.filter_map(|project| project.path().read_dir_utf8().ok()).flatten().flatten();
+        let projects = files::children(&sessions_folder(env))?;
+        let folders = projects.iter().filter_map(|project| project.read_dir_utf8().ok()).flatten().flatten();
         let found = folders
             .filter(|folder| query.matches(folder.file_name()) && folder.path().join(SUMMARY).is_file())
             .filter_map(|folder| {

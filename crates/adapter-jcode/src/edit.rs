@@ -1,11 +1,11 @@
 //! Renaming and deleting sessions.
 
 use camino::Utf8Path;
-use session_core::agent::{Editor, Fork, Hold, Locator};
+use session_core::agent::{Editor, Hold, Locator};
 use session_core::read::{files, jsonl};
 use session_core::write::json::{Members, edit_document};
 use session_core::write::{Content, Lines, Plan, Step};
-use session_core::{Cursor, Env, Report, Result};
+use session_core::{Env, Report, Result};
 
 use crate::{Jcode, store};
 
@@ -15,10 +15,6 @@ impl Editor for Jcode {
         let pid = holder.ok().and_then(|pid| pid.trim().parse().ok());
         let is_alive = |pid: u32| env.system().processes().iter().any(|process| process.pid == pid);
         if pid.is_some_and(is_alive) { Hold::Busy } else { Hold::Free(None) }
-    }
-
-    fn fork<'a>(&self, _: &Env, _: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
-        Ok(None)
     }
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {

@@ -64,13 +64,7 @@ fn add(history: &mut History, position: usize, message: &mut Message) {
     let first =
         At::key(ids::original(&id)).with(Timestamp::from_millisecond(time).ok(), position as u64, mark);
     let more: Vec<_> = (1..bodies.len()).map(|index| first.sibling(index)).collect();
-    for (at, body) in [first].into_iter().chain(more).zip(bodies) {
-        match body {
-            Body::Prompt(prompt) => history.prompt(at, prompt.parts),
-            Body::Reply(reply) => history.reply(at, reply),
-            Body::Note(note) => history.note(at, note),
-        }
-    }
+    [first].into_iter().chain(more).zip(bodies).for_each(|(at, body)| history.add(at, body));
 }
 
 /// Version 1 stores a `!command` as a stock line, then a call that the model seems to have made.

@@ -28,13 +28,12 @@ impl Editor for Pi {
         let (file, mut leaf) = (files::open(&fork.source.path)?, leaf);
         if let Some(prompt) = fork.before {
             length = prompt.position;
-            peek::line_at(&file, length, |line| {
-                if let Some(Record::Entry(entry)) = records::parse(line, &mut Default::default())? {
-                    leaf = entry.parent;
-                }
-                peek::stop_if(true)
-            })
-            .at("read", &fork.source.path)?;
+            let parse = |line: &str| records::parse(line, &mut Default::default());
+            if let Some(Record::Entry(entry)) =
+                peek::line_at(&file, length, parse).at("read", &fork.source.path)?
+            {
+                leaf = entry.parent;
+            }
         }
         let (now, file) = (env.now(), files::open(&fork.source.path)?);
         let (title_id, title) = title_line(env, fork.title, leaf.as_deref(), &fork.source.path)?;

@@ -1,6 +1,6 @@
 //! A list's row, from the two ends of a file.
 
-use std::io::{self, Seek};
+use std::io;
 
 use session_core::agent::{Locator, Row};
 use session_core::read::{files, invokes_segue, peek};
@@ -13,14 +13,13 @@ pub fn peek(session: &Locator) -> Result<Row> {
     row(session, &files::open(&session.path)?).at("read", &session.path)
 }
 
-fn row(session: &Locator, mut file: &std::fs::File) -> io::Result<Row> {
+fn row(session: &Locator, file: &std::fs::File) -> io::Result<Row> {
     let parse = |line: &str| records::parse(line, &mut Default::default());
     let prompt = |entry: &Entry| match &entry.item {
         Item::Prompt(parts, _) => Some(Part::join(parts).into_owned()).filter(|text| !invokes_segue(text)),
         _ => None,
     };
-    let (mut header, mut first, mut last, mut updated, mut title) = (None, None, None, None, None);
-    file.rewind()?;
+    let (mut header, mut first, mut last, mut updated) = (None, None, None, None);
     peek::forwards(file, |line| {
         match parse(line)? {
             Some(Record::Header(found)) => header = Some(found),
@@ -40,14 +39,10 @@ fn row(session: &Locator, mut file: &std::fs::File) -> io::Result<Row> {
         peek::stop_if(last.is_some())
     })?;
     // The title is wherever it was last set.
-    if let Some(offset) = peek::rfind(file, "{\"type\":\"session_info\"")? {
-        peek::line_at(file, offset, |line| {
-            if let Some(Record::Entry(Entry { item: Item::Title(name), .. })) = parse(line)? {
-                title = Some(name);
-            }
-            peek::stop_if(true)
-        })?;
-    }
+    let title = match peek::last_record(file, "{\"type\":\"session_info\"", parse)? {
+        Some(Record::Entry(Entry { item: Item::Title(name), .. })) => Some(name),
+        _ => None,
+    };
 
     let mut row = Row::new(ID, session, title.as_deref(), first.as_deref(), last.as_deref());
     row.updated = updated.or(header.as_ref().and_then(|header| header.time)).unwrap_or(row.updated);

@@ -102,26 +102,32 @@ impl Chain {
     /// The active branch, from its root.
     pub fn branch(&self, report: &mut Report) -> Vec<usize> {
         let Some(last) = self.records.len().checked_sub(1) else { return Vec::new() };
-        let leaf = match self.picked.map(|(leaf, is_explicit, count)| {
-            (leaf.map(|key| self.tree.find(key)), is_explicit && count > last)
-        }) {
-            Some((None, true)) => return Vec::new(),
-            Some((Some(Some(picked)), true)) => picked,
-            Some((Some(Some(picked)), false)) if !self.goes_on_from(picked, last) => picked,
-            _ => last,
+        let picked = match self.picked {
+            Some((None, true, count)) if count > last => return Vec::new(),
+            Some((Some(leaf), is_explicit, count)) => {
+                self.tree.find(leaf).map(|leaf| (leaf, is_explicit && count > last))
+            }
+            _ => None,
         };
-        self.tree.branch(leaf, report)
+        let mut relinked = Report::default();
+        let latest = self.tree.branch(last, &mut relinked);
+        match picked {
+            Some((leaf, insists)) if insists || !self.goes_on_from(leaf, &latest) => {
+                self.tree.branch(leaf, report)
+            }
+            _ => {
+                report.merge(relinked);
+                latest
+            }
+        }
     }
 
     /// A parallel result's siblings go on from the same reply.
-    fn goes_on_from(&self, picked: usize, last: usize) -> bool {
+    fn goes_on_from(&self, picked: usize, branch: &[usize]) -> bool {
         let record = &self.records[picked];
         let owner = self.tree.parent(picked).filter(|_| !record.node.results.is_empty());
         let leader = self.records[owner.unwrap_or(picked)].leader;
-        self.tree
-            .branch(last, &mut Report::default())
-            .iter()
-            .any(|each| *each == picked || self.records[*each].leader == leader)
+        branch.iter().rev().any(|each| *each == picked || self.records[*each].leader == leader)
     }
 
     /// The leading records that compactions hide, and those that are sent, each once.

@@ -62,12 +62,7 @@ pub fn read(session: &Locator) -> Result<Transcript> {
 
 /// What the record at `position` says of its session.
 pub fn place_at(file: &File, position: u64) -> std::io::Result<Place> {
-    let mut place = Place::default();
-    peek::line_at(file, position, |line| {
-        place = serde_json::from_str(line)?;
-        peek::stop_if(true)
-    })?;
-    Ok(place)
+    peek::line_at(file, position, |line| serde_json::from_str(line)).map(Option::unwrap_or_default)
 }
 
 /// The title that Claude Code shows, from those in the file in its order.

@@ -7,6 +7,7 @@ mod user;
 
 use session_core::agent::Locator;
 use session_core::read::{At, History, files, jsonl, peek};
+use session_core::steps::is_segue_text;
 use session_core::{
     Cursor, Entry, Env, IoContext, Loss, Meta, Note, NoteKind, Outcome, Part, Report, Result, SessionRef,
     Transcript,
@@ -210,7 +211,7 @@ impl Reader {
                 // segue's own notes keep their words, by which they are known.
                 let note = if is_summary {
                     Note::new(NoteKind::Summary, &text)
-                } else if text.starts_with("[segue] ") {
+                } else if is_segue_text(&text) {
                     Note::new(NoteKind::Recalled, &text)
                 } else {
                     recall(&text)

@@ -11,7 +11,9 @@ pub trait Editor: Sync {
     fn hold(&self, env: &Env, session: &Locator, workspace: Option<&camino::Utf8Path>) -> Hold;
 
     /// A self-contained copy of the session's own records, and its end. `None` if it cannot be forked.
-    fn fork<'a>(&self, env: &Env, fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>>;
+    fn fork<'a>(&self, _env: &Env, _fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
+        Ok(None)
+    }
 
     /// Gives the session another title.
     fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>>;

@@ -65,11 +65,21 @@ pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();
 /// ```
 pub fn walk(root: &Utf8Path, depth: usize, wanted: &impl Fn(&str) -> bool) -> Result<Vec<Utf8PathBuf>> {
     let mut found = Vec::new();
-    match collect(root, depth, wanted, &mut found) {
+    unless_missing(collect(root, depth, wanted, &mut found), root).map(|_| found)
+}
+
+/// The files and folders in `folder`, in no order. A missing one has none.
+pub fn children(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
+    let entries = unless_missing(folder.read_dir_utf8(), folder)?.into_iter().flatten();
+    Ok(entries.flatten().map(camino::Utf8DirEntry::into_path).collect())
+}
+
+fn unless_missing<T>(listed: io::Result<T>, folder: &Utf8Path) -> Result<Option<T>> {
+    match listed {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            Ok(found)
+            Ok(None)
         }
-        listed => listed.at("list", root).map(|()| found),
+        listed => listed.at("list", folder).map(Some),
     }
 }
 

@@ -98,6 +98,14 @@ impl History {
         self.continue_reply(Reply { calls, ..Reply::default() });
     }
 
+    /// Adds an entry of any kind.
+    pub fn add(&mut self, at: At, body: Body) {
+        match body {
+            Body::Reply(reply) => self.reply(at, reply),
+            other => self.push(at, other),
+        }
+    }
+
     /// Adds more of the last step. Gives `rest` back if the last entry is no reply.
     pub fn continue_reply(&mut self, rest: Reply) -> Option<Reply> {
         let entry = self.entries.len().saturating_sub(1);
@@ -141,23 +149,15 @@ impl History {
         Some(call)
     }
 
-    /// Takes the entries before index `end` out of the model's view.
-    pub fn hide_before(&mut self, end: usize) {
-        let end = end.min(self.entries.len());
-        self.entries[self.hidden.min(end)..end]
-            .iter_mut()
-            .for_each(|entry| entry.audience = Audience::PersonOnly);
-        self.hidden = self.hidden.max(end);
-    }
-
     /// Takes every entry so far out of the model's view.
     pub fn hide_all(&mut self) {
-        self.hide_before(self.entries.len());
+        self.entries[self.hidden..].iter_mut().for_each(|entry| entry.audience = Audience::PersonOnly);
+        self.hidden = self.entries.len();
     }
 
     /// Puts the entries from index `start` on back in the model's view.
     pub fn reveal_from(&mut self, start: usize) {
-        self.entries.iter_mut().skip(start).for_each(Entry::reveal);
+        self.entries[..self.hidden].iter_mut().skip(start).for_each(Entry::reveal);
         self.hidden = self.hidden.min(start);
     }
 

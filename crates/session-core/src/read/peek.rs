@@ -72,13 +72,26 @@ pub fn backwards(mut file: &File, mut visit: impl FnMut(&str) -> Visit) -> io::R
     Ok(())
 }
 
-/// Visits the line that starts at `offset`.
-pub fn line_at(mut file: &File, offset: u64, mut visit: impl FnMut(&str) -> Visit) -> io::Result<()> {
-    let mut line = Vec::new();
+/// What `parse` makes of the line that starts at `offset`.
+pub fn line_at<T>(
+    mut file: &File,
+    offset: u64,
+    mut parse: impl FnMut(&str) -> serde_json::Result<Option<T>>,
+) -> io::Result<Option<T>> {
+    let (mut line, mut found) = (Vec::new(), None);
     file.seek(SeekFrom::Start(offset))?;
     BufReader::new(file.take(MOST_LINE_BYTES as u64)).read_until(b'\n', &mut line)?;
-    offer(&line, &mut visit);
-    Ok(())
+    parse_line(&line, |record| parse(record).map(|parsed| found = parsed));
+    Ok(found)
+}
+
+/// What `parse` makes of the last record that starts with `start`.
+pub fn last_record<T>(
+    file: &File,
+    start: &str,
+    parse: impl FnMut(&str) -> serde_json::Result<Option<T>>,
+) -> io::Result<Option<T>> {
+    rfind(file, start)?.map_or(Ok(None), |offset| line_at(file, offset, parse))
 }
 
 /// The offset of the last `needle` in the file, searched for from the end.

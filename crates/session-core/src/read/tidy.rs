@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::steps::is_segue_text;
+use crate::steps::is_by_segue;
 use crate::text::is_blank;
 use crate::{AgentId, Body, Entry, NoteKind, Part};
 
@@ -15,7 +15,7 @@ pub(super) fn tidy(entries: &mut Vec<Entry>) {
         _ => !entry.parts().iter().all(|part| part.as_text().is_some_and(is_blank)),
     });
     // An agent's compaction repeats segue's notes without their marks.
-    let unmarked = entries.iter_mut().filter(|entry| !entry.trace.copied && is_segue_text(entry));
+    let unmarked = entries.iter_mut().filter(|entry| !entry.trace.copied && is_by_segue(entry));
     unmarked.for_each(|entry| (entry.trace.agent, entry.trace.copied) = (AgentId::SEGUE, true));
     drop_segue_commands(entries);
     join_split_replies(entries);

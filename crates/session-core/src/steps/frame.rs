@@ -57,15 +57,16 @@ impl Handover<'_> {
     }
 }
 
+/// Whether a user message with this text is one of segue's own notes.
+pub fn is_segue_text(text: &str) -> bool {
+    [NOTE_START, DIGEST_START, GO_ON].iter().any(|start| text.starts_with(start))
+}
+
 /// Whether the entry's words are segue's, whatever its mark.
-pub(crate) fn is_segue_text(entry: &Entry) -> bool {
-    let first = || entry.parts().first().and_then(crate::Part::as_text).unwrap_or_default();
+pub(crate) fn is_by_segue(entry: &Entry) -> bool {
     match entry.reply() {
         Some(reply) => reply.text == NO_REPLY && reply.calls.is_empty(),
-        None => {
-            entry.parts().len() == 1
-                && [NOTE_START, DIGEST_START, GO_ON].iter().any(|start| first().starts_with(start))
-        }
+        None => matches!(entry.parts(), [crate::Part::Text(text)] if is_segue_text(text)),
     }
 }
 

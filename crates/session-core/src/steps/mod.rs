@@ -12,8 +12,8 @@ mod scope;
 use rayon::prelude::*;
 
 pub use self::cost::{Cost, estimate_tokens};
-pub use self::frame::Handover;
-pub(crate) use self::frame::is_segue_text;
+pub(crate) use self::frame::is_by_segue;
+pub use self::frame::{Handover, is_segue_text};
 pub use self::mask::mask;
 pub use self::scope::scope;
 use crate::agent::Profile;

@@ -21,7 +21,7 @@ pub struct Lowering<'a> {
 impl Lowering<'_> {
     /// Replaces calls made in `author` by the target's own. One that this would change in meaning keeps its
     /// name and input.
-    pub fn lower_all(&self, calls: &mut Vec<Call>, author: AgentId, report: &mut Report) {
+    pub(crate) fn lower_all(&self, calls: &mut Vec<Call>, author: AgentId, report: &mut Report) {
         let mut earlier_parts = Vec::new();
         for (index, call) in calls.iter_mut().enumerate() {
             earlier_parts.extend(self.lower(call, author, report).into_iter().map(|part| (index, part)));

@@ -44,11 +44,6 @@ impl Lines {
         Ok(())
     }
 
-    /// Adds punctuation, for a document that is one JSON value over many lines.
-    pub fn push_raw(&mut self, text: &str) {
-        self.0.extend(text.as_bytes());
-    }
-
     /// Writes one record to `out`.
     pub fn write_one(out: Sink<'_>, record: &impl Serialize) -> io::Result<()> {
         let mut lines = Self::default();
@@ -114,7 +109,7 @@ pub fn write_with_list<I: IntoIterator<Item: Serialize>>(
     writeln!(out, "{},\"{key}\":[", fields.to_string().strip_suffix('}').unwrap_or_default())?;
     write_each(out, count, |index, lines| {
         items(index).into_iter().enumerate().try_for_each(|(number, item)| {
-            lines.push_raw(if index + number == 0 { "" } else { "," });
+            lines.0.extend((index + number > 0).then_some(b','));
             lines.push(&item)
         })
     })?;
