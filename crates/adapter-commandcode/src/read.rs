@@ -3,97 +3,87 @@
 use session_core::agent::Locator;
 use session_core::read::tree::{Key, Tree};
 use session_core::read::{At, History, files, jsonl};
-use session_core::{Cursor, Loss, Meta, Note, NoteKind, Part, Report, Result, SessionRef};
+use session_core::{Cursor, Meta, Note, NoteKind, Result, SessionRef};
 
-use crate::records::Line;
+use crate::records::{self, Entry, Item, Record};
 use crate::store::About;
 use crate::{ID, tools};
 
 pub fn translate(session: &Locator) -> Result<(History, Meta)> {
     let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
-    let parse = |line: &str, _: &mut Report| serde_json::from_str::<Line>(line).map(Some);
-    let records = jsonl::read(files::open(&session.path)?, &session.path, &mut history.report, parse)?;
-    let (About { title, git_branch, .. }, length) = (About::of(session), records.length);
+    let (About { title, git_branch, .. }, path) = (About::of(session), &session.path);
     let (mut meta, mut tree) = (Meta { title, git_branch, ..Meta::default() }, Tree::default());
-    let mut lines = Vec::<(u64, Line)>::new();
-    for (position, mut line) in records {
-        if line.r#type == "session" {
-            (meta.workspace, meta.origin) = (line.cwd, line.segue.origin);
-            continue;
+    let mut entries = Vec::<(u64, Entry)>::new();
+    let consume = |position, record| match record {
+        Record::Header(cwd, origin) => (meta.workspace, meta.origin) = (cwd, origin.map(|origin| *origin)),
+        Record::Entry(entry) => {
+            let parent = if entry.is_linear {
+                entries.last().map(|(_, last)| &last.id)
+            } else {
+                entry.parent.as_ref()
+            };
+            tree.push(Key::of(&entry.id), parent.map(|id| Key::of(id)));
+            if let Item::Title(title) = &entry.item {
+                meta.title = Some(title.clone());
+            }
+            entries.push((position, entry));
         }
-        let parent = if line.r#type.is_empty() {
-            lines.last().map(|(_, last)| &last.id)
-        } else {
-            line.parent_id.as_ref()
-        };
-        tree.push(Key::of(&line.id), parent.map(|id| Key::of(id)));
-        meta.title = line.name.take().filter(|_| line.r#type == "session_info").or(meta.title);
-        lines.push((position, line));
-    }
-    let Some((_, leaf)) = lines.last() else { return Ok((history, meta)) };
+    };
+    let length = jsonl::read_each(files::open(path)?, path, &mut history.report, records::parse, consume)?;
+    let Some((_, leaf)) = entries.last() else { return Ok((history, meta)) };
     // An older transcript takes no append: Command Code rewrites it when it opens it.
-    meta.cursor =
-        (!leaf.r#type.is_empty()).then(|| Cursor { length, leaf: Some(leaf.id.clone()), sequence: None });
+    meta.cursor = (!leaf.is_linear).then(|| Cursor { length, leaf: Some(leaf.id.clone()), sequence: None });
 
-    let mut branch = tree.branch(lines.len() - 1, &mut history.report);
+    let mut branch = tree.branch(entries.len() - 1, &mut history.report);
     let on_branch = tree.membership(&branch);
-    let seen = lines
-        .iter()
-        .enumerate()
-        .filter(|(index, (_, line))| line.segue.receipt.is_some() && !tree.was_bypassed(*index, &on_branch));
-    seen.flat_map(|(_, (_, line))| &line.segue.receipt).for_each(|receipt| history.receive(receipt));
+    for (index, (_, entry)) in entries.iter().enumerate() {
+        if let Item::Receipt(receipt) = &entry.item
+            && !tree.was_bypassed(index, &on_branch)
+        {
+            history.receive(receipt);
+        }
+    }
 
     // The last summary goes before the entries that it keeps, and all before it is hidden.
+    let last_compaction =
+        branch.iter().enumerate().rev().find_map(|(at, index)| match &entries[*index].1.item {
+            Item::Compaction { first_kept, .. } => Some((at, first_kept.as_ref())),
+            _ => None,
+        });
     let mut summary = None;
-    if let Some(at) = branch.iter().rposition(|index| lines[*index].1.r#type == "compaction") {
-        let first_kept = lines[branch[at]].1.first_kept_entry_id.as_ref();
+    if let Some((at, first_kept)) = last_compaction {
         let start =
-            branch[..at].iter().position(|index| Some(&lines[*index].1.id) == first_kept).unwrap_or(at);
+            branch[..at].iter().position(|index| Some(&entries[*index].1.id) == first_kept).unwrap_or(at);
         summary = Some(branch[at]);
         branch[start..=at].rotate_right(1);
     }
     for index in branch {
-        let (position, line) = std::mem::take(&mut lines[index]);
+        let (position, Entry { id, time, mark, item, .. }) = std::mem::take(&mut entries[index]);
         if summary.take_if(|summary| *summary == index).is_some() {
             history.hide_all();
-        } else if summary.is_none() && line.r#type == "compaction" {
+        } else if summary.is_none() && matches!(item, Item::Compaction { .. }) {
             continue;
         }
-        add(&mut history, position, line);
+        add(&mut history, At::key(id).with(time.0, position, mark), item);
     }
     Ok((history, meta))
 }
 
-fn add(history: &mut History, position: u64, mut line: Line) {
-    let at = At::key(&line.id).with(line.timestamp.0, position, line.segue.entry.take());
-    let mut message = line.take_message();
-    let flags = message.meta.take().unwrap_or_default();
-    let is_typed =
-        !flags.is_meta && !flags.is_automated && flags.source.is_none_or(|source| source == "user");
-    let kind = match line.r#type.as_str() {
-        "message" | "" if message.role == "assistant" => {
-            return history.reply(at, message.into_reply(line.model));
+fn add(history: &mut History, at: At, item: Item) {
+    match item {
+        Item::Reply(reply) => history.reply(at, reply),
+        Item::User(results, kind, parts) => {
+            for (id, outcome) in results {
+                history.answer(&id, outcome).into_iter().for_each(tools::find_exit_code);
+            }
+            match kind {
+                _ if parts.is_empty() => {}
+                Some(kind) => history.note(at, Note { kind, parts }),
+                None => history.prompt(at, parts),
+            }
         }
-        "message" | "" if flags.is_summary => Some(NoteKind::Summary),
-        "message" | "" => (!is_typed).then_some(NoteKind::Context),
-        "custom_message" => {
-            Some(if line.display == Some(true) { NoteKind::Report } else { NoteKind::Context })
-        }
-        "compaction" => return history.note(at, Note::new(NoteKind::Summary, line.summary)),
-        "branch_summary" => return history.note(at, Note::new(NoteKind::Report, line.summary)),
-        "session_info" | "model_change" | "effort_change" | "label" | "custom" => return,
-        unknown => return history.report.note(Loss::UnknownRecord, unknown),
-    };
-    let (results, mut parts) = message.into_results_and_parts();
-    for (id, mut outcome) in results {
-        outcome.failed |= line.segue.failed.contains(&id);
-        history.answer(&id, outcome).into_iter().for_each(tools::find_exit_code);
-    }
-    let is_reminder =
-        |part: &Part| part.as_text().is_some_and(|text| text.trim_start().starts_with("<system-reminder>"));
-    parts.retain(|part| at.mark.is_some() || !is_reminder(part));
-    match kind {
-        Some(kind) => history.note(at, Note { kind, parts }),
-        None => history.prompt(at, parts),
+        Item::Note(note) => history.note(at, note),
+        Item::Compaction { summary, .. } => history.note(at, Note::new(NoteKind::Summary, summary)),
+        Item::Title(_) | Item::Receipt(_) | Item::Other => {}
     }
 }

@@ -4,26 +4,59 @@ use camino::Utf8PathBuf;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use session_core::marks::{Mark, Origin, Receipt};
-use session_core::read::lenient::{Blocks, Shape, Time};
-use session_core::{Input, Outcome, Part, Reply};
+use session_core::read::lenient::{Blocks, Shape, Time, packed};
+use session_core::{Input, Loss, Note, NoteKind, Outcome, Part, Reply, Report};
 
 use crate::tools;
 
+pub enum Record {
+    Header(Option<Utf8PathBuf>, Option<Box<Origin>>),
+    Entry(Entry),
+}
+
+#[derive(Default)]
+pub struct Entry {
+    pub id: String,
+    pub parent: Option<String>,
+    /// Whether it is of an older transcript, in which each line follows the one before.
+    pub is_linear: bool,
+    pub time: Time,
+    pub mark: Option<Mark>,
+    pub item: Item,
+}
+
+#[derive(Default)]
+pub enum Item {
+    Reply(Reply),
+    /// Results with the ids of their calls, then a prompt, or a note of this kind.
+    User(Vec<(String, Outcome)>, Option<NoteKind>, Vec<Part>),
+    Note(Note),
+    Compaction {
+        summary: String,
+        first_kept: Option<String>,
+    },
+    Title(String),
+    Receipt(Receipt),
+    /// A link in the chain and no more.
+    #[default]
+    Other,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Line {
+struct Line {
     /// Older transcripts have none: each line is a message, and they are in order.
-    pub r#type: String,
-    pub id: String,
-    pub parent_id: Option<String>,
-    pub timestamp: Time,
-    pub cwd: Option<Utf8PathBuf>,
-    pub name: Option<String>,
-    pub model: Option<String>,
-    pub summary: String,
-    pub first_kept_entry_id: Option<String>,
-    pub display: Option<bool>,
-    pub segue: Marks,
+    r#type: String,
+    id: String,
+    parent_id: Option<String>,
+    timestamp: Time,
+    cwd: Option<Utf8PathBuf>,
+    name: Option<String>,
+    model: Option<String>,
+    summary: String,
+    first_kept_entry_id: Option<String>,
+    display: Option<bool>,
+    segue: Marks,
     message: Option<Message>,
     role: String,
     content: Blocks<Block>,
@@ -33,29 +66,29 @@ pub struct Line {
 /// What segue stores on a line.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Marks {
-    pub entry: Option<Mark>,
-    pub origin: Option<Origin>,
-    pub receipt: Option<Receipt>,
+struct Marks {
+    entry: Option<Mark>,
+    origin: Option<Origin>,
+    receipt: Option<Receipt>,
     /// The calls that failed, as a result cannot say so.
-    pub failed: Vec<String>,
+    failed: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Message {
-    pub role: String,
+struct Message {
+    role: String,
     content: Blocks<Block>,
-    pub meta: Option<Flags>,
+    meta: Option<Flags>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Flags {
-    pub source: Option<String>,
-    pub is_meta: bool,
-    pub is_automated: bool,
-    pub is_summary: bool,
+struct Flags {
+    source: Option<String>,
+    is_meta: bool,
+    is_automated: bool,
+    is_summary: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,12 +118,33 @@ struct Payload {
     value: Shape,
 }
 
-impl Line {
-    /// The message, wherever its version keeps it.
-    pub fn take_message(&mut self) -> Message {
-        let (role, content) = (std::mem::take(&mut self.role), std::mem::take(&mut self.content));
-        self.message.take().unwrap_or(Message { role, content, meta: self.metadata.take() })
-    }
+pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<Record>> {
+    let line: Line = serde_json::from_str(line)?;
+    let Marks { entry: mark, origin, receipt, failed } = line.segue;
+    let mut message =
+        line.message.unwrap_or(Message { role: line.role, content: line.content, meta: line.metadata });
+    let Flags { source, is_meta, is_automated, is_summary } = message.meta.take().unwrap_or_default();
+    let is_typed = !is_meta && !is_automated && source.is_none_or(|source| source == "user");
+    let user = |message: Message, kind| message.into_user(kind, &failed, mark.is_some());
+    let item = match line.r#type.as_str() {
+        "session" => return Ok(Some(Record::Header(line.cwd, origin.map(Box::new)))),
+        "message" | "" if message.role == "assistant" => Item::Reply(message.into_reply(line.model)),
+        "message" | "" if is_summary => user(message, Some(NoteKind::Summary)),
+        "message" | "" => user(message, (!is_typed).then_some(NoteKind::Context)),
+        "custom_message" if line.display == Some(true) => user(message, Some(NoteKind::Report)),
+        "custom_message" => user(message, Some(NoteKind::Context)),
+        "compaction" => Item::Compaction { summary: line.summary, first_kept: line.first_kept_entry_id },
+        "branch_summary" => Item::Note(Note::new(NoteKind::Report, line.summary)),
+        "session_info" => line.name.map_or(Item::Other, Item::Title),
+        "custom" => receipt.map_or(Item::Other, Item::Receipt),
+        "model_change" | "effort_change" | "label" => Item::Other,
+        unknown => {
+            report.note(Loss::UnknownRecord, unknown);
+            Item::Other
+        }
+    };
+    let (is_linear, time) = (line.r#type.is_empty(), line.timestamp);
+    Ok(Some(Record::Entry(Entry { id: line.id, parent: line.parent_id, is_linear, time, mark, item })))
 }
 
 impl Message {
@@ -98,7 +152,7 @@ impl Message {
         self.content.into_blocks(|text| Block { r#type: "text".into(), text, ..Block::default() })
     }
 
-    pub fn into_reply(self, model: Option<String>) -> Reply {
+    fn into_reply(self, model: Option<String>) -> Reply {
         let mut reply = Reply { model, ..Reply::default() };
         for Block { r#type, text, id, name, input, .. } in self.blocks() {
             match r#type.as_str() {
@@ -109,19 +163,16 @@ impl Message {
                 _ => reply.say(text),
             }
         }
+        reply.calls.shrink_to_fit();
         reply
     }
 
-    /// The results that it holds, each with the id of its call, and the rest.
-    pub fn into_results_and_parts(self) -> (Vec<(String, Outcome)>, Vec<Part>) {
-        let (results, rest): (Vec<_>, Vec<_>) = self
-            .blocks()
-            .into_iter()
-            .partition(|block| matches!(block.r#type.as_str(), "tool_result" | "tool-result"));
-        (
-            results.into_iter().map(Block::into_result).collect(),
-            rest.into_iter().map(Block::into_part).collect(),
-        )
+    fn into_user(self, kind: Option<NoteKind>, failed: &[String], is_copied: bool) -> Item {
+        let is_result = |block: &Block| matches!(block.r#type.as_str(), "tool_result" | "tool-result");
+        let (results, mut rest): (Vec<_>, Vec<_>) = self.blocks().into_iter().partition(is_result);
+        rest.retain(|block| is_copied || !block.text.trim_start().starts_with("<system-reminder>"));
+        let results = packed(results.into_iter().map(|block| block.into_result(failed)));
+        Item::User(results, kind, packed(rest.into_iter().map(Block::into_part)))
     }
 }
 
@@ -134,10 +185,11 @@ impl Block {
         }
     }
 
-    fn into_result(self) -> (String, Outcome) {
-        let failed = self.output.as_ref().is_some_and(|output| output.r#type.starts_with("error"));
+    fn into_result(self, failed: &[String]) -> (String, Outcome) {
+        let failed = failed.contains(&self.id)
+            || self.output.as_ref().is_some_and(|output| output.r#type.starts_with("error"));
         let parts = match self.content {
-            Shape::List(blocks) => blocks.into_iter().map(Self::into_part).collect(),
+            Shape::List(blocks) => packed(blocks.into_iter().map(Self::into_part)),
             other => other.text().or_else(|| self.output?.value.text()).map(Part::Text).into_iter().collect(),
         };
         (self.id, Outcome { parts, failed })

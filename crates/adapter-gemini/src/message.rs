@@ -1,7 +1,7 @@
 //! A message as the log holds it.
 
 use jiff::Timestamp;
-use serde_json::value::RawValue;
+
 use session_core::marks::Mark;
 use session_core::{Input, Outcome, Part};
 
@@ -55,9 +55,10 @@ pub struct Invocation {
 pub struct Logged {
     pub id: String,
     pub name: String,
-    pub input: Input,
-    /// Unparsed, as the next message nearly always repeats it.
-    pub result: Option<Box<RawValue>>,
+    /// `None` once it has been taken.
+    pub input: Option<Input>,
+    /// Counts only if the next message does not repeat it.
+    pub result: Option<Outcome>,
     pub diff: Option<String>,
 }
 
@@ -97,6 +98,11 @@ impl Invocation {
         let bare = id.strip_prefix(name).and_then(|rest| rest.strip_prefix("__"));
         Self { id: bare.unwrap_or(id).into(), name: name.into() }
     }
+
+    /// Calls without an id are answered by name, in order.
+    pub fn key(&self) -> &str {
+        if self.id.is_empty() { &self.name } else { &self.id }
+    }
 }
 
 impl Logged {
@@ -119,4 +125,15 @@ impl Piece {
             _ => None,
         }
     }
+}
+
+/// Older models get a tool's images beside its response, not in it.
+pub fn attach_images(content: &mut Vec<Piece>) {
+    content.dedup_by(|next, previous| match (previous, next) {
+        (Piece::Response(_, outcome), Piece::Part(image @ Part::Media(_))) => {
+            outcome.parts.push(std::mem::replace(image, Part::text("")));
+            true
+        }
+        _ => false,
+    });
 }

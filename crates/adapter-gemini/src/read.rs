@@ -11,7 +11,7 @@ use session_core::{
 };
 
 use crate::log::Log;
-use crate::message::{Invocation, Message, Piece, Role};
+use crate::message::{self, Invocation, Logged, Message, Piece, Role};
 use crate::records::{self, Record, Settings};
 use crate::{ID, project, prompts, tools};
 
@@ -34,33 +34,30 @@ pub fn read_document(path: &Utf8Path, report: &mut Report) -> Result<Option<Box<
 pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
     let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
     let (path, mut meta) = (&session.path, Meta::default());
-    let document = read_document(path, &mut history.report)?;
-    let mut lines = None;
-    if document.is_none() {
-        let records = jsonl::read(files::open(path)?, path, &mut history.report, records::parse)?;
-        meta.cursor = (!is_document(path)).then(|| Cursor { length: records.length, ..Cursor::default() });
-        lines = Some(records);
-    }
-
-    let (mut log, mut hash) = (Log::default(), None);
-    let document = document.map(|settings| (0, Record::Settings(settings)));
-    for (position, record) in document.into_iter().chain(lines.into_iter().flatten()) {
-        match record {
-            Record::Settings(settings) => {
-                let Settings { project_hash, title, origin, messages, .. } = *settings;
-                (hash, meta.title, meta.origin) =
-                    (project_hash.or(hash), title.or(meta.title), origin.or(meta.origin));
-                if let Some(mut messages) = messages {
-                    messages.iter_mut().zip(position..).for_each(|(message, at)| message.position = at);
-                    log.replace_all(messages);
-                }
+    let (mut log, mut hash, mut receipts) = (Log::default(), None, Vec::new());
+    let mut consume = |position: u64, record| match record {
+        Record::Settings(settings) => {
+            let Settings { project_hash, title, origin, messages, .. } = *settings;
+            (hash, meta.title, meta.origin) =
+                (project_hash.or(hash.take()), title.or(meta.title.take()), origin.or(meta.origin.take()));
+            if let Some(mut messages) = messages {
+                messages.iter_mut().zip(position..).for_each(|(message, at)| message.position = at);
+                log.replace_all(messages);
             }
-            Record::Message(message) => log.put(Message { position, ..*message }),
-            Record::Patch(patch) => log.patch(*patch),
-            Record::RewindTo(id) => log.rewind_to(&id),
-            Record::Receipt(receipt) => history.receive(&receipt),
         }
+        Record::Message(message) => log.put(Message { position, ..*message }),
+        Record::Patch(patch) => log.patch(*patch),
+        Record::RewindTo(id) => log.rewind_to(&id),
+        Record::Receipt(receipt) => receipts.push(receipt),
+    };
+    if let Some(document) = read_document(path, &mut history.report)? {
+        consume(0, Record::Settings(document));
+    } else {
+        let length =
+            jsonl::read_each(files::open(path)?, path, &mut history.report, records::parse, consume)?;
+        meta.cursor = (!is_document(path)).then(|| Cursor { length, ..Cursor::default() });
     }
+    receipts.iter().for_each(|receipt| history.receive(receipt));
     meta.workspace = project::workspace_of(env, path, hash.as_deref());
     // Gemini does not see a session that has lost its header.
     meta.cursor.take_if(|_| hash.is_none());
@@ -122,7 +119,7 @@ fn add_reply(history: &mut History, message: &mut Message, responses: &mut Respo
     }
     let mut reply = Reply { model: message.model.take(), ..Reply::default() };
     let (mut calls, mut thoughts): (Vec<(Invocation, Input)>, _) = (Vec::new(), Vec::new());
-    for piece in message.content.drain(..) {
+    for piece in std::mem::take(&mut message.content) {
         match piece {
             Piece::Part(Part::Text(text)) if reply.text.is_empty() => reply.text = text,
             Piece::Part(Part::Text(text)) => reply.text += &text,
@@ -133,28 +130,26 @@ fn add_reply(history: &mut History, message: &mut Message, responses: &mut Respo
         }
     }
     // Content that has a call or a thought is the whole turn.
+    let mut logged = std::mem::take(&mut message.calls);
     if calls.is_empty() && thoughts.is_empty() {
-        calls.extend(message.calls.iter().map(|call| (call.invocation(), call.input.clone())));
+        calls.extend(logged.iter_mut().filter_map(|call| Some((call.invocation(), call.input.take()?))));
     }
     let thoughts = if message.thoughts.is_empty() { &mut thoughts } else { &mut message.thoughts };
     thoughts.drain(..).for_each(|thought| reply.think(thought));
 
-    let logged: HashMap<_, _> = message.calls.iter().map(|call| (call.invocation(), call)).collect();
+    let places: HashMap<_, _> = logged.iter().map(Logged::invocation).zip(0..).collect();
+    reply.calls.reserve_exact(calls.len());
     for (index, (invocation, input)) in calls.into_iter().enumerate() {
-        let at_index = message.calls.get(index).filter(|call| call.invocation() == invocation);
-        let logged = at_index.or_else(|| logged.get(&invocation).copied());
-        let outcome = responses.claim(&invocation).or_else(|| {
-            let mut own = Responses::default();
-            own.take_from(&mut records::result_of(logged?));
-            own.claim(&invocation)
-        });
+        let is_in_place = logged.get(index).is_some_and(|call| call.invocation() == invocation);
+        let place = if is_in_place { Some(index) } else { places.get(&invocation).copied() };
+        let (result, diff) =
+            place.map_or((None, None), |at| (logged[at].result.take(), logged[at].diff.take()));
+        let outcome = responses.claim(&invocation).or(result);
         let mut call = tools::TOOLS.call(invocation.id, invocation.name, input);
         call.outcome = outcome;
         tools::unwrap_result(&mut call, message.mark.is_some());
         // A diff with no header was made up for its card.
-        if let Some(diff) =
-            logged.and_then(|call| call.diff.as_deref()).filter(|diff| !diff.starts_with("@@"))
-        {
+        if let Some(diff) = diff.filter(|diff| !diff.starts_with("@@")) {
             call.set_diff(diff);
         }
         reply.calls.push(call);
@@ -167,29 +162,18 @@ fn add_reply(history: &mut History, message: &mut Message, responses: &mut Respo
 struct Responses(HashMap<String, (VecDeque<Outcome>, bool)>);
 
 impl Responses {
-    /// Calls without an id are answered by name, in order.
-    fn key(invocation: &Invocation) -> &str {
-        if invocation.id.is_empty() { &invocation.name } else { &invocation.id }
-    }
-
-    /// Leaves each response empty. Older models get a tool's images beside its response, not in it.
+    /// Leaves each response empty.
     fn take_from(&mut self, content: &mut Vec<Piece>) {
-        content.dedup_by(|next, previous| match (previous, next) {
-            (Piece::Response(_, outcome), Piece::Part(image @ Part::Media(_))) => {
-                outcome.parts.push(std::mem::replace(image, Part::text("")));
-                true
-            }
-            _ => false,
-        });
+        message::attach_images(content);
         for piece in content {
             if let Piece::Response(invocation, outcome) = piece {
-                self.0.entry(Self::key(invocation).into()).or_default().0.push_back(std::mem::take(outcome));
+                self.0.entry(invocation.key().into()).or_default().0.push_back(std::mem::take(outcome));
             }
         }
     }
 
     fn claim(&mut self, invocation: &Invocation) -> Option<Outcome> {
-        let (outcomes, is_claimed) = self.0.get_mut(Self::key(invocation))?;
+        let (outcomes, is_claimed) = self.0.get_mut(invocation.key())?;
         *is_claimed = true;
         outcomes.pop_front()
     }

@@ -5,11 +5,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use session_core::marks::{Origin, Receipt};
-use session_core::read::lenient::{Blocks, Shape, Time, Word, parse_raw};
+use session_core::read::lenient::{Blocks, Shape, Time, Word, packed, parse_raw};
 use session_core::read::repair::without_lone_surrogates;
 use session_core::{Input, Loss, Outcome, Part, Report};
 
-use crate::message::{Invocation, Logged, Message, Piece, Role};
+use crate::message::{Invocation, Logged, Message, Piece, Role, attach_images};
 
 pub enum Record {
     /// The header, or a later `$set`.
@@ -230,16 +230,16 @@ fn logged(calls: Option<Vec<WireCall<'_>>>) -> Vec<Logged> {
     let logged = |call: WireCall| Logged {
         id: call.id.to_string(),
         name: call.name.to_string(),
-        input: Input::from_raw(call.args),
-        result: call.result.map(RawValue::to_owned),
+        input: Some(Input::from_raw(call.args)),
+        result: call.result(),
         diff: parse_raw(call.result_display.filter(|_| &*call.name == "replace"))
             .map(|it: Display| it.file_diff),
     };
-    calls.into_iter().flatten().map(logged).collect()
+    packed(calls.unwrap_or_default().into_iter().map(logged))
 }
 
 fn pieces(content: Blocks<WirePart<'_>>) -> Vec<Piece> {
-    content.into_blocks(Shape::Text).into_iter().filter_map(piece).collect()
+    packed(content.into_blocks(Shape::Text).into_iter().filter_map(piece))
 }
 
 fn piece(part: WirePart<'_>) -> Option<Piece> {
@@ -276,20 +276,28 @@ impl WireResponse<'_> {
             }
             other => (other.text().unwrap_or_default(), false),
         };
-        let mut parts: Vec<_> =
+        let more: Vec<_> =
             self.parts.into_iter().flatten().filter_map(piece).filter_map(Piece::into_part).collect();
-        if parts.is_empty() || !text.is_empty() {
-            parts.insert(0, Part::Text(text));
-        }
-        Outcome { parts, failed }
+        let text = (more.is_empty() || !text.is_empty()).then_some(Part::Text(text));
+        Outcome { parts: packed(text.into_iter().chain(more)), failed }
     }
 }
 
-/// A call's stored result. A patch puts the responses of all calls that ran together in each one's.
-pub fn result_of(call: &Logged) -> Vec<Piece> {
-    let json = call.result.as_ref().map(|raw| without_lone_surrogates(raw.get()));
-    match json.as_ref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default() {
-        Shape::Text(text) => vec![Piece::Response(call.invocation(), Outcome::ok(text))],
-        content => pieces(content),
+impl WireCall<'_> {
+    /// A patch puts the responses of all calls that ran together in each one's result.
+    fn result(&self) -> Option<Outcome> {
+        let mut content = match serde_json::from_str(&without_lone_surrogates(self.result?.get())).ok()? {
+            Shape::Text(text) => return Some(Outcome::ok(text)),
+            content => pieces(content),
+        };
+        attach_images(&mut content);
+        // A patch names the call by its id alone.
+        let is_own = |of: &Invocation| {
+            of.key() == Invocation::new(&self.id, self.name.some().unwrap_or(&of.name)).key()
+        };
+        content.into_iter().find_map(|piece| match piece {
+            Piece::Response(of, outcome) if is_own(&of) => Some(outcome),
+            _ => None,
+        })
     }
 }

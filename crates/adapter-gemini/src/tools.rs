@@ -42,6 +42,7 @@ pub static TOOLS: Toolbox = Toolbox::new(&[
 
 const EXIT_CODE: &str = "\nExit Code: ";
 const UNTRUSTED_END: &str = "</untrusted_context>";
+const ESCAPED_END: &str = "&lt;/untrusted_context&gt;";
 
 /// The text of a response: the output, and a failed command's exit code.
 pub fn response_text(call: &Call) -> Cow<'_, str> {
@@ -69,10 +70,13 @@ pub fn unwrap_result(call: &mut Call, is_copied: bool) {
 /// The end tag is missing from output that Gemini has since cut.
 fn remove_untrusted_tags(text: &mut String) {
     let Some(start) = text.strip_prefix("<untrusted_context").and_then(|_| text.find(">\n")) else { return };
-    let inner = &text[start + 2..];
-    let inner =
-        inner.strip_suffix(UNTRUSTED_END).map_or(inner, |inner| inner.strip_suffix('\n').unwrap_or(inner));
-    *text = inner.replace("&lt;/untrusted_context&gt;", UNTRUSTED_END);
+    text.drain(..start + 2);
+    if let Some(inner) = text.strip_suffix(UNTRUSTED_END) {
+        text.truncate(inner.strip_suffix('\n').unwrap_or(inner).len());
+    }
+    if text.contains(ESCAPED_END) {
+        *text = text.replace(ESCAPED_END, UNTRUSTED_END);
+    }
 }
 
 /// Leaves the output, and the fields that say something. Gives the exit code.

@@ -206,7 +206,7 @@ fn complete(body: &mut Body, shown: Shown) -> At {
             let Some(card) = cards.get(&call.id) else { continue };
             call.outcome.iter_mut().for_each(|outcome| outcome.failed |= card.failed());
             if let Some(Effect::Edit { diff: Some(diff), .. }) = card.only_effect() {
-                call.set_diff(diff);
+                call.set_diff(diff.clone());
             }
         }
     }

@@ -132,6 +132,6 @@ fn end(call: &mut Call, Ending { outcome, exit_code, diff }: Ending) {
         call.set_exit_code(code);
     }
     if let Some(diff) = diff {
-        call.set_diff(&diff);
+        call.set_diff(diff);
     }
 }

@@ -123,6 +123,6 @@ pub fn unwrap_result(call: &mut Call, is_copied: bool) {
         call.set_exit_code(code);
     }
     if let Some(diff) = fields.diff.text() {
-        call.set_diff(&diff);
+        call.set_diff(diff);
     }
 }

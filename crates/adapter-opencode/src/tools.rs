@@ -151,7 +151,7 @@ impl Details {
             }
         }
         if let Some(diff) = self.diff.text() {
-            call.set_diff(&diff);
+            call.set_diff(diff);
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
 use session_core::agent::Locator;
+use session_core::marks::Mark;
 use session_core::read::tree::{Key, Tree};
 use session_core::read::{At, History, files, jsonl};
 use session_core::{Cursor, Loss, Meta, Note, NoteKind, Part, Result, SessionRef, Transcript};
@@ -10,37 +12,42 @@ use session_core::{Cursor, Loss, Meta, Note, NoteKind, Part, Result, SessionRef,
 use crate::records::{self, Entry, Item, KeptFrom, Record};
 use crate::{ID, tools};
 
+/// What is kept of an entry until the branch is known.
+struct Node {
+    key: Key,
+    position: u64,
+    time: Option<Timestamp>,
+    mark: Option<Mark>,
+    item: Item,
+}
+
 pub fn read(session: &Locator) -> Result<Transcript> {
     let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
-    let records =
-        jsonl::read(files::open(&session.path)?, &session.path, &mut history.report, records::parse)?;
-    let (length, mut meta) = (records.length, Meta::default());
-    let (mut tree, mut entries) = (Tree::default(), Vec::<(u64, Entry)>::new());
-    let key_of = |index: usize, entry: &Entry| {
-        entry.id.as_deref().map_or_else(|| Key::of(&index.to_string()), Key::of)
-    };
-    for (position, record) in records {
-        match record {
-            Record::Header(header) => (meta.workspace, meta.origin) = (header.workspace, header.origin),
-            Record::Entry(entry) => {
-                let previous = || entries.last().map(|(_, last)| key_of(entries.len() - 1, last));
-                let parent =
-                    if entry.id.is_some() { entry.parent.as_deref().map(Key::of) } else { previous() };
-                tree.push(key_of(entries.len(), &entry), parent);
-                if let Item::Title(title) = &entry.item {
-                    meta.title = Some(title.clone()).filter(|title| !title.is_empty());
-                }
-                entries.push((position, entry));
+    let (mut meta, mut tree, mut entries, mut leaf) =
+        (Meta::default(), Tree::default(), Vec::<Node>::new(), None);
+    let consume = |position, record| match record {
+        Record::Header(header) => (meta.workspace, meta.origin) = (header.workspace, header.origin),
+        Record::Entry(Entry { id, parent, time, mark, item }) => {
+            let (key, parent) = match &id {
+                Some(id) => (Key::of(id), parent.as_deref().map(Key::of)),
+                None => (Key::of(&entries.len().to_string()), entries.last().map(|last| last.key)),
+            };
+            tree.push(key, parent);
+            if let Item::Title(title) = &item {
+                meta.title = Some(title.clone()).filter(|title| !title.is_empty());
             }
+            entries.push(Node { key, position, time, mark, item });
+            leaf = id;
         }
-    }
+    };
+    let path = &session.path;
+    let length = jsonl::read_each(files::open(path)?, path, &mut history.report, records::parse, consume)?;
 
-    let leaf = entries.last().and_then(|(_, last)| last.id.clone());
     meta.cursor = leaf.map(|leaf| Cursor { length, leaf: Some(leaf), sequence: None });
     let branch =
         entries.len().checked_sub(1).map(|leaf| tree.branch(leaf, &mut history.report)).unwrap_or_default();
     let on_branch = tree.membership(&branch);
-    for (index, (_, entry)) in entries.iter().enumerate() {
+    for (index, entry) in entries.iter().enumerate() {
         if let Item::Receipt(receipt) = &entry.item
             && !tree.was_bypassed(index, &on_branch)
         {
@@ -51,32 +58,28 @@ pub fn read(session: &Locator) -> Result<Transcript> {
     let (hidden, view) = split_at_compaction(branch, &entries, &tree);
     let mut edits = HashMap::new();
     for index in &view {
-        if let Item::Edit { target, content } = &mut entries[*index].1.item {
+        if let Item::Edit { target, content } = &mut entries[*index].item {
             edits.insert(Key::of(target), content.take());
         }
     }
     let mut reader = Reader { history, after_dropped_reply: false };
     for (indexes, is_hidden) in [(hidden, true), (view, false)] {
         for index in indexes {
-            let (position, entry) = &mut entries[index];
-            let key = key_of(index, entry);
-            let at = At::key(key.bytes()).with(entry.time, *position, entry.mark.take());
-            reader.add(at, std::mem::replace(&mut entry.item, Item::Other), edits.remove(&key));
+            let Node { key, position, time, mark, item } = &mut entries[index];
+            let at = At::key(key.bytes()).with(*time, *position, mark.take());
+            reader.add(at, std::mem::replace(item, Item::Other), edits.remove(key));
         }
         if is_hidden {
             reader.history.hide_all();
         }
     }
-    reader.history.finish(meta, &session.path)
+    drop((entries, tree));
+    reader.history.finish(meta, path)
 }
 
 /// The entries that the last compaction hides, and those that are sent: its summary, its tail, the rest.
-fn split_at_compaction(
-    mut branch: Vec<usize>,
-    entries: &[(u64, Entry)],
-    tree: &Tree,
-) -> (Vec<usize>, Vec<usize>) {
-    let kept_from = |index: &usize| match &entries[*index].1.item {
+fn split_at_compaction(mut branch: Vec<usize>, entries: &[Node], tree: &Tree) -> (Vec<usize>, Vec<usize>) {
+    let kept_from = |index: &usize| match &entries[*index].item {
         Item::Compaction { keeps_from, .. } => Some(keeps_from),
         _ => None,
     };
@@ -144,7 +147,7 @@ impl Reader {
             Item::Result { call, outcome, patch } => {
                 if let Some(call) = history.answer(&call, outcome) {
                     tools::unwrap_exit_code(call);
-                    patch.inspect(|patch| call.set_diff(patch));
+                    patch.into_iter().for_each(|patch| call.set_diff(patch));
                 }
             }
             Item::Note(note) => history.note(at, note),

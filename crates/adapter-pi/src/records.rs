@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use session_core::marks::{Mark, Origin, Receipt};
-use session_core::read::lenient::{Blocks, Shape, Time, Word, parse_raw};
+use session_core::read::lenient::{Blocks, Shape, Time, Word, packed, parse_raw};
 use session_core::text::is_blank;
 use session_core::{Input, Loss, Note, NoteKind, Outcome, Part, Reply, Report};
 
@@ -214,7 +214,7 @@ fn parts(content: Blocks<Block<'_>>) -> Vec<Part> {
         Some(data) => Some(Part::media(block.mime_type.unwrap_or_default(), data)),
         None => block.text.map(Part::Text),
     };
-    blocks(content).into_iter().filter_map(part).collect()
+    packed(blocks(content).into_iter().filter_map(part))
 }
 
 fn extension_note(content: Blocks<Block<'_>>, display: Option<bool>) -> Item {
@@ -254,5 +254,6 @@ fn reply(content: Blocks<Block<'_>>, model: Option<String>, report: &mut Report)
             _ => reply.say(block.text.unwrap_or_default()),
         }
     }
+    reply.calls.shrink_to_fit();
     reply
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
-use session_core::read::lenient::{Blocks, Shape, Word};
+use session_core::read::lenient::{Blocks, Shape, Word, packed};
 use session_core::read::tree::Key;
 use session_core::tools::Toolbox;
 use session_core::{AgentId, Call, Input, Loss, Outcome, Part, Report};
@@ -89,7 +89,7 @@ impl Block<'_> {
     pub fn into_result(self) -> (String, Outcome) {
         let parts = match self.content {
             Shape::Text(text) => vec![Part::Text(text)],
-            Shape::List(blocks) => blocks.into_iter().filter_map(Block::into_part).collect(),
+            Shape::List(blocks) => packed(blocks.into_iter().filter_map(Block::into_part)),
             Shape::Object(object) => vec![Part::Text(readable(*object))],
             Shape::Other => Vec::new(),
         };

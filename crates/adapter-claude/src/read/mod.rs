@@ -185,7 +185,7 @@ impl Reader {
         {
             if let Some(call) = self.history.answer(&call, outcome) {
                 tools::unwrap_result(call);
-                diff.inspect(|diff| call.set_diff(diff));
+                diff.into_iter().for_each(|diff| call.set_diff(diff));
             }
         }
     }

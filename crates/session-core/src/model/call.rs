@@ -105,9 +105,13 @@ impl Call {
     }
 
     /// Records what an edit did to its file. Lines before the first hunk are dropped.
-    pub fn set_diff(&mut self, unified: &str) {
+    pub fn set_diff(&mut self, mut unified: String) {
         if let [Effect::Edit { diff, .. }] = self.effects.as_mut_slice() {
-            *diff = crate::tools::diff::without_header(unified).map(str::to_owned);
+            let hunks = crate::tools::diff::without_header(&unified).map(str::len);
+            *diff = hunks.map(|length| {
+                unified.drain(..unified.len() - length);
+                unified
+            });
         }
     }
 

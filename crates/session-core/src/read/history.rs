@@ -93,7 +93,8 @@ impl History {
 
     /// Adds a model step.
     pub fn reply(&mut self, at: At, mut reply: Reply) {
-        let calls = std::mem::take(&mut reply.calls);
+        let mut calls = std::mem::take(&mut reply.calls);
+        calls.shrink_to_fit();
         self.push(at, Body::Reply(reply));
         self.continue_reply(Reply { calls, ..Reply::default() });
     }

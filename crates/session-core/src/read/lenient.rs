@@ -64,6 +64,18 @@ impl<T> Shape<T, T> {
     }
 }
 
+/// Collects items that are kept for long. `collect` would keep the room of the larger values that they came from.
+///
+/// ```
+/// assert_eq!(session_core::read::lenient::packed(vec![[7; 50]; 4].into_iter().take(1).map(|all| all[0])).capacity(), 1);
+/// ```
+pub fn packed<T>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut list = Vec::with_capacity(items.size_hint().1.unwrap_or(0));
+    list.extend(items);
+    list.shrink_to_fit();
+    list
+}
+
 impl<'de, O: Deserialize<'de>, L: Deserialize<'de>> Deserialize<'de> for Shape<O, L> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(ShapeVisitor(PhantomData))
