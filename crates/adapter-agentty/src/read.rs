@@ -9,20 +9,16 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use session_core::agent::Locator;
-use session_core::read::{At, History, files};
+use session_core::read::{At, History, document, files};
 use session_core::sidecar::Sidecar;
-use session_core::{
-    Call, Error, Input, Loss, Meta, Note, NoteKind, Outcome, Part, Reply, Result, SessionRef,
-};
+use session_core::{Call, Input, Meta, Note, NoteKind, Outcome, Part, Reply, Result, SessionRef};
 
 use crate::tools::{EXIT_CODE, IMAGES_OF, TOOLS};
 use crate::{ID, store};
 
 #[derive(Deserialize)]
-struct Thread<'a> {
+struct Thread {
     title: Option<String>,
-    #[serde(borrow, default)]
-    messages: Vec<&'a RawValue>,
     #[serde(default)]
     compactions: Vec<Compaction>,
 }
@@ -36,14 +32,13 @@ struct Compaction {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Message<'a> {
+struct Message {
     id: Option<String>,
     role: String,
     text: String,
     thinking: String,
     timestamp: Option<i64>,
-    #[serde(borrow)]
-    tool_calls: Vec<ToolCall<'a>>,
+    tool_calls: Box<[ToolCall]>,
     images: Vec<Image>,
     attachments: Vec<Attachment>,
     proactive_context: bool,
@@ -53,14 +48,13 @@ struct Message<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct ToolCall<'a> {
+struct ToolCall {
     id: String,
     name: String,
-    #[serde(borrow)]
-    args: Option<&'a RawValue>,
+    args: Option<Box<RawValue>>,
     output: String,
     /// A word, or in old files a number.
-    status: Option<&'a RawValue>,
+    status: Option<Box<RawValue>>,
 }
 
 #[derive(Deserialize)]
@@ -80,30 +74,22 @@ struct Attachment {
 }
 
 pub fn translate(session: &Locator) -> Result<(History, Meta)> {
-    let text = files::read_document(&session.path)?;
-    let Thread { title, messages, mut compactions } = serde_json::from_str(&text)
-        .map_err(|error| Error::unreadable(&session.path, format!("{error}; restore it from a backup")))?;
-    let (mut history, mut sidecar) =
-        (History::new(SessionRef { agent: ID, id: session.id.clone() }), Sidecar::read(session));
+    let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
+    let (Thread { title, mut compactions }, messages) =
+        document::read::<_, Message>(&session.path, &mut history.report)?;
+    let mut sidecar = Sidecar::read(session);
     history.receive(&sidecar.receipt);
     // A rewind can leave a compaction of messages that are gone.
     compactions.retain(|compaction| compaction.up_to_index <= messages.len());
     let mut compaction = compactions.pop();
-    for index in 0..=messages.len() {
+    for (index, message) in messages.into_iter().chain([None]).enumerate() {
         if let Some(Compaction { summary, .. }) = compaction.take_if(|it| it.up_to_index == index) {
             sidecar.compact(&mut history, summary, index);
         }
-        match messages.get(index).map(|message| serde_json::from_str::<Message>(message.get())) {
-            Some(Ok(message)) => {
-                let id = message.id.clone().unwrap_or_else(|| format!("{}#{index}", session.id));
-                let time = message.timestamp.and_then(|seconds| Timestamp::from_second(seconds).ok());
-                message.add_to(&mut history, sidecar.at(&id, time, index));
-            }
-            Some(Err(_)) => {
-                history.report.note(Loss::DamagedRecord, format!("{}: message {}", session.path, index + 1))
-            }
-            None => {}
-        }
+        let Some(message) = message else { continue };
+        let id = message.id.clone().unwrap_or_else(|| format!("{}#{index}", session.id));
+        let time = message.timestamp.and_then(|seconds| Timestamp::from_second(seconds).ok());
+        message.add_to(&mut history, sidecar.at(&id, time, index));
     }
     let workspace = editor_folder(session).or(sidecar.workspace);
     Ok((
@@ -127,7 +113,7 @@ fn editor_folder(session: &Locator) -> Option<Utf8PathBuf> {
     all.remove(session.id.as_str())?.cwd.filter(|cwd| !cwd.as_str().is_empty())
 }
 
-impl Message<'_> {
+impl Message {
     fn add_to(self, history: &mut History, at: At) {
         if self.role == "assistant" {
             let mut reply = Reply {
@@ -161,11 +147,11 @@ impl Message<'_> {
     }
 }
 
-impl ToolCall<'_> {
+impl ToolCall {
     fn into_call(self) -> Call {
-        let mut call = TOOLS.call(self.id, self.name, Input::from_raw(self.args));
+        let mut call = TOOLS.call(self.id, self.name, Input::from_raw(self.args.as_deref()));
         let parts = Some(self.output).filter(|text| !text.is_empty()).map(Part::Text).into_iter().collect();
-        call.outcome = match self.status.map(|status| status.get().trim_matches('"')) {
+        call.outcome = match self.status.as_ref().map(|status| status.get().trim_matches('"')) {
             Some("done" | "3") => Some(Outcome { parts, failed: false }),
             Some("failed" | "error" | "4") => Some(Outcome { parts, failed: true }),
             Some("rejected" | "5") => Some(Outcome::error("The user rejected this call.")),

@@ -2,22 +2,22 @@
 
 use std::collections::HashSet;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use session_core::agent::{Locator, Row, RunKind};
 use session_core::read::lenient::Time;
-use session_core::read::{At, History, files, jsonl};
+use session_core::read::{At, History, document, files, jsonl};
 use session_core::sidecar::Sidecar;
 use session_core::{
-    Error, Input, Loss, Meta, Note, NoteKind, Outcome, Part, Reply, Report, Result, SessionRef, Transcript,
+    Input, Loss, Meta, Note, NoteKind, Outcome, Part, Reply, Report, Result, SessionRef, Transcript,
 };
 
 use crate::tools::{EXIT_CODE, TOOLS};
 use crate::{ID, store};
 
-/// A whole snapshot, or without its messages the `meta` of a line of the journal.
+/// A snapshot without its messages, or the `meta` of a line of the journal.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Snapshot {
@@ -27,14 +27,13 @@ struct Snapshot {
     working_dir: Option<Utf8PathBuf>,
     is_debug: bool,
     compaction: Option<Compaction>,
-    messages: Vec<Message>,
 }
 
 #[derive(Deserialize)]
 struct JournalLine {
     meta: Snapshot,
     #[serde(default)]
-    append_messages: Vec<Message>,
+    append_messages: Vec<Option<Message>>,
 }
 
 #[derive(Deserialize)]
@@ -52,7 +51,7 @@ struct Message {
     timestamp: Time,
     /// Set on what jcode added itself.
     display_role: Option<String>,
-    content: Vec<Block>,
+    content: Box<[Block]>,
 }
 
 #[derive(Default, Deserialize)]
@@ -70,28 +69,26 @@ struct Block {
     summary: Vec<String>,
 }
 
-fn load(session: &Locator, report: &mut Report) -> Result<Snapshot> {
-    let parse = |path: &Utf8Path| {
-        let damaged = |error| Error::unreadable(path, format!("{error}; restore it from a backup"));
-        serde_json::from_str::<Snapshot>(&files::read_document(path)?).map_err(damaged)
-    };
+fn load(session: &Locator, report: &mut Report) -> Result<(Snapshot, Vec<Option<Message>>)> {
     // jcode falls back on the snapshot before, too.
-    let mut snapshot = parse(&session.path).or_else(|error| {
+    let (mut snapshot, mut messages) = document::read(&session.path, report).or_else(|error| {
         report.note(Loss::DamagedRecord, session.path.as_str());
-        parse(&session.path.with_extension("bak")).map_err(|_| error)
+        document::read(&session.path.with_extension("bak"), report).map_err(|_| error)
     })?;
     let journal = store::journal(session);
     if journal.exists() {
         let parse = |line: &str, _: &mut Report| serde_json::from_str::<JournalLine>(line).map(Some);
         for (_, line) in jsonl::read(files::open(&journal)?, &journal, report, parse)? {
-            snapshot = Snapshot { messages: snapshot.messages, ..line.meta };
-            snapshot.messages.extend(line.append_messages);
+            snapshot = line.meta;
+            messages.extend(line.append_messages);
         }
         // A crash can leave a journal that the snapshot has taken in.
         let mut seen = HashSet::new();
-        snapshot.messages.retain(|message| message.id.is_empty() || seen.insert(message.id.clone()));
+        messages.retain(|message| {
+            message.as_ref().is_none_or(|it| it.id.is_empty() || seen.insert(it.id.clone()))
+        });
     }
-    Ok(snapshot)
+    Ok((snapshot, messages))
 }
 
 pub fn read(session: &Locator) -> Result<Transcript> {
@@ -112,19 +109,19 @@ pub fn peek(session: &Locator) -> Result<Row> {
 
 fn translate(session: &Locator) -> Result<(History, Meta, Snapshot)> {
     let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
-    let (mut snapshot, mut sidecar) = (load(session, &mut history.report)?, Sidecar::read(session));
-    let (messages, mut compaction) = (std::mem::take(&mut snapshot.messages), snapshot.compaction.take());
+    let (mut snapshot, messages) = load(session, &mut history.report)?;
+    let (mut sidecar, mut compaction) = (Sidecar::read(session), snapshot.compaction.take());
     let sealed = compaction.take_if(|compaction| compaction.openai_encrypted_content.is_some());
     history.report.add(Loss::SealedSummary, sealed.is_some().into());
     history.receive(&sidecar.receipt);
     let end = messages.len();
-    for (index, message) in messages.into_iter().map(Some).chain([None]).enumerate() {
+    for (index, message) in messages.into_iter().chain([None]).enumerate() {
         if let Some(compaction) =
             compaction.take_if(|compaction| compaction.compacted_count.min(end) == index)
         {
             sidecar.compact(&mut history, compaction.summary_text, index);
         }
-        let Some(message) = message else { break };
+        let Some(message) = message else { continue };
         let at = sidecar.at(&message.id, message.timestamp.0, index);
         if message.role == "assistant" {
             reply(&mut history, at, message)
@@ -186,6 +183,7 @@ fn user(history: &mut History, at: At, message: Message) {
         history.answer(&id, outcome).into_iter().for_each(|call| call.take_exit_code(EXIT_CODE));
     }
     match message.display_role.as_deref() {
+        _ if parts.is_empty() => {}
         None => history.prompt(at, parts),
         Some("background_task") => history.note(at, Note { kind: NoteKind::Report, parts }),
         Some(_) => history.note(at, Note { kind: NoteKind::Context, parts }),

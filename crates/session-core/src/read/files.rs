@@ -20,7 +20,9 @@ pub fn open(path: &Utf8Path) -> Result<File> {
 pub fn read_text(path: &Utf8Path, limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
     open(path)?.take(limit).read_to_end(&mut bytes).at("read", path)?;
-    Ok(String::from_utf8_lossy(bytes.strip_prefix(BOM).unwrap_or(&bytes)).into_owned())
+    bytes.drain(..if bytes.starts_with(BOM) { BOM.len() } else { 0 });
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
 /// A session that is one JSON document, as text that a parser accepts: see [`read_text`] and

@@ -1,5 +1,6 @@
 //! What readers share.
 
+pub mod document;
 pub mod files;
 mod history;
 pub mod jsonl;
