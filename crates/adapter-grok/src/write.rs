@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
-use session_core::agent::{Batch, Profile, Writer};
+use session_core::agent::{Batch, Images, Profile, Writer};
 use session_core::marks::{EntryMark, Origin, Tag};
 use session_core::text::one_line;
 use session_core::write::json::DataUrl;
@@ -21,7 +21,11 @@ use crate::{Grok, cards, read, tools};
 
 impl Writer for Grok {
     fn profile(&self, env: &Env, _: &Utf8Path) -> Profile {
-        Profile { window: Model::chosen(env).window, ..Profile::for_model(None) }
+        Profile {
+            window: Model::chosen(env).window,
+            images: Images::DroppedBelow(512),
+            ..Profile::for_model(None)
+        }
     }
 
     fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
@@ -77,8 +81,9 @@ fn new_summary(batch: &Batch<'_>, model: &str) -> Value {
 /// For each entry, the index of the next prompt. `/rewind` needs the same numbers in both logs.
 fn prompt_indexes(batch: &Batch<'_>) -> Vec<u64> {
     let first = batch.after.and_then(|(_, cursor)| cursor.sequence).unwrap_or(0);
-    let number =
-        |next: &mut u64, entry: &Entry| Some(std::mem::replace(next, *next + u64::from(entry.is_prompt())));
+    let number = |next: &mut u64, entry: &Entry| {
+        Some(std::mem::replace(next, next.saturating_add(entry.is_prompt().into())))
+    };
     batch.entries.iter().scan(first, number).collect()
 }
 

@@ -105,9 +105,13 @@ impl Call {
     }
 
     /// Records what an edit did to its file. Lines before the first hunk are dropped.
-    pub fn set_diff(&mut self, unified: &str) {
+    pub fn set_diff(&mut self, mut unified: String) {
         if let [Effect::Edit { diff, .. }] = self.effects.as_mut_slice() {
-            *diff = crate::tools::diff::without_header(unified).map(str::to_owned);
+            let hunks = crate::tools::diff::without_header(&unified).map(str::len);
+            *diff = hunks.map(|length| {
+                unified.drain(..unified.len() - length);
+                unified
+            });
         }
     }
 
@@ -181,6 +185,17 @@ impl Input {
             Self::Json(raw) => raw.get(),
             Self::Text(text) => text,
         }
+    }
+
+    /// The arguments as a tree, for `json!`, which panics on JSON that no tree can hold. That becomes free text.
+    ///
+    /// ```
+    /// use session_core::Input;
+    /// assert_eq!(Input::parse(r#"{"n":1}"#).to_value()["n"], 1);
+    /// assert_eq!(Input::parse(r#"{"n":1e999}"#).to_value()["input"], r#"{"n":1e999}"#);
+    /// ```
+    pub fn to_value(&self) -> serde_json::Value {
+        serde_json::to_value(self).unwrap_or_else(|_| serde_json::json!({"input": self.as_str()}))
     }
 
     /// The free text, also after an agent has stored it as `{"input": …}`.

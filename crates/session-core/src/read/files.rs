@@ -20,7 +20,9 @@ pub fn open(path: &Utf8Path) -> Result<File> {
 pub fn read_text(path: &Utf8Path, limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
     open(path)?.take(limit).read_to_end(&mut bytes).at("read", path)?;
-    Ok(String::from_utf8_lossy(bytes.strip_prefix(BOM).unwrap_or(&bytes)).into_owned())
+    bytes.drain(..if bytes.starts_with(BOM) { BOM.len() } else { 0 });
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
 /// A session that is one JSON document, as text that a parser accepts: see [`read_text`] and
@@ -65,11 +67,21 @@ pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();
 /// ```
 pub fn walk(root: &Utf8Path, depth: usize, wanted: &impl Fn(&str) -> bool) -> Result<Vec<Utf8PathBuf>> {
     let mut found = Vec::new();
-    match collect(root, depth, wanted, &mut found) {
+    unless_missing(collect(root, depth, wanted, &mut found), root).map(|_| found)
+}
+
+/// The files and folders in `folder`, in no order. A missing one has none.
+pub fn children(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
+    let entries = unless_missing(folder.read_dir_utf8(), folder)?.into_iter().flatten();
+    Ok(entries.flatten().map(camino::Utf8DirEntry::into_path).collect())
+}
+
+fn unless_missing<T>(listed: io::Result<T>, folder: &Utf8Path) -> Result<Option<T>> {
+    match listed {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            Ok(found)
+            Ok(None)
         }
-        listed => listed.at("list", root).map(|()| found),
+        listed => listed.at("list", folder).map(Some),
     }
 }
 
@@ -89,6 +101,24 @@ fn collect(
         }
     }
     Ok(())
+}
+
+/// `path` without links, as an agent would name it: on Windows, without `\\?\`. One that is gone stays as it is.
+pub fn resolved(path: &Utf8Path) -> Utf8PathBuf {
+    dunce::canonicalize(path).ok().and_then(|real| real.try_into().ok()).unwrap_or_else(|| path.to_owned())
+}
+
+/// The path in a `file:` URL.
+///
+/// ```
+/// use session_core::read::files::path_in_url;
+/// assert_eq!(path_in_url("file:///my%20shop").unwrap(), "/my shop");
+/// assert_eq!(path_in_url("file:///c%3A/shop").unwrap(), "c:/shop");
+/// ```
+pub fn path_in_url(url: &str) -> Option<String> {
+    let path = percent_encoding::percent_decode_str(url.strip_prefix("file://")?).decode_utf8().ok()?;
+    let has_drive = matches!(path.as_bytes(), [b'/', _, b':', ..]);
+    Some(path[usize::from(has_drive)..].into())
 }
 
 /// The sessions in files that are named `<id>.<extension>`.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::steps::is_segue_text;
+use crate::steps::is_by_segue;
 use crate::text::is_blank;
 use crate::{AgentId, Body, Entry, NoteKind, Part};
 
@@ -15,7 +15,7 @@ pub(super) fn tidy(entries: &mut Vec<Entry>) {
         _ => !entry.parts().iter().all(|part| part.as_text().is_some_and(is_blank)),
     });
     // An agent's compaction repeats segue's notes without their marks.
-    let unmarked = entries.iter_mut().filter(|entry| !entry.trace.copied && is_segue_text(entry));
+    let unmarked = entries.iter_mut().filter(|entry| !entry.trace.copied && is_by_segue(entry));
     unmarked.for_each(|entry| (entry.trace.agent, entry.trace.copied) = (AgentId::SEGUE, true));
     drop_segue_commands(entries);
     join_split_replies(entries);
@@ -90,7 +90,8 @@ fn drop_segue_commands(entries: &mut Vec<Entry>) {
 }
 
 fn runs_segue(command: &str) -> bool {
-    command.split_whitespace().next().is_some_and(|program| program.rsplit('/').next() == Some("segue"))
+    let program = command.split_whitespace().next().and_then(|path| path.rsplit(['/', '\\']).next());
+    matches!(program, Some("segue" | "segue.exe"))
 }
 
 /// Text that no call or prompt separates from the next reply is the same step.
@@ -112,4 +113,10 @@ fn put_summary_first(entries: &mut [Entry]) {
     if !entries.is_sorted_by_key(Entry::is_sent) {
         entries.sort_by_key(Entry::is_sent);
     }
+}
+
+#[test]
+fn segue_is_known_by_any_path() {
+    let commands = ["segue pi", "/bin/segue", r"C:\bin\segue.exe pi", "segued"];
+    assert_eq!(commands.map(runs_segue), [true, true, true, false]);
 }
