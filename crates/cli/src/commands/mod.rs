@@ -24,6 +24,7 @@ mod update;
 
 use std::process::ExitCode;
 
+use segue::core::write::WriteLock;
 use segue::{Env, Segue};
 
 use crate::args::Cli;
@@ -94,6 +95,7 @@ pub type Outcome = anyhow::Result<ExitCode>;
 
 pub fn run(cli: Cli) -> Outcome {
     let context = &Context { segue: interchange::extend(Segue::new(Env::from_process()?)), json: cli.json };
+    WriteLock::recover(context.segue.env());
     if cli.command.as_ref().is_none_or(Command::follows_settings) {
         check_settings(&context.segue)?;
     }

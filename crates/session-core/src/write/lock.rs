@@ -32,13 +32,26 @@ pub(super) enum Pending {
 impl WriteLock {
     /// Waits for the lock, and repairs what an interrupted write left.
     pub fn acquire(env: &Env) -> Result<Self> {
-        let path = Self::folder(env).join("write.lock");
         create_folders(&Self::folder(env), &mut Vec::new())?;
-        let journal = private_options().read(true).write(true).create(true).open(&path).at("open", &path)?;
-        journal.lock().at("lock", &path)?;
-        let mut lock = Self { env: env.clone(), journal, path };
+        let mut lock = Self::open(env, private_options().create(true))?;
+        lock.journal.lock().at("lock", &lock.path)?;
         lock.repair()?;
         Ok(lock)
+    }
+
+    /// Repairs what an interrupted write left, for a program that may not write itself. It never waits.
+    pub fn recover(env: &Env) {
+        if let Ok(mut lock) = Self::open(env, &mut private_options())
+            && lock.journal.try_lock().is_ok()
+        {
+            lock.repair().ok();
+        }
+    }
+
+    fn open(env: &Env, options: &mut fs::OpenOptions) -> Result<Self> {
+        let path = Self::folder(env).join("write.lock");
+        let journal = options.read(true).write(true).open(&path).at("open", &path)?;
+        Ok(Self { env: env.clone(), journal, path })
     }
 
     pub(super) fn folder(env: &Env) -> Utf8PathBuf {

@@ -47,13 +47,16 @@ fn a_full_disk_leaves_copies_and_settings_as_they_were() {
     let path = source(&home, 10);
     let copy = home.json(&["convert", "source", "--to", "pi"])["path"].as_str().unwrap().into();
     grow(&path, &turns(&home, 10..11));
+    [&a, &b, &c].iter().for_each(|file| grow(file, &"\n".repeat(1000)));
     let files = [a, b, c, copy];
-    let before = (contents(&files), home.0.files());
+    let (before, names) = (contents(&files), home.0.files());
     let commands = ["convert source --to pi", "convert source --to codex", "keep source", "setup"];
     for command in commands {
         let run = limited(&home, FULL, command);
         assert!(run.code == 1 && run.stderr.contains("free some space"), "{run}");
-        assert_eq!(before, (contents(&files), home.0.files()), "{command}");
+        assert_eq!((&contents(&files), strays(&home)), (&before, Vec::new()), "{command}");
+        // What setup has installed by then stays, and the next run does the rest.
+        assert!(command == "setup" || home.0.files() == names, "{command}");
     }
     assert!(limited(&home, FULL, "list").stdout.contains("turn 0"));
     limited(&home, FULL, "search turn");
