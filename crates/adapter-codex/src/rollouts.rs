@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use session_core::read::limits::Bounded;
 use session_core::read::{files, jsonl, peek};
 use session_core::{Env, Error, IoContext, Result};
 
@@ -94,7 +95,7 @@ pub fn open(path: &Utf8Path) -> Result<Box<dyn Read + Send>> {
     if is_compressed(path) {
         let (decoder, stored) =
             (zstd::Decoder::new(files::open(path)?), path.metadata().at("read", path)?.len());
-        return Ok(Box::new(files::Expanding::new(decoder.at("read", path)?, stored)));
+        return Ok(Box::new(Bounded::expanding(decoder.at("read", path)?, stored)));
     }
     // The first releases wrote one object.
     #[derive(Deserialize)]

@@ -1,7 +1,6 @@
 //! A message as the log holds it.
 
 use jiff::Timestamp;
-
 use session_core::marks::Mark;
 use session_core::{Input, Outcome, Part};
 

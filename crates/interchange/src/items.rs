@@ -9,10 +9,9 @@ use camino::Utf8Path;
 use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use session_core::read::jsonl::MOST_LINE_BYTES;
+use session_core::read::limits::Bounded;
 use session_core::read::repair::without_lone_surrogates;
 use session_core::{Error, IoContext, Result};
-
-use crate::limits::{Bounded, explain};
 
 /// Whether to go on to the next item.
 pub type Next = Result<ControlFlow<()>>;
@@ -22,7 +21,7 @@ pub fn for_each(input: impl Read, name: &Utf8Path, mut visit: impl FnMut(&str) -
     let left = Cell::new(MOST_LINE_BYTES as u64);
     let input = Bounded { input, left: &left, limit: "one chat or record is over 128 MB" };
     let mut input = BufReader::with_capacity(64 << 10, input);
-    let start = input.fill_buf().at("read", name).map_err(explain)?;
+    let start = input.fill_buf().at("read", name)?;
     let is_list = start.trim_ascii_start().starts_with(b"[");
 
     let mut stopped = None;
@@ -45,7 +44,7 @@ pub fn for_each(input: impl Read, name: &Utf8Path, mut visit: impl FnMut(&str) -
     match (stopped, parsed) {
         (Some(next), _) => next,
         (None, Ok(())) => Ok(ControlFlow::Continue(())),
-        (None, Err(error)) if error.is_io() => Err(error.into()).at("read", name).map_err(explain),
+        (None, Err(error)) if error.is_io() => Err(error.into()).at("read", name),
         (None, Err(error)) if error.is_eof() => Err(Error::unreadable(
             name,
             format!("it is cut short at line {}; get it again, whole", error.line()),

@@ -22,7 +22,6 @@ mod error;
 pub mod format;
 pub mod import;
 mod items;
-mod limits;
 #[cfg(feature = "url")]
 pub mod share;
 

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use camino::Utf8PathBuf;
 use session_core::agent::{Batch, Fork, Locator, Row};
 use session_core::marks::{CopyOptions, Origin, Receipt, VERSION};
+use session_core::read::files::resolved;
 use session_core::steps::{Handover, Target};
 use session_core::tools::Lowering;
 use session_core::write::{Plan, WriteLock};
 use session_core::{Cursor, Entry, EntryId, Report, SessionId, SessionRef, Transcript};
 
-use crate::project::resolved;
 use crate::{Action, Carried, HandOff, Installation, Member, Reason, Result, Segue, Session};
 
 impl Segue {

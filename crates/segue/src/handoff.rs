@@ -3,10 +3,10 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use session_core::Transcript;
 use session_core::marks::{CopyOptions, Origin, Tag};
+use session_core::read::files::resolved;
 
 use crate::delivery::Delivery;
 use crate::follow::{Family, Route, Update, reconcile};
-use crate::project::resolved;
 use crate::{Action, Error, HandOff, Installation, Member, Reason, Result, Segue, Session, Snapshot};
 
 /// How to hand a session over.

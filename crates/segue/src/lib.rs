@@ -38,7 +38,7 @@ pub use import::Snapshot;
 pub use launch::{Launch, LaunchOptions};
 pub use listing::{Filter, Listed, Listing, RowJson};
 pub use outcome::{Action, Carried, HandOff, Reason};
-pub use project::{Project, resolved};
+pub use project::Project;
 pub use session::{Installation, Scan, Segue, Session};
 pub use session_core::marks::CopyOptions;
 pub use session_core::{self as core, Env};

@@ -33,8 +33,10 @@ impl Filter {
     /// A test of rows against everything but `limit` and `all`.
     pub fn matcher(&self) -> impl FnMut(&Row) -> bool {
         let mut project = self.here.as_deref().map(Project::of);
-        let below =
-            self.workspace.as_deref().map(|folder| [folder.to_owned(), crate::project::resolved(folder)]);
+        let below = self
+            .workspace
+            .as_deref()
+            .map(|folder| [folder.to_owned(), session_core::read::files::resolved(folder)]);
         move |row| {
             let workspace = row.workspace.as_deref();
             (self.agents.is_empty() || self.agents.contains(&row.session.agent))

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use session_core::read::files;
+use session_core::read::files::{self, resolved};
 
 /// What "here" means: a git repository with its subfolders and worktrees, else a folder with its subfolders.
 ///
@@ -43,15 +43,6 @@ impl Project {
         self.known.insert(workspace.to_owned(), contains);
         contains
     }
-}
-
-/// The path with links resolved, as far as it still exists.
-pub fn resolved(path: &Utf8Path) -> Utf8PathBuf {
-    let real = |start: &Utf8Path| {
-        let real = Utf8PathBuf::try_from(dunce::canonicalize(start).ok()?).ok()?;
-        Some(real.components().chain(path.strip_prefix(start).ok()?.components()).collect())
-    };
-    path.ancestors().find_map(real).unwrap_or_else(|| path.to_owned())
 }
 
 /// Where a folder of any of a repository's worktrees is in the main one.

@@ -6,9 +6,9 @@ use camino::Utf8Path;
 use session_core::AgentId;
 use session_core::agent::{IdQuery, Row, RunKind, Stamp};
 use session_core::read::files;
+use session_core::read::files::resolved;
 
 use crate::listing::is_conversation;
-use crate::project::resolved;
 use crate::{Error, Filter, Installation, Project, Result, Segue, Session};
 
 /// Enough of a file's start to hold its first record.

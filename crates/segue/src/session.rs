@@ -230,8 +230,8 @@ impl Session {
     /// Whether its agent would find it, which it would not if it is a file from elsewhere.
     pub fn is_in_store(&self) -> bool {
         let found = self.installation.find(IdQuery::Prefix(self.locator.id.as_str())).unwrap_or_default();
-        let path = crate::project::resolved(&self.locator.path);
-        found.iter().any(|stored| crate::project::resolved(&stored.locator.path) == path)
+        let path = session_core::read::files::resolved(&self.locator.path);
+        found.iter().any(|stored| session_core::read::files::resolved(&stored.locator.path) == path)
     }
 
     /// What a list shows of it.

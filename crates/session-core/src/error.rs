@@ -2,6 +2,8 @@ use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use crate::read::limits::{PastLimit, past};
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -62,6 +64,9 @@ pub trait IoContext<T> {
 
 impl<T> IoContext<T> for io::Result<T> {
     fn at(self, action: &'static str, path: &Utf8Path) -> Result<T> {
-        self.map_err(|cause| Error::Io { action, path: path.to_owned(), cause })
+        self.map_err(|cause| match cause.get_ref().and_then(|cause| cause.downcast_ref()) {
+            Some(PastLimit(limit)) => past(path, limit),
+            None => Error::Io { action, path: path.to_owned(), cause },
+        })
     }
 }

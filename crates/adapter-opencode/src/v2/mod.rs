@@ -3,10 +3,10 @@
 mod records;
 mod write;
 
+use std::collections::HashMap;
+
 pub use records::parse;
 pub use write::{copy_of, session_info, write};
-
-use std::collections::HashMap;
 
 use crate::message::{Message, Role};
 

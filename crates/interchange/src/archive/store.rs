@@ -5,13 +5,13 @@ use std::io::{self, BufRead, BufReader, Read};
 use camino::{Utf8Path, Utf8PathBuf};
 use session_core::agent::{Editor, Fork, Hold, IdQuery, Keeper, Locator, Row, Store};
 use session_core::read::files;
+use session_core::read::limits::{Bounded, MOST_RATIO, most_expanded};
 use session_core::write::Plan;
 use session_core::{AgentId, Cursor, Env, Error, IoContext, Result, SessionRef, Transcript};
 
 use super::Archive;
 use crate::format::{self, Header};
 use crate::import::{ZSTD_MAGIC, decoded};
-use crate::limits::{Bounded, EXPANDS, MOST_RATIO, most_expanded};
 
 const FOLDER: &str = "archive";
 const EXTENSION: &str = ".jsonl.zst";
@@ -36,8 +36,8 @@ fn open(path: &Utf8Path) -> Result<Box<dyn Read + Send>> {
     if !file.fill_buf().at("read", path)?.starts_with(ZSTD_MAGIC) {
         return Ok(Box::new(decoded(file)));
     }
-    let most = most_expanded(file.get_ref().metadata().at("read", path)?.len());
-    Ok(Box::new(Bounded::new(zstd::Decoder::with_buffer(file).at("read", path)?, most, EXPANDS)))
+    let compressed = file.get_ref().metadata().at("read", path)?.len();
+    Ok(Box::new(Bounded::expanding(zstd::Decoder::with_buffer(file).at("read", path)?, compressed)))
 }
 
 pub fn header(path: &Utf8Path) -> Result<Header> {

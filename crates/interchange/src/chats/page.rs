@@ -10,12 +10,13 @@ use html5ever::tendril::TendrilSink;
 use html5ever::tree_builder::{Tracer, TreeBuilderOpts};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use session_core::read::limits;
 use session_core::read::repair::without_lone_surrogates;
 use session_core::{Error, Result};
 
 use super::json::Item;
 use super::{Block, CHATGPT, CLAUDE, Chat, Message, Role, turbo};
-use crate::{items, limits};
+use crate::items;
 
 const MOST_DEPTH: usize = 512;
 const BYTES_BETWEEN_CHECKS: usize = 1024;

@@ -17,7 +17,7 @@ use session_core::{
 use super::VERSION;
 use super::check::Check;
 use super::records::{self, Attachment, Header, Type};
-use crate::{chats, items, limits};
+use crate::{chats, items};
 
 /// Whether this JSON is a line of an export. A filter may have dropped the header.
 pub fn is_record(json: &str) -> bool {
@@ -39,7 +39,7 @@ pub fn read_header(input: impl Read, name: &Utf8Path) -> Result<Header> {
         input.take(MOST_LINE_BYTES as u64),
     )) {
         Ok(line) => header(line.get(), name),
-        Err(jsonl::ReadError::Io(cause)) => Err(cause).at("read", name).map_err(limits::explain),
+        Err(jsonl::ReadError::Io(cause)) => Err(cause).at("read", name),
         Err(_) => {
             Err(Error::unreadable(name, "it does not start with segue's header; restore it from a backup"))
         }
@@ -66,7 +66,7 @@ pub fn read_lines(input: impl Read + Send, name: &Utf8Path) -> Result<Snapshot> 
         Err(error) if !error.is_data() => Err(error),
         line => Ok(Some(line)),
     };
-    let lines = lines::read(input, name, &mut report, parse).map_err(limits::explain)?;
+    let lines = lines::read(input, name, &mut report, parse)?;
     if let [place, ..] = report.examples(Loss::DamagedRecord) {
         let line = place.rsplit(':').next().unwrap_or_default();
         return Err(Error::unreadable(name, format!("line {line} is cut short or damaged; export it again")));

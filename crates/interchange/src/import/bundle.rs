@@ -5,6 +5,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use session_core::read::files;
+use session_core::read::limits::{self, Bounded, EXPANDS};
 use session_core::{Error, Report};
 use zip::ZipArchive;
 
@@ -13,7 +14,6 @@ use crate::Result;
 use crate::chats::json::{self, Item};
 use crate::chats::{Chat, TEXT};
 use crate::items::{self, Next};
-use crate::limits::{self, Bounded, EXPANDS};
 
 const MOST_ITEMS: usize = 200_000;
 

@@ -9,13 +9,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use segue::{Segue, Snapshot};
 use session_core::read::files;
 use session_core::read::jsonl::MOST_SESSION_BYTES;
+use session_core::read::limits::{Bounded, past};
 use session_core::{Env, IoContext};
 use tempfile::TempPath;
 
 use self::bundle::Bundle;
 pub use crate::chats::json::ChatRow;
 use crate::chats::{page, text};
-use crate::limits::{Bounded, explain, past};
 use crate::{Result, format};
 
 const HEAD_BYTES: u64 = 64 << 10;
@@ -75,7 +75,7 @@ impl Source {
         let mut spool =
             tempfile::Builder::new().prefix("segue-").tempfile_in(&folder).at("write to", &folder)?;
         let mut input = Bounded::new(input, MOST_SESSION_BYTES, "it is over 8 GB");
-        io::copy(&mut input, spool.as_file_mut()).at("read", name.as_ref()).map_err(explain)?;
+        io::copy(&mut input, spool.as_file_mut()).at("read", name.as_ref())?;
         let path = spool.path().to_string_lossy().as_ref().into();
         Ok(Self { path, name: name.into(), _spool: Some(spool.into_temp_path()) })
     }
@@ -170,7 +170,7 @@ impl Source {
     fn text(&self) -> Result<String> {
         let (mut bytes, name) = (Vec::new(), &self.name);
         let mut input = Bounded::new(self.open()?, MOST_TEXT_BYTES, "a text or a page may be 32 MB at most");
-        input.read_to_end(&mut bytes).at("read", name).map_err(explain)?;
+        input.read_to_end(&mut bytes).at("read", name)?;
         let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
         Ok(text.ok_or_else(|| {
             session_core::Error::unreadable(name, "it is not text in UTF-8; save it as UTF-8")

@@ -52,7 +52,7 @@ impl ChangedFile {
         let here = env.expand(path, env.cwd());
         let first = Utf8Path::new(path).components().next();
         let is_ending = matches!(first, Some(Utf8Component::Normal(name)) if name != "~") && !here.exists();
-        let other = if is_ending { path.into() } else { segue::resolved(&here) };
+        let other = if is_ending { path.into() } else { segue::core::read::files::resolved(&here) };
         Self { spellings: vec![normalised(&other), normalised(&here)] }
     }
 }

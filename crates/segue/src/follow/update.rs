@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use session_core::agent::Hold;
 use session_core::marks::CopyOptions;
+use session_core::read::files::resolved;
 use session_core::{Entry, EntryId, Transcript};
 
 use super::{Route, is_forkable};
 use crate::delivery::{Delivery, Onto};
-use crate::project::resolved;
 use crate::{Action, HandOff, Member, Reason, Result};
 
 pub(crate) struct Update<'a> {

@@ -2,10 +2,10 @@
 
 use camino::Utf8Path;
 use session_core::agent::IdQuery;
+use session_core::read::files::resolved;
 use session_core::{AgentId, SessionRef, Transcript};
 
 use crate::follow::Family;
-use crate::project::resolved;
 use crate::{Installation, Segue, Session};
 
 impl Installation {

@@ -2,9 +2,10 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use session_core::AgentId;
+use session_core::read::files::resolved;
 
 use crate::Installation;
-use crate::project::{in_main_worktree, resolved};
+use crate::project::in_main_worktree;
 
 #[derive(Debug)]
 pub struct Rule {

@@ -103,9 +103,13 @@ fn collect(
     Ok(())
 }
 
-/// `path` without links, as an agent would name it: on Windows, without `\\?\`. One that is gone stays as it is.
+/// `path` without links as far as it exists, as an agent would name it: on Windows, without `\\?\`.
 pub fn resolved(path: &Utf8Path) -> Utf8PathBuf {
-    dunce::canonicalize(path).ok().and_then(|real| real.try_into().ok()).unwrap_or_else(|| path.to_owned())
+    let real = |start: &Utf8Path| {
+        let real = Utf8PathBuf::try_from(dunce::canonicalize(start).ok()?).ok()?;
+        Some(real.components().chain(path.strip_prefix(start).ok()?.components()).collect())
+    };
+    path.ancestors().find_map(real).unwrap_or_else(|| path.to_owned())
 }
 
 /// The path in a `file:` URL.
@@ -137,33 +141,4 @@ pub fn one_per_id<K: Ord>(mut found: Vec<Locator>, rank: impl Fn(&Locator) -> K)
         is_same
     });
     found
-}
-
-/// A decompressing reader that fails once it has given far more than real sessions expand to.
-///
-/// ```
-/// use std::io::Read;
-/// let mut bomb = session_core::read::files::Expanding::new(std::io::repeat(0), 1000);
-/// assert!(std::io::copy(&mut bomb, &mut std::io::sink()).is_err());
-/// ```
-#[derive(Debug)]
-pub struct Expanding<R>(io::Take<R>);
-
-impl<R: Read> Expanding<R> {
-    /// `decoder` reads from `stored` bytes.
-    pub fn new(decoder: R, stored: u64) -> Self {
-        Self(decoder.take(stored.saturating_mul(200).max(128 << 20)))
-    }
-}
-
-impl<R: Read> Read for Expanding<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.0.limit() == 0 {
-            return Err(io::Error::new(
-                io::ErrorKind::InvalidData,
-                "it expands to over 200 times its size, the limit",
-            ));
-        }
-        self.0.read(buffer)
-    }
 }

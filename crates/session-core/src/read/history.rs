@@ -1,8 +1,7 @@
 use std::collections::HashSet;
 
-use foldhash::HashMap;
-
 use camino::Utf8Path;
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::tree::Key;

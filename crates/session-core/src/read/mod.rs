@@ -5,6 +5,7 @@ pub mod files;
 mod history;
 pub mod jsonl;
 pub mod lenient;
+pub mod limits;
 pub mod peek;
 pub mod repair;
 mod tidy;

@@ -54,12 +54,14 @@ fn size(entry: &Entry) -> u32 {
 ///
 /// ```
 /// use session_core::read::invokes_segue;
-/// assert!(invokes_segue("/segue codex") && !invokes_segue("/segue is broken, please fix it"));
+/// assert!(invokes_segue("/segue codex --cwd shop") && !invokes_segue("/segue is broken, please fix it"));
 /// ```
 pub fn invokes_segue(prompt: &str) -> bool {
-    let mut words = prompt.split_whitespace();
-    matches!(words.next(), Some("/segue" | "$segue"))
-        && words.filter(|word| word.starts_with(char::is_alphabetic)).nth(1).is_none()
+    let words = prompt.split_whitespace();
+    let is_plain =
+        |(before, word): &(&str, &str)| word.starts_with(char::is_alphabetic) && *before != "--cwd";
+    matches!(words.clone().next(), Some("/segue" | "$segue"))
+        && words.clone().zip(words.skip(1)).filter(is_plain).nth(1).is_none()
 }
 
 /// Asking for a hand-off is not part of the conversation, nor is the model's remark on it.

@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use segue::core::Result;
-use segue::resolved;
+use segue::core::read::files::resolved;
 
 use super::files::Converted;
 use super::prompt::read_text;

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use camino::{Utf8Path, Utf8PathBuf};
 use segue::core::config::{Config, Format, Place, Scope};
 use segue::core::read::files;
+use segue::core::read::files::resolved;
 use segue::core::tools::Kind as ToolKind;
 use segue::core::{AgentId, Error, Result};
-use segue::resolved;
 use segue::{Installation, Segue};
 use serde::Serialize;
 

@@ -2,8 +2,8 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use segue::core::config::Format;
+use segue::core::read::files::resolved;
 use segue::core::{Error, IoContext, Result};
-use segue::resolved;
 
 use super::Job;
 use super::files::{Converted, File};

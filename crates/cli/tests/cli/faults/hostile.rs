@@ -7,6 +7,27 @@ use serde_json::json;
 use super::{limited, source};
 use crate::Home;
 
+/// Its header says 60,000 pixels by 60,000: 14 GB decoded.
+const HUGE_PNG: &str =
+    "iVBORw0KGgoAAAANSUhEUgAA6mAAAOpgCAYAAACA0nVCAAAAC0lEQVR4nGNggAEAAAoAAX+AdF4AAAAASUVORK5CYII=";
+
+/// An account export of 2.7 MB that holds 2 GB of spaces.
+fn zip_bomb() -> Vec<u8> {
+    let spaces_64k =
+        [&b"\xec\xc1\x81\0\0\0\0\x80\x20\x95\xfd\x29\x17\xa9\x0a"[..], &[0; 63], b"\x6a\0\0\0\xff\xff"];
+    let (name, data) =
+        (&b"conversations.json"[..], [spaces_64k.concat().repeat(1 << 15), vec![3, 0]].concat());
+    let words =
+        |words: &[usize]| words.iter().flat_map(|word| (*word as u32).to_le_bytes()).collect::<Vec<_>>();
+    // The version, flags and method; then the time, checksum, both sizes and the name's length.
+    let header = [&[20, 0, 0, 0, 8, 0][..], &words(&[0, 0, data.len(), 2 << 30, name.len()])].concat();
+    let member = [b"PK\x03\x04", &header[..], name, &data].concat();
+    let listing = [b"PK\x01\x02\x14\0", &header[..], &[0; 14], name].concat();
+    let end =
+        [&b"PK\x05\x06\0\0\0\0\x01\0\x01\0"[..], &words(&[listing.len(), member.len()]), &[0, 0]].concat();
+    [member, listing, end].concat()
+}
+
 #[test]
 fn hostile_files_are_refused_in_little_memory_and_hide_nothing() {
     let home = Home::default();
@@ -29,6 +50,15 @@ fn hostile_files_are_refused_in_little_memory_and_hide_nothing() {
         let run = capped(&format!("convert {session} --to pi"));
         assert!(run.code == 1 && run.stderr.contains(cause), "{run}");
     }
+    let run = capped(&format!("import --file {} --to pi", home.0.write("export.zip", zip_bomb())));
+    assert!(run.code == 1 && run.stderr.contains("expands over 200-fold"), "{run}");
+
+    let image =
+        json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": HUGE_PNG}});
+    let record = json!({"type": "user", "uuid": "1", "cwd": home.path(), "message": {"content": [image]}});
+    home.0.write(".claude/projects/p/image.jsonl", format!("{record}\n"));
+    let run = capped("convert image --to pi");
+    assert!(run.code == 0 && run.stderr.contains("1 attachment replaced by a note"), "{run}");
     assert!(capped("list").stdout.contains("turn 0"));
 }
 
