@@ -1,28 +1,19 @@
 //! How the screen draws a call. Grok never sends any of this.
 
+use std::borrow::Cow;
+
 use camino::Utf8Path;
 use serde_json::Value::{self, Null};
 use serde_json::json;
 use session_core::text::{keep_ends, one_line};
 use session_core::tools::diff::{self, Hunk};
-use session_core::{Call, Effect, Part};
+use session_core::{Call, Effect};
 
+use crate::records::{Block, CommandOutput, Update, content};
 use crate::updates::Change;
 
 /// A card stores a command's output as a list of numbers, which is four times its size.
 const MOST_OUTPUT_BYTES: usize = 8 << 10;
-
-pub fn block(part: &Part) -> Value {
-    match part {
-        Part::Text(text) => json!({"type": "text", "text": text}),
-        Part::Media(media) => json!({"type": "image", "data": media.data, "mimeType": media.mime}),
-    }
-}
-
-/// Parts as the content of a card.
-pub fn content(parts: &[Part]) -> Vec<Value> {
-    parts.iter().map(|part| json!({"type": "content", "content": block(part)})).collect()
-}
 
 /// The update that announces a call, with the model's own name and arguments.
 pub fn start(call: &Call) -> Value {
@@ -36,46 +27,44 @@ pub fn start(call: &Call) -> Value {
 }
 
 /// The update that gives a call its card and its result.
-pub fn end(call: &Call, workspace: &Utf8Path) -> Value {
-    let mut content = content(call.parts());
+pub fn end<'a>(call: &'a Call, workspace: &Utf8Path) -> Update<'a, Vec<Block<'a>>> {
+    let (mut content, mut raw_output) = (content(call.parts()), None);
     // Null leaves the model's own arguments on the card.
-    let (kind, title, input, output) = match call.effects.as_slice() {
+    let (kind, title, input) = match call.effects.as_slice() {
         [Effect::Shell { command, output, .. }] => {
             let input = if call.is_shell() { Null } else { json!({"command": command}) };
-            let output =
-                command_output(call, command, output.as_deref().unwrap_or(&call.output()), workspace);
-            ("execute", format!("Execute `{command}`"), input, output)
+            let text = output.as_deref().map_or_else(|| call.output(), Cow::from);
+            raw_output = Some(command_output(call, command, text, workspace));
+            ("execute", format!("Execute `{command}`"), input)
         }
-        [Effect::Read { path, .. }] => ("read", format!("Read `{path}`"), json!({"target_file": path}), Null),
+        [Effect::Read { path, .. }] => ("read", format!("Read `{path}`"), json!({"target_file": path})),
         [effect @ (Effect::Edit { path, .. } | Effect::Write { path, .. })] => {
-            content.extend((!call.failed()).then(|| file_diff(effect, &workspace.join(path))));
+            content.extend((!call.failed()).then(|| Block::Other(file_diff(effect, &workspace.join(path)))));
             let (verb, variant) = match effect {
                 Effect::Write { .. } => ("Write", "Write"),
                 _ => ("Edit", "SearchReplace"),
             };
-            ("edit", format!("{verb} `{path}`"), json!({"variant": variant, "file_path": path}), Null)
+            ("edit", format!("{verb} `{path}`"), json!({"variant": variant, "file_path": path}))
         }
-        [Effect::WebSearch { query }] => ("search", format!("Web search: {query}"), Null, Null),
-        [Effect::WebFetch { url }] => ("fetch", format!("Fetch: {url}"), Null, Null),
+        [Effect::WebSearch { query }] => ("search", format!("Web search: {query}"), Null),
+        [Effect::WebFetch { url }] => ("fetch", format!("Fetch: {url}"), Null),
         [Effect::Plan { .. }] if call.name == "todo_write" => {
-            ("think", "Updating plan".into(), json!({"variant": "TodoWrite"}), Null)
+            ("think", "Updating plan".into(), json!({"variant": "TodoWrite"}))
         }
         // Grok's card for a search needs matches that it parsed itself, and without them says that there were none.
-        effects => ("other", title_of(call, effects), Null, Null),
+        effects => ("other", title_of(call, effects), Null),
     };
-    let mut update = json!({
+    let mut fields = json!({
         "sessionUpdate": "tool_call_update",
         "toolCallId": call.id,
         "kind": kind,
         "title": one_line(&title, 300),
         "status": if call.failed() { "failed" } else { "completed" },
     });
-    for (key, value) in [("content", content.into()), ("rawInput", input), ("rawOutput", output)] {
-        if !value.is_null() {
-            update[key] = value;
-        }
+    if !input.is_null() {
+        fields["rawInput"] = input;
     }
-    update
+    Update { fields, content: Some(content), raw_output }
 }
 
 /// The update that fills the to-do pane.
@@ -108,18 +97,26 @@ fn title_of(call: &Call, effects: &[Effect]) -> String {
     if steps.is_empty() { format!("{} {}", call.name, call.input.as_str()) } else { steps.join("; ") }
 }
 
-fn command_output(call: &Call, command: &str, text: &str, workspace: &Utf8Path) -> Value {
-    json!({
+fn command_output<'a>(
+    call: &Call,
+    command: &str,
+    mut output: Cow<'a, str>,
+    workspace: &Utf8Path,
+) -> CommandOutput<'a> {
+    let fields = json!({
         "type": "Bash",
-        "output": keep_ends(text, MOST_OUTPUT_BYTES, |_| "\n…\n".into()).as_bytes(),
         "exit_code": call.exit_code().unwrap_or(call.failed().into()),
         "command": command,
         "truncated": false,
         "timed_out": false,
         "current_dir": workspace,
         "output_file": "",
-        "total_bytes": text.len(),
-    })
+        "total_bytes": output.len(),
+    });
+    if let Cow::Owned(cut) = keep_ends(&output, MOST_OUTPUT_BYTES, |_| "\n…\n".into()) {
+        output = cut.into();
+    }
+    CommandOutput { fields, output }
 }
 
 fn file_diff(effect: &Effect, path: &Utf8Path) -> Value {

@@ -13,6 +13,7 @@ mod chat;
 mod edit;
 mod peek;
 mod read;
+mod records;
 mod screen;
 mod store;
 mod summary;

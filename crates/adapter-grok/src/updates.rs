@@ -75,7 +75,7 @@ struct Fields<'a> {
     title: Word<'a>,
     status: Word<'a>,
     raw_input: Option<&'a RawValue>,
-    raw_output: Option<&'a RawValue>,
+    raw_output: Shape<Output<'a>>,
     #[serde(rename = "target_prompt_index")]
     target_prompt_index: Option<u64>,
     #[serde(rename = "_meta")]
@@ -136,16 +136,17 @@ pub struct Change {
     pub line_prefix: String,
 }
 
-/// Where each tool's own output has the text that the model got.
+/// Where each tool's own output has the text that the model got. A tool may put anything in these fields.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Output {
-    exit_code: Option<i32>,
-    stdout: Shape<serde::de::IgnoredAny, u8>,
+struct Output<'a> {
+    #[serde(borrow)]
+    exit_code: Option<&'a RawValue>,
+    stdout: Option<&'a RawValue>,
     #[serde(rename = "EditsApplied", alias = "TodosUpdated")]
-    result: Option<Box<Output>>,
+    result: Option<&'a RawValue>,
     #[serde(alias = "summary_for_prompt")]
-    tool_output_for_prompt: Option<String>,
+    tool_output_for_prompt: Option<&'a RawValue>,
 }
 
 pub fn parse(line: &str, _: &mut Report) -> serde_json::Result<Option<Update>> {
@@ -202,18 +203,21 @@ impl Fields<'_> {
         })
     }
 
-    fn ending(&self) -> Option<Ending> {
+    fn ending(&mut self) -> Option<Ending> {
         matches!(&*self.status, "completed" | "failed").then_some(())?;
-        let (mut blocks, output) = (self.blocks(), parse_raw::<Output>(self.raw_output).unwrap_or_default());
+        let (mut blocks, output) =
+            (self.blocks(), std::mem::take(&mut self.raw_output).object().unwrap_or_default());
         let details = blocks.iter_mut().find_map(|block| block.meta.take()).filter(|meta| !meta.estimated);
-        let sent = match output.stdout {
-            Shape::List(bytes) => Some(String::from_utf8_lossy(&bytes).into_owned()),
-            _ => output.result.and_then(|result| result.tool_output_for_prompt),
+        let sent = match parse_raw::<Vec<u8>>(output.stdout) {
+            Some(bytes) => Some(String::from_utf8_lossy(&bytes).into_owned()),
+            None => {
+                parse_raw::<Output>(output.result).and_then(|result| parse_raw(result.tool_output_for_prompt))
+            }
         };
         let parts = sent.map_or_else(|| parts(blocks), |text| vec![Part::Text(text)]);
         Some(Ending {
             outcome: Outcome { parts, failed: &*self.status == "failed" },
-            exit_code: output.exit_code,
+            exit_code: parse_raw(output.exit_code),
             diff: details.and_then(|meta| unified(&meta.details)),
         })
     }

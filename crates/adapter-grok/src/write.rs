@@ -14,6 +14,7 @@ use session_core::write::{Content, Lines, Plan, Sink, Step, write_each};
 use session_core::{Body, Call, Entry, Env, NoteKind, Part, Result, SessionId};
 
 use crate::chat::{NOTE_REASON, PREAMBLE, QUERY_END, QUERY_START};
+use crate::records::{self, Block, Update};
 use crate::store::{self, CHAT, UPDATES};
 use crate::summary::{self, Model, SUMMARY};
 use crate::updates::OWN_KIND;
@@ -139,40 +140,51 @@ struct Updates<'a> {
 }
 
 impl Updates<'_> {
-    fn push(&mut self, update: Value) -> io::Result<()> {
+    fn push(&mut self, update: Update<'_, impl Serialize>) -> io::Result<()> {
         #[derive(Serialize)]
-        struct Line<'a> {
+        struct Line<'a, U> {
             timestamp: i64,
             method: &'a str,
-            params: Value,
+            params: Params<'a, U>,
             #[serde(skip_serializing_if = "Option::is_none")]
             segue: Option<EntryMark<'a>>,
         }
-        let method =
-            if update["sessionUpdate"] == OWN_KIND { "_x.ai/session/update" } else { "session/update" };
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Params<'a, U> {
+            session_id: &'a SessionId,
+            #[serde(rename = "_meta")]
+            meta: Value,
+            update: U,
+        }
+        let method = if update.fields["sessionUpdate"] == OWN_KIND {
+            "_x.ai/session/update"
+        } else {
+            "session/update"
+        };
         let millis = self.time.as_millisecond();
-        let mut params = json!({"sessionId": self.session, "_meta": {"agentTimestampMs": millis, "streamStartMs": millis}});
-        params["update"] = update;
+        let meta = json!({"agentTimestampMs": millis, "streamStartMs": millis});
+        let params = Params { session_id: self.session, meta, update };
         self.lines.push(&Line { timestamp: self.time.as_second(), method, params, segue: self.mark.take() })
     }
 
     fn chunk(&mut self, kind: &str, text: &str) -> io::Result<()> {
         match text {
             "" => Ok(()),
-            _ => self.push(json!({"sessionUpdate": kind, "content": {"type": "text", "text": text}})),
+            _ => self.push(Update::holding(json!({"sessionUpdate": kind}), Block::Text { text })),
         }
     }
 
     /// A titled box. A user message in its place would shift Grok's count of turns.
     fn boxed(&mut self, id: u128, title: &str, parts: &[Part]) -> io::Result<()> {
-        self.push(json!({
+        let fields = json!({
             "sessionUpdate": "tool_call",
             "toolCallId": format!("segue:{id:032x}"),
             "title": title,
             "kind": "other",
             "status": "completed",
-            "content": cards::content(parts),
-        }))
+        });
+        self.push(Update::holding(fields, records::content(parts)))
     }
 }
 
@@ -180,7 +192,7 @@ impl Updates<'_> {
 pub fn write_origin(out: Sink<'_>, session: &SessionId, origin: &Origin) -> io::Result<()> {
     let lines = &mut Lines::default();
     Updates { lines, session, time: origin.created, mark: None }
-        .push(json!({"sessionUpdate": OWN_KIND, "origin": origin}))?;
+        .push(Update::of(json!({"sessionUpdate": OWN_KIND, "origin": origin})))?;
     out.write_all(lines.as_ref())
 }
 
@@ -199,7 +211,7 @@ fn write_updates(batch: &Batch<'_>, out: Sink<'_>) -> io::Result<()> {
         };
         draw(batch, index, indexes[index], &mut updates)?;
         if index + 1 == hidden {
-            updates.push(json!({"sessionUpdate": OWN_KIND, "status": "compacted"}))
+            updates.push(Update::of(json!({"sessionUpdate": OWN_KIND, "status": "compacted"})))
         } else {
             Ok(())
         }
@@ -207,17 +219,16 @@ fn write_updates(batch: &Batch<'_>, out: Sink<'_>) -> io::Result<()> {
     let lines = &mut Lines::default();
     let mut updates = Updates { lines, session: batch.id, time: batch.now, mark: None };
     updates.boxed(batch.line_id(end, 0), batch.notice, &[])?;
-    updates.push(json!({"sessionUpdate": OWN_KIND, "receipt": batch.receipt}))?;
+    updates.push(Update::of(json!({"sessionUpdate": OWN_KIND, "receipt": batch.receipt})))?;
     out.write_all(lines.as_ref())
 }
 
 fn draw(batch: &Batch<'_>, index: usize, prompt_index: u64, updates: &mut Updates<'_>) -> io::Result<()> {
     match &batch.entries[index].body {
         Body::Prompt(prompt) => prompt.parts.iter().try_for_each(|part| {
-            let meta = json!({"promptIndex": prompt_index});
-            updates.push(
-                json!({"sessionUpdate": "user_message_chunk", "content": cards::block(part), "_meta": meta}),
-            )
+            let fields =
+                json!({"sessionUpdate": "user_message_chunk", "_meta": {"promptIndex": prompt_index}});
+            updates.push(Update::holding(fields, Block::of(part)))
         }),
         Body::Note(note) if note.kind.is_shown() => {
             let title = match note.kind {
@@ -228,14 +239,16 @@ fn draw(batch: &Batch<'_>, index: usize, prompt_index: u64, updates: &mut Update
             updates.boxed(batch.line_id(index, 0), &one_line(&title, 300), &note.parts)
         }
         Body::Note(note) => {
-            updates.push(json!({"sessionUpdate": OWN_KIND, "content": cards::content(&note.parts)}))
+            updates.push(Update::holding(json!({"sessionUpdate": OWN_KIND}), records::content(&note.parts)))
         }
         Body::Reply(reply) => {
             updates.chunk("agent_thought_chunk", &reply.reasoning)?;
             updates.chunk("agent_message_chunk", &reply.text)?;
-            let cards =
-                |call| [Some(cards::start(call)), Some(cards::end(call, batch.workspace)), cards::plan(call)];
-            reply.calls.iter().flat_map(cards).flatten().try_for_each(|update| updates.push(update))
+            reply.calls.iter().try_for_each(|call| {
+                updates.push(Update::of(cards::start(call)))?;
+                updates.push(cards::end(call, batch.workspace))?;
+                cards::plan(call).map_or(Ok(()), |plan| updates.push(Update::of(plan)))
+            })
         }
     }
 }

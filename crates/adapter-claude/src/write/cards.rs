@@ -1,21 +1,40 @@
 //! `toolUseResult`: what a card's body is drawn from. It is blank if any field is missing, and never sent.
 
+use std::borrow::Cow;
+
+use serde::Serialize;
 use serde_json::{Value, json};
 use session_core::tools::diff;
+use session_core::write::json::as_text;
 use session_core::{Call, Effect};
 
+/// The body of a card. Commands are most of a session's bytes, so theirs is not built as a tree.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Card<'a> {
+    Command {
+        #[serde(serialize_with = "as_text")]
+        stdout: Cow<'a, str>,
+        stderr: &'static str,
+        interrupted: bool,
+    },
+    Other(Value),
+}
+
 /// `None` where the result's own text is shown.
-pub fn card(call: &Call) -> Option<Value> {
+pub fn card(call: &Call) -> Option<Card<'_>> {
     if call.failed() {
         return None;
     }
     let output = call.output();
     let lines = || output.lines().count();
     if call.name.starts_with("mcp__") {
-        return Some(json!([{"type": "text", "text": output}]));
+        return Some(Card::Other(json!([{"type": "text", "text": output}])));
     }
-    Some(match call.only_effect()? {
-        Effect::Shell { .. } => json!({"stdout": output, "stderr": "", "interrupted": false}),
+    Some(Card::Other(match call.only_effect()? {
+        Effect::Shell { .. } => {
+            return Some(Card::Command { stdout: output, stderr: "", interrupted: false });
+        }
         Effect::Read { path, offset, .. } => json!({"type": "text", "file": {
             // The card shows only the count.
             "filePath": path, "content": "", "numLines": lines(), "startLine": offset.unwrap_or(1), "totalLines": lines(),
@@ -34,7 +53,7 @@ pub fn card(call: &Call) -> Option<Value> {
             json!({"filenames": output.lines().collect::<Vec<_>>(), "durationMs": 0, "numFiles": lines(), "truncated": false})
         }
         _ => return None,
-    })
+    }))
 }
 
 fn structured_patch(edit: &Effect) -> Vec<Value> {

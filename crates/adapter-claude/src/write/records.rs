@@ -9,6 +9,7 @@ use session_core::marks::{EntryMark, Origin, Receipt, is_false};
 use session_core::write::json::{Iso, as_text};
 use session_core::{Call, Input, Part, SessionId};
 
+use super::cards::Card;
 use crate::read::records::ORIGIN;
 use crate::tools::EXIT_CODE;
 
@@ -46,7 +47,7 @@ pub enum Record<'a> {
         #[serde(flatten)]
         flags: Flags,
         #[serde(skip_serializing_if = "Option::is_none")]
-        tool_use_result: Option<Value>,
+        tool_use_result: Option<Card<'a>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         segue: Option<EntryMark<'a>>,
     },
@@ -160,7 +161,7 @@ impl<'a> Record<'a> {
     }
 
     /// Each result has a line of its own, as a line has only one card.
-    pub fn result(call: &'a Call, flags: Flags, card: Option<Value>) -> Self {
+    pub fn result(call: &'a Call, flags: Flags, card: Option<Card<'a>>) -> Self {
         let content = match call.exit_code().filter(|_| call.failed()) {
             Some(code) => Content::Text(format!("{EXIT_CODE}{code}\n{}", call.output()).into()),
             None => Content::of(call.parts()),
