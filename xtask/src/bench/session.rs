@@ -13,6 +13,10 @@ use crate::project;
 /// The agents that segue can read and write without the agent's own program, besides the generated formats.
 const COPIED: [&str; 6] = ["gemini", "grok", "hermes", "jcode", "commandcode", "agentty"];
 
+/// Those of them that txcript can write, and read.
+const PEER_WRITES: [&str; 1] = ["grok"];
+const PEER_READS: [&str; 2] = ["grok", "hermes"];
+
 type Sample = (Home, Session);
 
 pub fn measure(bench: &Bench) -> Result<Table> {
@@ -35,6 +39,9 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         }
         for agent in COPIED {
             convert(bench, &mut table, samples, claude.agent, agent, "");
+            if PEER_WRITES.contains(&agent) {
+                peer_converts(bench, &mut table, samples, claude.peer_name, agent);
+            }
             let copies: Result<Vec<_>> = samples.iter().map(|sample| copy(bench, sample, agent)).collect();
             match copies {
                 Ok(copies) => {
@@ -47,6 +54,9 @@ pub fn measure(bench: &Bench) -> Result<Table> {
                         claude.agent,
                         &format!(" ({})", megabytes(largest)),
                     );
+                    if PEER_READS.contains(&agent) {
+                        peer_converts(bench, &mut table, &copies, agent, claude.peer_name);
+                    }
                     copies.iter().try_for_each(|(home, _)| std::fs::remove_dir_all(&home.path))?;
                 }
                 Err(error) => table.add(&format!("convert {agent} → claude"), "segue", samples, |_| {
@@ -88,9 +98,13 @@ fn convert(bench: &Bench, table: &mut Table, samples: &[Sample], from: &str, to:
 
 fn convert_beside_peer(bench: &Bench, table: &mut Table, samples: &[Sample], from: Format, to: Format) {
     convert(bench, table, samples, from.agent, to.agent, "");
+    peer_converts(bench, table, samples, from.peer_name, to.peer_name);
+}
+
+fn peer_converts(bench: &Bench, table: &mut Table, samples: &[Sample], from: &str, to: &str) {
     let Some(peer) = &bench.peer else { return };
     table.add("", "txcript", samples, |(home, session)| {
-        let argv = [peer.as_str(), "convert", &session.id, from.peer_name, to.peer_name];
+        let argv = [peer.as_str(), "convert", &session.id, from, to];
         home.time(bench.effort, Start::Cold, &printing("-"), &argv)
     });
 }
