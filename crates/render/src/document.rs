@@ -1,4 +1,7 @@
+use std::io;
+
 use segue::core::text::{counted, one_line};
+use segue::core::write::{Lines, write_in_chunks};
 use segue::core::{AgentId, Transcript, Turn};
 use segue::{Error, Segue};
 
@@ -37,6 +40,16 @@ impl<'a> Document<'a> {
 
     pub(crate) fn turns(&self) -> impl Iterator<Item = Turn<'a>> {
         self.transcript.turns().filter(|turn| self.range.contains(turn.number))
+    }
+
+    /// Writes what `draw` makes of each turn, in order. Turns are drawn on every core.
+    pub(crate) fn write_turns(
+        &self,
+        out: &mut dyn io::Write,
+        draw: impl Fn(Turn<'a>, &mut Lines) -> io::Result<()> + Sync,
+    ) -> io::Result<()> {
+        let turns: Vec<_> = self.turns().collect();
+        write_in_chunks(out, turns.len(), 4, |index, out| draw(turns[index], out))
     }
 
     pub(crate) fn turn_count(&self) -> usize {

@@ -30,13 +30,13 @@ impl Document<'_> {
         let (title, facts) = (self.transcript.title(), self.facts().join(" · "));
         writeln!(out, "{HEAD}\n<title>{}</title>\n<style>\n{STYLE}</style>", text(&title))?;
         writeln!(out, "<header><h1>{}</h1><p>{}</p></header>\n<main>", text(&title), text(&facts))?;
-        for turn in self.turns() {
+        self.write_turns(out, |turn, out| {
             let (number, time) = (turn.number, utc_time(&turn).unwrap_or_default());
             writeln!(out, r##"<section id="turn-{number}">"##)?;
             writeln!(out, r##"<h2><a href="#turn-{number}">Turn {number}</a> <span>{time}</span></h2>"##)?;
             self.blocks(turn).iter().try_for_each(|block| self.write_block(block, out))?;
-            writeln!(out, "</section>")?;
-        }
+            writeln!(out, "</section>")
+        })?;
         writeln!(out, "</main>\n</html>")
     }
 

@@ -20,7 +20,7 @@ impl Document<'_> {
     pub fn write_markdown(&self, out: &mut impl Write) -> io::Result<()> {
         let facts: Vec<_> = self.facts().iter().map(|fact| literal(fact)).collect();
         writeln!(out, "# {}\n\n{}", literal(&self.transcript.title()), facts.join(" · "))?;
-        for turn in self.turns() {
+        self.write_turns(out, |turn, out| {
             writeln!(out, "\n## Turn {}", turn.number)?;
             for block in self.blocks(turn) {
                 let text = match block {
@@ -42,8 +42,8 @@ impl Document<'_> {
                 };
                 writeln!(out, "\n{}", text.trim_end())?;
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! A transcript as lines for a terminal or a pipe.
 
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use jiff::tz::TimeZone;
 use segue::core::text::counted;
@@ -30,13 +31,15 @@ impl Document<'_> {
         let mut sheet = Sheet { layout, lines: Vec::new(), has_folded: false };
         sheet.push(&Line::default(), Line::of(Tone::Strong, self.transcript.title()));
         sheet.push(&Line::default(), Line::of(Tone::Faint, self.facts().join(" · ")));
-        for turn in self.turns() {
-            sheet.gap();
+        sheet.lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        let has_folded = AtomicBool::new(false);
+        self.write_turns(out, |turn, out| {
+            let mut sheet = Sheet { layout, lines: vec![Line::default()], has_folded: false };
             sheet.turn(self, turn);
-            sheet.lines.drain(..).try_for_each(|line| writeln!(out, "{line}"))?;
-            sheet.lines.push(Line::default());
-        }
-        Ok(sheet.has_folded)
+            has_folded.fetch_or(sheet.has_folded, Ordering::Relaxed);
+            sheet.lines.iter().try_for_each(|line| writeln!(out, "{line}"))
+        })?;
+        Ok(has_folded.into_inner())
     }
 
     /// The lines of one of its turns.

@@ -69,7 +69,12 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         (c.is_control() && c != '\n' && c != '\t')
             || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    if !text.contains(is_unsafe) {
+    // Each of those starts with one of these bytes. Without a branch for each byte, the search is vectorised.
+    let is_suspect =
+        |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t') | matches!(byte, 0x7f | 0xc2 | 0xe2);
+    let is_plain = |chunk: &[u8]| !chunk.iter().fold(false, |any, byte| any | is_suspect(*byte));
+    let plain = text.as_bytes().chunks(64).take_while(|chunk| is_plain(chunk)).count() * 64;
+    if !text[text.floor_char_boundary(plain)..].contains(is_unsafe) {
         return text.into();
     }
     let mut clean = String::with_capacity(text.len());
@@ -125,4 +130,16 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
         _ => format!("\\x{byte:02x}"),
     });
     format!("$'{}'", escaped.collect::<String>()).into()
+}
+
+#[test]
+fn an_unsafe_character_is_removed_wherever_it_stands() {
+    for unsafe_one in ('\0'..='\u{2100}')
+        .filter(|c| c.is_control() && !matches!(c, '\n' | '\t'))
+        .chain(['\u{202e}', '\u{2066}'])
+    {
+        for before in (60..70).map(|length| "é".repeat(length / 2) + &"a".repeat(length % 2)) {
+            assert_eq!(printable(&format!("{before}{unsafe_one}z")), before + "z");
+        }
+    }
 }

@@ -1,6 +1,5 @@
 use std::fs;
 
-use camino::Utf8Path;
 use testkit::Chat;
 
 use crate::Home;
@@ -137,7 +136,7 @@ fn links_and_worktrees_do_not_lead_out_of_a_restricted_folder() {
     link("disk/repo/secret", "work").and_then(|()| link("disk", "alias")).unwrap();
     configure(&home, WORK_FOLDER);
     for workspace in ["disk/repo/secret", "alias/repo/secret/gone", "fix/secret/src"] {
-        let id = Utf8Path::new(workspace).file_name().unwrap();
+        let id = camino::Utf8Path::new(workspace).file_name().unwrap();
         chat(&home, "", id, workspace);
         fs::remove_dir(home.path().join("disk/repo/secret/gone")).ok();
         assert_refused(&home, &format!("pi:{id}"), "codex", &["--cwd", "."]);

@@ -51,6 +51,16 @@ impl Lines {
     }
 }
 
+impl io::Write for Lines {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        self.0.write(text)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 impl AsRef<[u8]> for Lines {
     fn as_ref(&self) -> &[u8] {
         &self.0
@@ -65,25 +75,38 @@ pub fn write_each(
     count: usize,
     encode: impl Fn(usize, &mut Lines) -> io::Result<()> + Sync,
 ) -> io::Result<()> {
-    const CHUNK: usize = 32;
+    write_in_chunks(out, count, 32, encode)
+}
+
+/// [`write_each`] with `size` items to a job. Two dozen jobs' output is in memory at once.
+pub fn write_in_chunks(
+    out: &mut dyn io::Write,
+    count: usize,
+    size: usize,
+    encode: impl Fn(usize, &mut Lines) -> io::Result<()> + Sync,
+) -> io::Result<()> {
     const CHUNKS: usize = 12;
     let fill = |lines: &mut Lines, start: usize| {
         lines.0.clear();
-        (start..count.min(start + CHUNK)).try_for_each(|index| encode(index, lines))
+        (start..count.min(start + size)).try_for_each(|index| encode(index, lines))
     };
     let [mut filling, mut full] = [(); 2].map(|()| [(); CHUNKS].map(|()| Lines::default()));
-    if count <= CHUNK {
+    if count <= size {
         return fill(&mut filling[0], 0).and_then(|()| out.write_all(&filling[0].0));
     }
     let mut flush = |window: &[Lines]| window.iter().try_for_each(|lines| out.write_all(&lines.0));
-    for start in (0..count).step_by(CHUNK * CHUNKS) {
-        let encode_window = || {
+    for start in (0..count).step_by(size * CHUNKS) {
+        let mut encode_window = || {
             filling
                 .par_iter_mut()
                 .enumerate()
-                .try_for_each(|(chunk, lines)| fill(lines, start + chunk * CHUNK))
+                .try_for_each(|(chunk, lines)| fill(lines, start + chunk * size))
         };
-        let (written, encoded) = rayon::join(|| flush(&full), encode_window);
+        let mut encoded = Ok(());
+        let written = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| encoded = encode_window());
+            flush(&full)
+        });
         written.and(encoded)?;
         std::mem::swap(&mut filling, &mut full);
     }

@@ -12,6 +12,7 @@ use super::Content;
 use crate::read::files;
 use crate::{Error, IoContext, Result};
 
+#[cfg_attr(not(unix), allow(unused_mut))]
 pub(super) fn private_options() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
