@@ -17,8 +17,10 @@ struct Node {
     key: Key,
     position: u64,
     time: Option<Timestamp>,
-    mark: Option<Mark>,
+    mark: Option<Box<Mark>>,
     item: Item,
+    /// Its place in the transcript, from 1; 0 if it is off the branch.
+    rank: usize,
 }
 
 pub fn read(session: &Locator) -> Result<Transcript> {
@@ -36,7 +38,7 @@ pub fn read(session: &Locator) -> Result<Transcript> {
             if let Item::Title(title) = &item {
                 meta.title = Some(title.clone()).filter(|title| !title.is_empty());
             }
-            entries.push(Node { key, position, time, mark, item });
+            entries.push(Node { key, position, time, mark: mark.map(Box::new), item, rank: 0 });
             leaf = id;
         }
     };
@@ -63,18 +65,32 @@ pub fn read(session: &Locator) -> Result<Transcript> {
         }
     }
     let mut reader = Reader { history, after_dropped_reply: false };
-    for (indexes, is_hidden) in [(hidden, true), (view, false)] {
-        for index in indexes {
-            let Node { key, position, time, mark, item } = &mut entries[index];
-            let at = At::key(key.bytes()).with(*time, *position, mark.take());
-            reader.add(at, std::mem::replace(item, Item::Other), edits.remove(key));
-        }
-        if is_hidden {
+    hidden.iter().chain(&view).zip(1..).for_each(|(index, rank)| entries[*index].rank = rank);
+    drop(tree);
+    for Node { key, position, time, mark, item, rank } in in_order(entries) {
+        reader.add(
+            At::key(key.bytes()).with(time, position, mark.map(|mark| *mark)),
+            item,
+            edits.remove(&key),
+        );
+        if rank == hidden.len() {
             reader.history.hide_all();
         }
     }
-    drop((entries, tree));
     reader.history.finish(meta, path)
+}
+
+/// The nodes of the branch. Their room is given back as they go, so that it serves the transcript.
+fn in_order(mut nodes: Vec<Node>) -> impl Iterator<Item = Node> {
+    nodes.retain(|node| node.rank > 0);
+    nodes.reverse();
+    nodes.sort_unstable_by_key(|node| std::cmp::Reverse(node.rank));
+    std::iter::from_fn(move || {
+        if nodes.len().is_multiple_of(4096) {
+            nodes.shrink_to_fit();
+        }
+        nodes.pop()
+    })
 }
 
 /// The entries that the last compaction hides, and those that are sent: its summary, its tail, the rest.
