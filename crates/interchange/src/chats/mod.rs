@@ -116,7 +116,7 @@ impl Chat {
 
 struct Builder {
     history: History,
-    /// The ids of the calls that have no result yet.
+    /// The ids of the last step's calls, the oldest first. Some may have a result.
     open: VecDeque<String>,
     calls: usize,
 }
@@ -128,8 +128,10 @@ impl Builder {
             let mut reply = Reply { model: model.clone(), ..Reply::default() };
             match block {
                 Block::Result(id, outcome) => {
-                    let at = id.as_ref().map_or(Some(0), |id| self.open.iter().position(|open| open == id));
-                    let id = at.and_then(|at| self.open.remove(at)).unwrap_or_default();
+                    let mut oldest = std::iter::from_fn(|| self.open.pop_front());
+                    let is_open =
+                        |id: &String| self.history.call(id).is_some_and(|call| call.outcome.is_none());
+                    let id = id.or_else(|| oldest.find(is_open)).unwrap_or_default();
                     self.history.answer(&id, outcome);
                     continue;
                 }
