@@ -74,9 +74,16 @@ pub fn transaction<'a>(
     let step = move || match run(&path) {
         Ok(true) => Ok(()),
         Ok(false) => Err(Error::Changed { path }),
-        Err(error) => Err(Error::Refused(format!(
-            "cannot write {path}: {error}; start and quit Hermes, then try again"
-        ))),
+        Err(error) => {
+            use rusqlite::ErrorCode::*;
+            let advice = match error.sqlite_error_code() {
+                Some(DiskFull | SystemIoFailure) => "free some space",
+                Some(ReadOnly | CannotOpen | PermissionDenied) => "check its permissions",
+                // That frees its lock, and brings its tables up to date.
+                _ => "start and quit Hermes",
+            };
+            Err(Error::Refused(format!("cannot write {path}: {error}; {advice}, then try again")))
+        }
     };
     Plan { session, steps: vec![Step::Transact(Box::new(step))] }
 }

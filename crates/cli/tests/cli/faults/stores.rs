@@ -58,9 +58,11 @@ fn a_full_disk_leaves_copies_and_settings_as_they_were() {
         // What setup has installed by then stays, and the next run does the rest.
         assert!(command == "setup" || home.0.files() == names, "{command}");
     }
+    let run = limited(&home, FULL, "convert source --to hermes");
+    assert!(run.code == 1 && run.stderr.contains("free some space"), "{run}");
     assert!(limited(&home, FULL, "list").stdout.contains("turn 0"));
     limited(&home, FULL, "search turn");
-    for command in commands.into_iter().chain(["search turn"]) {
+    for command in commands.into_iter().chain(["convert source --to hermes", "search turn"]) {
         home.json(&command.split(' ').collect::<Vec<_>>());
     }
 }
