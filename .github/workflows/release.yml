@@ -65,7 +65,7 @@ jobs:
       - env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          jq -r .announcement_github_body release/dist-manifest.json >notes.md
+          jq -r .announcement_changelog release/dist-manifest.json >notes.md
           gh release create "$GITHUB_REF_NAME" release/* --verify-tag --notes-file notes.md \
             --prerelease="$(jq .announcement_is_prerelease release/dist-manifest.json)"
 
