@@ -32,9 +32,8 @@ pub fn read(session: &Locator) -> Result<Transcript> {
 
     let (mut screen, mut cursor, log) = (Screen::default(), None, path.with_file_name(UPDATES));
     if is_in_folder && log.exists() {
-        let updates = jsonl::read(files::open(&log)?, &log, report, updates::parse)?;
-        let length = updates.length;
-        updates.into_iter().for_each(|(position, update)| screen.add(position, update));
+        let add = |position, update| screen.add(position, update);
+        let length = jsonl::read_each(files::open(&log)?, &log, report, updates::parse, add)?;
         cursor = Some(end_at(length, chat_length, screen.next_prompt_index()));
     }
     let summary = Summary::beside(path).filter(|_| is_in_folder);
