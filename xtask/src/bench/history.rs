@@ -39,8 +39,6 @@ pub fn measure(bench: &Bench) -> Result<Table> {
     let Some(first) = histories.first().and_then(|history| history.sessions.first()) else {
         return Ok(table);
     };
-    // So that writing the corpus back to disk does not run beside the timings.
-    project::stdout(&mut std::process::Command::new("sync"))?;
 
     let mut add = |operation: &str, program: &str, start: Start, finish: &Finish, argv: &[&str]| {
         table.add(operation, program, &histories, |history| {

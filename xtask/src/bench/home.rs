@@ -18,7 +18,7 @@ pub struct Effort {
 }
 
 /// A run that takes this long is not repeated.
-pub const SLOW: Duration = Duration::from_secs(3);
+pub const SLOW: Duration = Duration::from_secs(5);
 
 /// What is removed before each run.
 #[derive(Debug, Clone, Copy)]
@@ -79,6 +79,8 @@ impl Home {
             if let Start::Cold = start {
                 self.clean()?;
             }
+            // Otherwise a program that syncs would wait for what was written or deleted before it started.
+            nix::unistd::sync();
             let printed =
                 project::stdout(&mut stopwatch).with_context(|| format!("timing {}", argv.join(" ")))?;
             let reading: Reading = serde_json::from_str(&printed)?;

@@ -71,7 +71,6 @@ fn convert(
     let path = bench.scratch.join("large");
     let session = corpus::session(&bench.filler, &path, from, 0, size)?;
     finish(&session)?;
-    fs::File::open(&session.path)?.sync_all()?;
     let argv = [bench.segue.as_str(), "convert", &session.id, "--to", to.agent];
     let figure = Home::of(path.clone()).time(bench.effort, Start::Cold, &printing(""), &argv);
     fs::remove_dir_all(path)?;

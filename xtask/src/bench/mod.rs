@@ -86,7 +86,7 @@ pub fn run(args: &Args) -> Result<()> {
         ripgrep: project::find_program("rg"),
         only: args.only.clone(),
         shrink: if args.quick { 100 } else { 1 },
-        effort: Effort { most: if args.quick { 1 } else { 9 }, time: Duration::from_millis(500) },
+        effort: Effort { most: if args.quick { 1 } else { 9 }, time: Duration::from_secs(3) },
         filler: Filler::new()?,
         scratch,
     };

@@ -13,9 +13,8 @@ use crate::project;
 /// The agents that segue can read and write without the agent's own program, besides the generated formats.
 const COPIED: [&str; 6] = ["gemini", "grok", "hermes", "jcode", "commandcode", "agentty"];
 
-/// Those of them that txcript can write, and read.
-const PEER_WRITES: [&str; 1] = ["grok"];
-const PEER_READS: [&str; 2] = ["grok", "hermes"];
+/// The one of them that txcript can write, and can read from segue's copy.
+const WITH_PEER: &str = "grok";
 
 type Sample = (Home, Session);
 
@@ -39,7 +38,7 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         }
         for agent in COPIED {
             convert(bench, &mut table, samples, claude.agent, agent, "");
-            if PEER_WRITES.contains(&agent) {
+            if agent == WITH_PEER {
                 peer_converts(bench, &mut table, samples, claude.peer_name, agent);
             }
             let copies: Result<Vec<_>> = samples.iter().map(|sample| copy(bench, sample, agent)).collect();
@@ -54,7 +53,7 @@ pub fn measure(bench: &Bench) -> Result<Table> {
                         claude.agent,
                         &format!(" ({})", megabytes(largest)),
                     );
-                    if PEER_READS.contains(&agent) {
+                    if agent == WITH_PEER {
                         peer_converts(bench, &mut table, &copies, agent, claude.peer_name);
                     }
                     copies.iter().try_for_each(|(home, _)| std::fs::remove_dir_all(&home.path))?;
