@@ -39,7 +39,10 @@ impl Place {
         let database = Connection::open(path).unwrap();
         let line = |(table, column, row)| {
             let sql = format!("SELECT {column} FROM {table} WHERE rowid = ?");
-            database.query_row(&sql, [row], |row| row.get(0)).unwrap_or(String::new()).replace('\n', " ")
+            database
+                .query_row(&sql, [row], |row| row.get::<_, String>(0))
+                .unwrap_or_default()
+                .replace('\n', " ")
         };
         cells(columns).map(line).collect::<Vec<_>>().join("\n").into_bytes()
     }
