@@ -15,7 +15,7 @@ const HEAVY: [&str; 4] = ["rusqlite", "tokio", "ratatui", "tantivy"];
 pub fn run() -> Result<()> {
     let (_guard, scratch) = project::scratch("segue-install-")?;
     let packages = unpack_packages(&scratch)?;
-    let git = format!("file://{}", root());
+    let git = commit_checkout(&scratch.join("segue.git"))?;
     let (checkout, package) = (root().join("crates/cli"), packages.join("segue-cli"));
     for (way, source) in [
         ("path", &["--path", checkout.as_str()][..]),
@@ -39,6 +39,25 @@ fn cargo(folder: &Utf8Path) -> Command {
     let target = std::env::var("CARGO_TARGET_DIR").map_or(root().join("target"), |it| root().join(it));
     cargo.current_dir(folder).env("CARGO_TARGET_DIR", target).env("CARGO_PROFILE_DEV_DEBUG", "false");
     cargo
+}
+
+/// The URL of a new repository with the checkout's files. Its own may be shallow, or lack the latest changes.
+fn commit_checkout(repository: &Utf8Path) -> Result<String> {
+    stdout(Command::new("git").args(["init", "--bare", repository.as_str()]))?;
+    for step in [&["add", "--all"][..], &["commit", "--no-gpg-sign", "--no-verify", "--message=segue"]] {
+        let mut git = Command::new("git");
+        git.args([
+            "-c",
+            "user.name=xtask",
+            "-c",
+            "user.email=",
+            "--work-tree=.",
+            "--git-dir",
+            repository.as_str(),
+        ]);
+        stdout(git.args(step).current_dir(root()))?;
+    }
+    Ok(format!("file://{repository}"))
 }
 
 /// A folder with the content of each package, in which they stand in for the registry's.
