@@ -12,6 +12,8 @@ use crate::tools::TOOLS;
 
 /// The kind of update that holds what only segue reads. Grok passes over kinds that it does not know.
 pub const OWN_KIND: &str = "segue";
+/// Starts the id of the card of a command that the person typed.
+pub const TYPED_COMMAND: &str = "bash-mode-";
 
 pub struct Update {
     /// The same in a fork.
@@ -180,7 +182,7 @@ impl Fields<'_> {
             }
             "agent_message_chunk" => Event::Text(text()),
             "agent_thought_chunk" => Event::Thought(text()),
-            "tool_call" if self.tool_call_id.starts_with("bash-mode-") => return None,
+            "tool_call" if self.tool_call_id.starts_with(TYPED_COMMAND) => return None,
             // A box that shows a note, or the notice of a hand-off.
             "tool_call" if self.tool_call_id.starts_with("segue:") => {
                 is_marked.then(|| Event::Note(parts(self.blocks())))?

@@ -17,7 +17,7 @@ use crate::chat::{NOTE_REASON, PREAMBLE, QUERY_END, QUERY_START};
 use crate::records::{self, Block, Update};
 use crate::store::{self, CHAT, UPDATES};
 use crate::summary::{self, Model, SUMMARY};
-use crate::updates::OWN_KIND;
+use crate::updates::{OWN_KIND, TYPED_COMMAND};
 use crate::{Grok, cards, read, tools};
 
 impl Writer for Grok {
@@ -25,6 +25,7 @@ impl Writer for Grok {
         Profile {
             window: Model::chosen(env).window,
             images: Images::DroppedBelow(512),
+            reserved_ids: Some(TYPED_COMMAND),
             ..Profile::for_model(None)
         }
     }

@@ -69,8 +69,16 @@ fn parts() -> impl Strategy<Value = Vec<Part>> {
 }
 
 fn call() -> impl Strategy<Value = Call> {
-    let ids =
-        ["c1", "c2", "c3", "", "functions.bash:0", "call_0123456789012345678901234567890123456789|fc_1"];
+    let ids = [
+        "c1",
+        "c2",
+        "c3",
+        "",
+        "bash-mode-1",
+        "exec-1",
+        "functions.bash:0",
+        "call_0123456789012345678901234567890123456789|fc_1",
+    ];
     let outcome = prop_oneof![
         6 => (parts(), proptest::bool::weighted(0.2)).prop_map(|(parts, failed)| Some(Outcome { parts, failed })),
         1 => select(vec![None, Some(Outcome::ok("")), Some(Outcome::error(""))]),

@@ -19,6 +19,7 @@ use session_core::{Env, Error, Result, SessionId};
 
 use self::encoder::Encoder;
 use self::records::Header;
+use crate::read::events::IN_SCRIPT;
 use crate::{Codex, store};
 
 const DEFAULT_WINDOW: usize = 272_000;
@@ -58,7 +59,11 @@ impl Writer for Codex {
             .model
             .as_deref()
             .map_or(DEFAULT_WINDOW, |model| Profile::for_model(Some(model)).window.min(DEFAULT_WINDOW));
-        Profile { window: settings.model_context_window.unwrap_or(of_model), ..Profile::for_model(None) }
+        Profile {
+            window: settings.model_context_window.unwrap_or(of_model),
+            reserved_ids: Some(IN_SCRIPT),
+            ..Profile::for_model(None)
+        }
     }
 
     fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {

@@ -32,6 +32,8 @@ pub struct Profile {
     pub shows_reasoning: bool,
     /// Which of the images in a session reach the model.
     pub images: Images,
+    /// The start of ids that mean something special to the agent, and so are not given to calls.
+    pub reserved_ids: Option<&'static str>,
 }
 
 /// What an agent does with the images in a session that it resumes.
@@ -66,7 +68,14 @@ impl Profile {
             Some("gpt") => 128_000,
             _ => 200_000,
         };
-        Self { window, trims_above: None, takes_pdf: false, shows_reasoning: true, images: Images::Sent }
+        Self {
+            window,
+            trims_above: None,
+            takes_pdf: false,
+            shows_reasoning: true,
+            images: Images::Sent,
+            reserved_ids: None,
+        }
     }
 }
 

@@ -91,7 +91,7 @@ impl Target<'_> {
         let mut report = for_each_entry(&mut entries[hidden..], |entry, report| {
             media::finish_images(entry, self.profile.images, report)
         });
-        portable::make_call_ids_unique(held, entries, &mut report);
+        portable::make_call_ids_unique(held, entries, &self.profile, &mut report);
         frame::frame(held, entries, handover);
         report
     }

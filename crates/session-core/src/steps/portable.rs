@@ -109,10 +109,18 @@ pub(super) fn shorten_input(call: &mut Call, bytes: usize) {
 }
 
 /// An id that is legal and new is kept, so that text which mentions it still makes sense.
-pub(super) fn make_call_ids_unique(held: &[Entry], entries: &mut [Entry], report: &mut Report) {
+pub(super) fn make_call_ids_unique(
+    held: &[Entry],
+    entries: &mut [Entry],
+    profile: &Profile,
+    report: &mut Report,
+) {
     // Gemini CLI cuts a `<name>__` prefix off an id, which could make two ids one.
     let is_legal = |id: &str| {
-        (1..=MOST_ID_CHARS).contains(&id.len()) && id.chars().all(is_word_char) && !id.contains("__")
+        (1..=MOST_ID_CHARS).contains(&id.len())
+            && id.chars().all(is_word_char)
+            && !id.contains("__")
+            && profile.reserved_ids.is_none_or(|start| !id.starts_with(start))
     };
     let calls = entries.par_iter().with_min_len(256).flat_map_iter(Entry::calls);
     let keys: Vec<_> = calls.map(|call| is_legal(&call.id).then(|| Key::of(&call.id))).collect();
