@@ -2,7 +2,9 @@
 
 use std::io::{self, Read};
 
-/// The most that an archive, or the program in it, may take.
+use session_core::read::limits::Bounded;
+
+/// The size at which an archive, or the program in it, is refused.
 pub const MOST_BYTES: u64 = 256 << 20;
 pub const EXTENSION: &str = if cfg!(windows) { "zip" } else { "tar.gz" };
 
@@ -24,7 +26,7 @@ pub fn program(archive: &[u8]) -> io::Result<Vec<u8>> {
 }
 
 fn read(file: impl Read) -> io::Result<Vec<u8>> {
-    let (mut file, mut bytes) = (file.take(MOST_BYTES), Vec::new());
-    file.read_to_end(&mut bytes)?;
-    if file.limit() == 0 { Err(io::Error::other("its program is over 256 MB")) } else { Ok(bytes) }
+    let mut bytes = Vec::new();
+    Bounded::new(file, MOST_BYTES - 1, "its program is over 256 MB").read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

@@ -22,7 +22,7 @@ pub use error::{Error, Result};
 pub use releases::Release;
 pub use semver::Version;
 use session_core::env::Command;
-use session_core::write::WriteLock;
+use session_core::write::{TEMPORARY_PREFIX, WriteLock};
 use session_core::{Env, IoContext};
 
 use self::receipt::Receipt;
@@ -63,7 +63,8 @@ impl Install {
 
         // With the lock held, one name serves every update, and the next removes what a killed one left.
         let _lock = WriteLock::acquire(&self.env)?;
-        let staged = self.path.with_file_name(format!(".segue-update{}", std::env::consts::EXE_SUFFIX));
+        let staged =
+            self.path.with_file_name(format!("{TEMPORARY_PREFIX}update{}", std::env::consts::EXE_SUFFIX));
         let staged_file = tempfile::TempPath::try_from_path(&staged).at("write", &staged)?;
         let write = |mut file: std::fs::File| {
             file.write_all(&program)?;

@@ -6,6 +6,9 @@ use super::{Content, Plan, Step, WriteLock};
 use crate::env::Command;
 use crate::{Error, IoContext, Result};
 
+/// How the names of segue's temporary files start. A killed segue leaves them until the next run.
+pub const TEMPORARY_PREFIX: &str = ".segue-";
+
 #[expect(clippy::large_enum_variant, reason = "a plan has few steps")]
 enum Ready<'a> {
     File(Staged),
@@ -88,7 +91,8 @@ impl WriteLock {
         progress: &mut Progress,
     ) -> Result<Utf8PathBuf> {
         create_folders(folder, &mut progress.folders)?;
-        let path = folder.join(format!(".segue-{:016x}.{extension}", self.env.system().random() as u64));
+        let path =
+            folder.join(format!("{TEMPORARY_PREFIX}{:016x}.{extension}", self.env.system().random() as u64));
         self.record(&Pending::Remove { path: path.clone(), unless: None })?;
         Ok(path)
     }

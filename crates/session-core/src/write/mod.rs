@@ -7,6 +7,7 @@ mod lock;
 mod plan;
 mod staging;
 
+pub use commit::TEMPORARY_PREFIX;
 pub use lines::{Lines, copy_lines, write_each, write_in_chunks, write_with_list};
 pub use lock::WriteLock;
 pub use plan::{Content, Plan, Sink, Step};

@@ -3,6 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use segue::core::config::Format;
 use segue::core::read::files::resolved;
+use segue::core::write::TEMPORARY_PREFIX;
 use segue::core::{Error, IoContext, Result};
 
 use super::Job;
@@ -11,8 +12,6 @@ use super::prompt::{self, Prompt};
 use crate::edit;
 
 pub const MANIFEST: &str = "SKILL.md";
-/// How the names of the temporary files start that a killed segue leaves, until the next write removes them.
-const TEMPORARY: &str = ".segue-";
 const MOST_FILES: usize = 2000;
 const MOST_BYTES: u64 = 64 << 20;
 
@@ -63,7 +62,7 @@ pub fn contents(folder: &Utf8Path, notes: &mut Vec<String>) -> Result<Vec<Utf8Pa
             let (path, name) = (entry.path(), below.join(entry.file_name()));
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 pending.extend((entry.file_name() != ".git").then_some(name));
-            } else if entry.file_name().starts_with(TEMPORARY) {
+            } else if entry.file_name().starts_with(TEMPORARY_PREFIX) {
                 continue;
             } else if path.is_file() && resolved(path).starts_with(&root) {
                 bytes += path.metadata().at("read", path)?.len();

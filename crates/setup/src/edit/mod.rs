@@ -218,7 +218,7 @@ impl File {
         if read(path)? == self.before { Ok(()) } else { Err(Error::Changed { path: path.into() }) }
     }
 
-    /// Each file is a commit of its own: one holds all its files open, and a skill may have thousands.
+    /// Each file is a commit of its own, so that settings are checked again just before they are replaced.
     fn write(&self, path: &Utf8Path, lock: &mut WriteLock) -> Result<()> {
         if let After::Settings { .. } = self.after {
             self.check(path)?;
