@@ -1,27 +1,26 @@
 //! Sessions made up from the format, and the laws.
 #![allow(clippy::unwrap_used)]
 
-use adapter_agentty::Agentty;
-use session_core::agent::Agent;
+use adapter_agentty::AGENTTY;
 use testkit::Fixture;
 
 #[test]
 fn reads_every_fixture() {
-    for fixture in testkit::fixtures(Agentty.info().id) {
-        insta::assert_snapshot!(fixture.name.as_str(), testkit::outline(&fixture.read(&Agentty)));
-        fixture.check_sniffing(&Agentty);
+    for fixture in testkit::fixtures(AGENTTY.id) {
+        insta::assert_snapshot!(fixture.name.as_str(), testkit::outline(&fixture.read(&AGENTTY)));
+        fixture.check_sniffing(&AGENTTY);
     }
 }
 
 #[test]
 fn obeys_the_laws() {
-    testkit::laws::check_all(&Agentty, testkit::Scratch::new);
+    testkit::laws::check_all(&AGENTTY, testkit::Scratch::new);
 }
 
 #[test]
 fn deleting_leaves_only_the_indexes() {
-    let fixture = Fixture::named(Agentty.info().id, "tools");
+    let fixture = Fixture::named(AGENTTY.id, "tools");
     let scratch = fixture.scratch();
-    assert_eq!(fixture.rename_and_delete(&Agentty, &scratch), ["acp_sessions.json", "index.json"]);
+    assert_eq!(fixture.rename_and_delete(&AGENTTY, &scratch), ["acp_sessions.json", "index.json"]);
     assert_eq!(std::fs::read(scratch.env.home().join(".agentty/threads/acp_sessions.json")).unwrap(), b"{}");
 }

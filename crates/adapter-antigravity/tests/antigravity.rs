@@ -1,15 +1,14 @@
 //! Sessions made up from the format.
 #![allow(clippy::unwrap_used)]
 
-use adapter_antigravity::Antigravity;
-use session_core::agent::Agent;
+use adapter_antigravity::ANTIGRAVITY;
 use testkit::Fixture;
 
 #[test]
 fn reads_every_fixture() {
-    for fixture in testkit::fixtures(Antigravity.info().id) {
-        insta::assert_snapshot!(fixture.name.as_str(), testkit::outline(&fixture.read(&Antigravity)));
-        fixture.check_sniffing(&Antigravity);
+    for fixture in testkit::fixtures(ANTIGRAVITY.id) {
+        insta::assert_snapshot!(fixture.name.as_str(), testkit::outline(&fixture.read(&ANTIGRAVITY)));
+        fixture.check_sniffing(&ANTIGRAVITY);
     }
 }
 
@@ -26,12 +25,12 @@ fn each_index_can_give_the_workspace() {
         ("cache/conversation_metadata.json", metadata.into()),
         ("history.jsonl", format!(r#"{{"workspace":"/my shop","conversationId":"{ID}"}}"#).into()),
     ];
-    let fixture = Fixture::named(Antigravity.info().id, "tools");
+    let fixture = Fixture::named(ANTIGRAVITY.id, "tools");
     for (name, content) in indexes {
         let scratch = fixture.scratch();
         scratch.write(".gemini/antigravity-cli/conversation_summaries.db", "damaged");
         scratch.write(format!(".gemini/antigravity-cli/{name}"), content);
-        let row = Antigravity.store().peek(&scratch.env, &fixture.locate(&Antigravity, &scratch)).unwrap();
+        let row = ANTIGRAVITY.store.peek(&scratch.env, &fixture.locate(&ANTIGRAVITY, &scratch)).unwrap();
         assert_eq!(row.workspace.unwrap(), "/my shop", "{name}");
     }
 }

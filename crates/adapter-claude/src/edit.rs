@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use memchr::memmem;
 use serde::Deserialize;
 use serde_json::json;
-use session_core::agent::{Editor, Fork, Hold, IdQuery, Locator};
+use session_core::agent::{Editor, Fork, Hold, IdQuery, Locator, LogEnd};
 use session_core::read::files;
 use session_core::write::{Content, Lines, Plan, Step, copy_lines};
 use session_core::{Cursor, Env, IoContext, Result};
@@ -37,7 +37,7 @@ impl Editor for Claude {
         let Fork { source, id, .. } = fork;
         let meta = &fork.transcript.meta;
         let (Some(mut cursor), Some(workspace), false) =
-            (meta.cursor.clone(), &meta.workspace, store::is_subagent(source.id.as_str()))
+            (fork.cursor::<LogEnd>().cloned(), &meta.workspace, store::is_subagent(source.id.as_str()))
         else {
             return Ok(None);
         };
@@ -84,7 +84,7 @@ impl Editor for Claude {
             Lines::write_one(out, &records::title(id, fork.title))
         });
         steps.push(Step::Create { path: session.path.clone(), content });
-        Ok(Some((Plan { session, steps }, cursor)))
+        Ok(Some((Plan { session, steps }, Cursor::new(cursor))))
     }
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {

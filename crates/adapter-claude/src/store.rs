@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
-use session_core::agent::{Agent, IdQuery, Locator, Row, Store};
+use session_core::agent::{IdQuery, Locator, Row, Store};
 use session_core::read::files;
 use session_core::{Env, Result, SessionId, Transcript};
 
@@ -11,8 +11,7 @@ use crate::{Claude, peek, read};
 const LONGEST_FOLDER: usize = 200;
 
 pub fn root(env: &Env) -> Utf8PathBuf {
-    Claude
-        .info()
+    crate::CLAUDE
         .root_vars
         .iter()
         .find_map(|name| env.path_var(name))

@@ -1,9 +1,9 @@
 //! Claude Code's recorded sessions, the odd shapes of its tree, and the laws.
 #![allow(clippy::unwrap_used)]
 
-use adapter_claude::Claude;
+use adapter_claude::CLAUDE;
 use serde_json::{Value, json};
-use session_core::agent::{Agent, Hold, IdQuery, RunKind};
+use session_core::agent::{Hold, IdQuery, RunKind};
 use session_core::env::Process;
 use testkit::{FakeSystem, Fixture, Scratch, fixtures, laws, model_view, outline};
 
@@ -21,8 +21,8 @@ fn store(scratch: &Scratch, folder: &str, records: &[Value]) {
 fn view(records: &[Value]) -> String {
     let scratch = Scratch::new();
     store(&scratch, "-shop", records);
-    let session = Claude.store().find(&scratch.env, IdQuery::All).unwrap().remove(0);
-    let items = model_view(&Claude.store().read(&scratch.env, &session).unwrap().entries);
+    let session = CLAUDE.store.find(&scratch.env, IdQuery::All).unwrap().remove(0);
+    let items = model_view(&CLAUDE.store.read(&scratch.env, &session).unwrap().entries);
     items.iter().map(|item| item.split_once(": ").unwrap().1).collect::<Vec<_>>().join(" ")
 }
 
@@ -38,21 +38,21 @@ fn compacted(metadata: Value) -> Vec<Value> {
 
 #[test]
 fn reads_every_fixture() {
-    for fixture in fixtures(Claude.info().id) {
-        insta::assert_snapshot!(fixture.name.as_str(), outline(&fixture.read(&Claude)));
+    for fixture in fixtures(CLAUDE.id) {
+        insta::assert_snapshot!(fixture.name.as_str(), outline(&fixture.read(&CLAUDE)));
     }
 }
 
 #[test]
 fn a_row_agrees_with_the_whole_session() {
-    for fixture in fixtures(Claude.info().id) {
-        fixture.check_row(&Claude);
+    for fixture in fixtures(CLAUDE.id) {
+        fixture.check_row(&CLAUDE);
     }
 }
 
 #[test]
 fn obeys_the_laws() {
-    laws::check_all(&Claude, Scratch::new);
+    laws::check_all(&CLAUDE, Scratch::new);
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn a_newer_stub_does_not_hide_the_conversation() {
     let scratch = Scratch::new();
     store(&scratch, "-shop", &[say("user", "q1", "")]);
     store(&scratch, "-worktree", &[json!({"type": "mode"})]);
-    let found = Claude.store().find(&scratch.env, IdQuery::All).unwrap();
+    let found = CLAUDE.store.find(&scratch.env, IdQuery::All).unwrap();
     assert_eq!(
         found.iter().map(|session| session.path.as_str().contains("-shop")).collect::<Vec<_>>(),
         [true]
@@ -108,9 +108,9 @@ fn a_newer_stub_does_not_hide_the_conversation() {
 #[test]
 fn headless_runs_are_told_apart() {
     let kind = |name| {
-        let (fixture, store) = (Fixture::named(Claude.info().id, name), Claude.store());
+        let (fixture, store) = (Fixture::named(CLAUDE.id, name), CLAUDE.store);
         let scratch = fixture.scratch();
-        store.peek(&scratch.env, &fixture.locate(&Claude, &scratch)).unwrap().kind
+        store.peek(&scratch.env, &fixture.locate(&CLAUDE, &scratch)).unwrap().kind
     };
     assert_eq!([kind("tools"), kind("commands")], [RunKind::Headless, RunKind::Interactive]);
 }
@@ -123,11 +123,8 @@ fn a_session_is_busy_only_while_its_process_lives() {
         );
         store(&scratch, "-shop", &[say("user", "q1", "")]);
         scratch.write(".claude/sessions/7.json", r#"{"pid":7,"sessionId":"s1"}"#);
-        let session = Claude.store().find(&scratch.env, IdQuery::All).unwrap().remove(0);
-        assert_eq!(
-            matches!(Claude.editor().unwrap().hold(&scratch.env, &session, None), Hold::Busy),
-            is_busy
-        );
+        let session = CLAUDE.store.find(&scratch.env, IdQuery::All).unwrap().remove(0);
+        assert_eq!(matches!(CLAUDE.editor.unwrap().hold(&scratch.env, &session, None), Hold::Busy), is_busy);
     }
 }
 
@@ -136,7 +133,7 @@ fn a_folder_named_like_a_loose_file_is_not_its_sidecar() {
     let scratch = Scratch::new();
     let (kept, path) = (scratch.write("shop/main.rs", ""), scratch.write("shop.jsonl", ""));
     let session = session_core::agent::Locator::new("s1".parse().unwrap(), &path);
-    let plan = Claude.editor().unwrap().delete(&scratch.env, &session).unwrap();
+    let plan = CLAUDE.editor.unwrap().delete(&scratch.env, &session).unwrap();
     session_core::write::WriteLock::acquire(&scratch.env).unwrap().commit(plan).unwrap();
     assert_eq!((kept.exists(), path.exists()), (true, false));
 }

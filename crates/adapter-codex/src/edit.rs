@@ -11,7 +11,7 @@ use session_core::write::{Content, Plan, Step, copy_lines};
 use session_core::{Cursor, Env, Error, Result};
 
 use crate::read::lines::Head;
-use crate::rollouts::{self, Chain};
+use crate::rollouts::{self, Chain, End};
 use crate::write::name_thread;
 use crate::{Codex, store};
 
@@ -40,12 +40,11 @@ impl Editor for Codex {
 
     /// The thread's rollouts become one, so that the fork outlives them.
     fn fork<'a>(&self, env: &Env, fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
-        let (Some(mut cursor), chain) =
-            (fork.transcript.meta.cursor.clone(), Chain::of(env, &fork.source.path)?)
+        let (Some(mut cursor), chain) = (fork.cursor::<End>().copied(), Chain::of(env, &fork.source.path)?)
         else {
             return Ok(None);
         };
-        match (fork.before, &mut cursor.sequence) {
+        match (fork.before, &mut cursor.next_ordinal) {
             (Some(prompt), Some(next)) => *next = prompt.position,
             (Some(_), None) if chain.rollouts.len() > 1 => return Ok(None),
             (Some(prompt), None) => cursor.length = prompt.position,
@@ -56,7 +55,7 @@ impl Editor for Codex {
             .into_iter()
             .map(|rollout| Ok((rollouts::open(&rollout.path)?, rollout)))
             .collect::<Result<Vec<_>>>()?;
-        let (now, Cursor { length, sequence, .. }) = (env.now(), cursor);
+        let (now, End { length, next_ordinal }) = (env.now(), cursor);
         let rewrite_header = move |header: &mut Members| {
             TIES.iter().for_each(|key| header.remove(key));
             ["id", "session_id"].iter().for_each(|key| header.set(key, fork.id));
@@ -75,7 +74,7 @@ impl Editor for Codex {
                         return edit_object(line, |line| line.edit("payload", rewrite_header));
                     }
                     let is_kept = rollout.has(head.ordinal)
-                        && head.ordinal.zip(sequence).is_none_or(|(ordinal, end)| ordinal < end);
+                        && head.ordinal.zip(next_ordinal).is_none_or(|(ordinal, end)| ordinal < end);
                     (!is_kept || &*head.r#type == "session_meta").then(Vec::new)
                 })?;
             }
@@ -83,7 +82,7 @@ impl Editor for Codex {
         });
         let plan = Plan::file(store::new_session(env, fork.id), None, content)
             .then(Step::Register(name_thread(fork.id, fork.title)));
-        Ok(Some((plan, Cursor { length, leaf: None, sequence })))
+        Ok(Some((plan, Cursor::new(cursor))))
     }
 
     fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {

@@ -16,6 +16,15 @@ use crate::store;
 const MOST_ROLLOUTS: usize = 2000;
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
+/// A thread's cursor: the end of its current rollout.
+#[derive(Debug, Clone, Copy)]
+pub struct End {
+    /// The file's length.
+    pub length: u64,
+    /// The ordinal of the next line; `None` in a legacy rollout, whose lines have none.
+    pub next_ordinal: Option<u64>,
+}
+
 /// One file of a thread's history.
 pub struct Rollout {
     pub path: Utf8PathBuf,

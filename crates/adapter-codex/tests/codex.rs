@@ -1,9 +1,9 @@
 //! Codex's recorded threads, its older formats, and the laws.
 #![allow(clippy::unwrap_used)]
 
-use adapter_codex::Codex;
+use adapter_codex::CODEX;
 use serde_json::{Value, json};
-use session_core::agent::{Agent, Hold, IdQuery, Locator};
+use session_core::agent::{Hold, IdQuery, Locator};
 use session_core::{Loss, Transcript};
 use testkit::{Fixture, Scratch, fixtures, laws, model_view, outline};
 
@@ -23,11 +23,11 @@ fn say(role: &str, text: &str) -> Value {
 fn read_file(extension: &str, content: impl AsRef<[u8]>) -> Transcript {
     let scratch = Scratch::new();
     scratch.write(format!(".codex/sessions/rollout-2026-01-01-{THREAD}.{extension}"), content);
-    Codex.store().read(&scratch.env, &find(&scratch)).unwrap()
+    CODEX.store.read(&scratch.env, &find(&scratch)).unwrap()
 }
 
 fn find(scratch: &Scratch) -> Locator {
-    Codex.store().find(&scratch.env, IdQuery::Prefix(THREAD)).unwrap().remove(0)
+    CODEX.store.find(&scratch.env, IdQuery::Prefix(THREAD)).unwrap().remove(0)
 }
 
 fn rollout(lines: &[Value]) -> String {
@@ -41,15 +41,15 @@ fn view(lines: &[Value]) -> Vec<String> {
 
 #[test]
 fn reads_every_fixture() {
-    for fixture in fixtures(Codex.info().id) {
-        insta::assert_snapshot!(fixture.name.as_str(), outline(&fixture.read(&Codex)));
-        fixture.check_row(&Codex);
+    for fixture in fixtures(CODEX.id) {
+        insta::assert_snapshot!(fixture.name.as_str(), outline(&fixture.read(&CODEX)));
+        fixture.check_row(&CODEX);
     }
 }
 
 #[test]
 fn obeys_the_laws() {
-    laws::check_all(&Codex, Scratch::new);
+    laws::check_all(&CODEX, Scratch::new);
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn reads_compressed_and_single_object_rollouts() {
     let whole = json!({"session": {"id": THREAD, "timestamp": "2025-05-01T00:00:00Z"}, "items": [say("user", "hello")["payload"]]});
     for transcript in [read_file("jsonl.zst", compressed), read_file("json", format!("{whole:#}"))] {
         assert_eq!(model_view(&transcript.entries), ["user: hello"]);
-        assert_eq!(transcript.meta.cursor, None);
+        assert!(transcript.meta.cursor.is_none());
     }
 }
 
@@ -115,26 +115,20 @@ fn a_record_glued_to_a_torn_event_is_kept() {
 
 #[test]
 fn a_fork_keeps_its_base_from_being_deleted_and_reports_its_loss() {
-    let fixture = Fixture::named(Codex.info().id, "fork");
+    let fixture = Fixture::named(CODEX.id, "fork");
     let scratch = fixture.scratch();
-    let (base, fork) = (find(&scratch), fixture.locate(&Codex, &scratch));
+    let (base, fork) = (find(&scratch), fixture.locate(&CODEX, &scratch));
     assert!(
-        Codex
-            .editor()
-            .unwrap()
-            .delete(&scratch.env, &base)
-            .unwrap_err()
-            .to_string()
-            .contains(fork.id.as_str())
+        CODEX.editor.unwrap().delete(&scratch.env, &base).unwrap_err().to_string().contains(fork.id.as_str())
     );
     std::fs::remove_file(&base.path).unwrap();
-    assert_eq!(Codex.store().read(&scratch.env, &fork).unwrap().report.count(Loss::MissingHistory), 1);
+    assert_eq!(CODEX.store.read(&scratch.env, &fork).unwrap().report.count(Loss::MissingHistory), 1);
 }
 
 #[test]
 fn a_thread_is_busy_only_while_its_lock_is_held() {
-    let scratch = Fixture::named(Codex.info().id, "fork").scratch();
+    let scratch = Fixture::named(CODEX.id, "fork").scratch();
     scratch.write(format!(".codex/thread-writer-locks/{THREAD}.lock"), "");
-    let hold = || Codex.editor().unwrap().hold(&scratch.env, &find(&scratch), None);
+    let hold = || CODEX.editor.unwrap().hold(&scratch.env, &find(&scratch), None);
     assert!(matches!((hold(), hold()), (Hold::Free(Some(_)), Hold::Busy)));
 }

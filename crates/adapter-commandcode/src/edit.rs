@@ -2,10 +2,10 @@
 
 use camino::Utf8Path;
 use serde_json::json;
-use session_core::agent::{Editor, Hold, Locator};
+use session_core::agent::{Editor, Hold, Locator, LogEnd};
 use session_core::read::files;
 use session_core::write::{Content, Lines, Plan};
-use session_core::{Cursor, Env, Error, Result};
+use session_core::{Env, Error, Result};
 
 use crate::{CommandCode, read, store, write};
 
@@ -18,7 +18,9 @@ impl Editor for CommandCode {
     }
 
     fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
-        let Some(Cursor { length, leaf, .. }) = read::translate(session)?.1.cursor else {
+        let Some(LogEnd { length, leaf }) =
+            read::translate(session)?.1.cursor.and_then(|end| end.get().cloned())
+        else {
             return Err(Error::Refused(format!(
                 "{} is in an old format; open it in Command Code once",
                 session.path

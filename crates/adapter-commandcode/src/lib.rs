@@ -1,12 +1,4 @@
 //! Command Code: one JSON Lines file to a session, whose entries form a tree.
-//!
-//! ```
-//! use session_core::agent::{Agent, IdQuery};
-//!
-//! let env = session_core::Env::new("/nowhere");
-//! assert!(adapter_commandcode::CommandCode.store().find(&env, IdQuery::All)?.is_empty());
-//! # Ok::<(), session_core::Error>(())
-//! ```
 
 mod edit;
 mod read;
@@ -16,53 +8,20 @@ mod store;
 mod tools;
 mod write;
 
-use session_core::agent::{Agent, Editor, Info, Launcher, Locator, Store, Writer};
-use session_core::tools::Toolbox;
-use session_core::{AgentId, Env};
+use session_core::AgentId;
+use session_core::agent::{Agent, Launcher, Resume};
 
 const ID: AgentId = AgentId::new("commandcode");
 
 /// The Command Code coding agent.
-#[derive(Debug, Clone, Copy)]
-pub struct CommandCode;
+pub static COMMAND_CODE: Agent = Agent {
+    tools: &tools::TOOLS,
+    writer: Some(&CommandCode),
+    editor: Some(&CommandCode),
+    // A path works from any folder, whereas an id is looked for only among the workspace's sessions.
+    launcher: Some(Launcher::new(Resume::ByPath("--session"), &["--yolo"])),
+    ..Agent::new(ID, "Command Code", "command-code", &CommandCode)
+};
 
-impl Agent for CommandCode {
-    fn info(&self) -> &Info {
-        &Info { id: ID, name: "Command Code", program: "command-code", root_vars: &[] }
-    }
-
-    fn store(&self) -> &dyn Store {
-        self
-    }
-
-    fn tools(&self, _: &Env) -> &Toolbox {
-        &tools::TOOLS
-    }
-
-    fn writer(&self) -> Option<&dyn Writer> {
-        Some(self)
-    }
-
-    fn editor(&self) -> Option<&dyn Editor> {
-        Some(self)
-    }
-
-    fn launcher(&self) -> Option<&dyn Launcher> {
-        Some(self)
-    }
-}
-
-impl Launcher for CommandCode {
-    /// A path works from any folder, whereas an id is looked for only under that of the workspace.
-    fn resume(&self, _: &Env, session: &Locator) -> Vec<String> {
-        vec!["command-code".into(), "--session".into(), session.path.to_string()]
-    }
-
-    fn bypass_approvals(&self) -> &'static [&'static str] {
-        &["--yolo"]
-    }
-
-    fn first_prompt(&self, _: &Env, _: &str) -> Option<Vec<String>> {
-        None
-    }
-}
+/// Implements the store, the writer and the editor.
+struct CommandCode;

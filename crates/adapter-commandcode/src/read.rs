@@ -1,6 +1,6 @@
 //! From a transcript's tree to what Command Code sends on resume.
 
-use session_core::agent::Locator;
+use session_core::agent::{Locator, LogEnd};
 use session_core::read::tree::{Key, Tree};
 use session_core::read::{At, History, files, jsonl};
 use session_core::{Cursor, Meta, Note, NoteKind, Result, SessionRef};
@@ -32,7 +32,7 @@ pub fn translate(session: &Locator) -> Result<(History, Meta)> {
     let length = jsonl::read_each(files::open(path)?, path, &mut history.report, records::parse, consume)?;
     let Some((_, leaf)) = entries.last() else { return Ok((history, meta)) };
     // An older transcript takes no append: Command Code rewrites it when it opens it.
-    meta.cursor = (!leaf.is_linear).then(|| Cursor { length, leaf: Some(leaf.id.clone()), sequence: None });
+    meta.cursor = (!leaf.is_linear).then(|| Cursor::new(LogEnd { length, leaf: Some(leaf.id.clone()) }));
 
     let mut branch = tree.branch(entries.len() - 1, &mut history.report);
     let on_branch = tree.membership(&branch);

@@ -5,7 +5,7 @@ use std::io;
 use camino::Utf8Path;
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use session_core::agent::{Batch, Locator, Profile, Writer};
+use session_core::agent::{Batch, Locator, LogEnd, Profile, Writer};
 use session_core::marks::{EntryMark, Tag};
 use session_core::write::json::Iso;
 use session_core::write::{Content, Lines, Plan, Sink, write_each};
@@ -29,7 +29,7 @@ impl Writer for CommandCode {
             store::home(env).join(format!("projects/{}/{}.jsonl", slug(batch.workspace.as_str()), batch.id));
         let session =
             batch.after.map_or_else(|| Locator::new(batch.id.clone(), path), |(session, _)| session.clone());
-        let length = batch.after.map(|(_, cursor)| cursor.length);
+        let length = batch.cursor::<LogEnd>().map(|end| end.length);
         Ok(Plan::file(session, length, Content::new(move |out| write(batch, out))))
     }
 }
@@ -51,7 +51,10 @@ fn write(batch: Batch<'_>, out: Sink<'_>) -> io::Result<()> {
         Lines::write_one(out, &header)?;
     }
     let receipt = json!({"type": "custom", "customType": "segue", "segue": {"receipt": batch.receipt}});
-    Lines::write_one(out, &line(receipt, &id(0), after.and_then(|(_, cursor)| cursor.leaf.as_deref()), now))?;
+    Lines::write_one(
+        out,
+        &line(receipt, &id(0), batch.cursor::<LogEnd>().and_then(|end| end.leaf.as_deref()), now),
+    )?;
 
     // Each entry has two numbers, and its last line takes the second.
     write_each(out, entries.len(), |index, lines| {

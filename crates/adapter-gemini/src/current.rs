@@ -6,34 +6,27 @@ use camino::Utf8Path;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::agent::{Current, IdQuery, Locator, Stamp};
+use session_core::agent::{IdQuery, Locator, Stamp};
 use session_core::read::{files, peek};
 use session_core::{Env, Result, SessionId};
 
-use crate::{Gemini, project, store};
+use crate::{project, store};
 
 /// A call can wait for approval for hours, but few other sessions are written to meanwhile.
 const MOST_SESSIONS: usize = 16;
 /// A typed command starts at once.
 const TYPED_WITHIN: SignedDuration = SignedDuration::from_secs(60);
 
-impl Current for Gemini {
-    fn marker(&self) -> &'static str {
-        "GEMINI_CLI"
-    }
-
-    fn session(&self, env: &Env) -> Result<Option<SessionId>> {
-        let stamped = |session: Locator| Some((Stamp::of_file(&session)?.modified, session));
-        let mut sessions: Vec<_> =
-            store::files_of(env, IdQuery::All)?.into_iter().filter_map(stamped).collect();
-        sessions.sort_by_key(|(modified, _)| Reverse(*modified));
-        sessions.truncate(MOST_SESSIONS);
-        let called = sessions.into_iter().filter(|(_, session)| is_calling_segue(&session.path));
-        let folders = files::children(&project::projects_folder(env)).unwrap_or_default();
-        let since = env.now() - TYPED_WITHIN;
-        let typed = folders.iter().filter_map(|folder| typed_segue(&folder.join("logs.json"), since));
-        Ok(called.map(|(time, session)| (time, session.id)).chain(typed).max().map(|(_, id)| id))
-    }
+pub fn session(env: &Env) -> Result<Option<SessionId>> {
+    let stamped = |session: Locator| Some((Stamp::of_file(&session)?.modified, session));
+    let mut sessions: Vec<_> = store::files_of(env, IdQuery::All)?.into_iter().filter_map(stamped).collect();
+    sessions.sort_by_key(|(modified, _)| Reverse(*modified));
+    sessions.truncate(MOST_SESSIONS);
+    let called = sessions.into_iter().filter(|(_, session)| is_calling_segue(&session.path));
+    let folders = files::children(&project::projects_folder(env)).unwrap_or_default();
+    let since = env.now() - TYPED_WITHIN;
+    let typed = folders.iter().filter_map(|folder| typed_segue(&folder.join("logs.json"), since));
+    Ok(called.map(|(time, session)| (time, session.id)).chain(typed).max().map(|(_, id)| id))
 }
 
 /// Whether the session's last message has a call that names segue and has no result yet.

@@ -10,6 +10,7 @@ use session_core::write::json::{Iso, edit_document, edit_object};
 use session_core::write::{Content, Lines, Plan, copy_lines};
 use session_core::{Cursor, Env, IoContext, Result, SessionId};
 
+use crate::log::End;
 use crate::records::{self, Record};
 use crate::{Gemini, project, read, store, write};
 
@@ -21,7 +22,9 @@ impl Editor for Gemini {
 
     fn fork<'a>(&self, env: &Env, fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
         let (meta, path) = (&fork.transcript.meta, &fork.source.path);
-        let (Some(cursor), Some(workspace)) = (&meta.cursor, &meta.workspace) else { return Ok(None) };
+        let (Some(cursor), Some(workspace)) = (fork.cursor::<End>(), &meta.workspace) else {
+            return Ok(None);
+        };
         let length = fork.before.map_or(cursor.length, |prompt| prompt.position);
         if fork.before.is_some() && !is_message_at(path, length)? {
             return Ok(None);
@@ -43,7 +46,7 @@ impl Editor for Gemini {
                 &json!({"$set": {"summary": fork.title, "sessionId": fork.id, "lastUpdated": now}}),
             )
         });
-        Ok(Some((write::create(env, workspace, fork.id, content)?, Cursor { length, ..Cursor::default() })))
+        Ok(Some((write::create(env, workspace, fork.id, content)?, Cursor::new(End { length }))))
     }
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {

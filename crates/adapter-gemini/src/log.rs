@@ -6,6 +6,13 @@ use crate::message::{Message, Role, SESSION_CONTEXT_ID};
 use crate::records::{Patch, Update};
 use crate::rewrites;
 
+/// A session's cursor.
+#[derive(Debug)]
+pub struct End {
+    /// The file's length.
+    pub length: u64,
+}
+
 /// What Gemini holds under one id: a message, or several that it has since copied or merged into one.
 pub struct Slot {
     id: String,

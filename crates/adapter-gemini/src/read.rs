@@ -10,7 +10,7 @@ use session_core::{
     Transcript,
 };
 
-use crate::log::Log;
+use crate::log::{End, Log};
 use crate::message::{self, Invocation, Logged, Message, Piece, Role};
 use crate::records::{self, Record, Settings};
 use crate::{ID, project, prompts, tools};
@@ -55,7 +55,7 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
     } else {
         let length =
             jsonl::read_each(files::open(path)?, path, &mut history.report, records::parse, consume)?;
-        meta.cursor = (!is_document(path)).then(|| Cursor { length, ..Cursor::default() });
+        meta.cursor = (!is_document(path)).then(|| Cursor::new(End { length }));
     }
     receipts.iter().for_each(|receipt| history.receive(receipt));
     meta.workspace = project::workspace_of(env, path, hash.as_deref());

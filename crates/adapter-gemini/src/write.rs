@@ -14,6 +14,7 @@ use session_core::write::{Content, Lines, Plan, Sink, write_each};
 use session_core::{Call, Effect, Entry, Env, Input, Part, Reply, Result, SessionId};
 
 use crate::cards::{self, Card};
+use crate::log::End;
 use crate::message::CONTEXT_REPLY;
 use crate::{Gemini, project, prompts, store, tools};
 
@@ -39,8 +40,8 @@ impl Writer for Gemini {
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
         let content = Content::new(move |out| write(&batch, out));
-        match batch.after {
-            Some((session, cursor)) => Ok(Plan::file(session.clone(), Some(cursor.length), content)),
+        match batch.after.zip(batch.cursor::<End>()) {
+            Some(((session, _), end)) => Ok(Plan::file(session.clone(), Some(end.length), content)),
             None => create(env, batch.workspace, batch.id, content),
         }
     }

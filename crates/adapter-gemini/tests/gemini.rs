@@ -1,9 +1,9 @@
 //! Gemini's recorded sessions, the ways in which it rewrites a history, its store, and the laws.
 #![allow(clippy::unwrap_used)]
 
-use adapter_gemini::Gemini;
+use adapter_gemini::GEMINI;
 use serde_json::{Value, json};
-use session_core::agent::{Agent, Batch, Fork, IdQuery, Locator};
+use session_core::agent::{Batch, Fork, IdQuery, Locator};
 use session_core::marks::Origin;
 use session_core::read::files;
 use session_core::write::{Plan, WriteLock};
@@ -13,14 +13,14 @@ use testkit::{Fixture, Scratch, fixtures, laws, model_view, outline};
 
 #[test]
 fn reads_every_fixture() {
-    for fixture in fixtures(Gemini.info().id) {
-        insta::assert_snapshot!(fixture.name.as_str(), outline(&fixture.read(&Gemini)));
+    for fixture in fixtures(GEMINI.id) {
+        insta::assert_snapshot!(fixture.name.as_str(), outline(&fixture.read(&GEMINI)));
     }
 }
 
 #[test]
 fn obeys_the_laws() {
-    laws::check_all(&Gemini, Scratch::new);
+    laws::check_all(&GEMINI, Scratch::new);
 }
 
 const ID: &str = "0123abcd-0000-4000-8000-000000000001";
@@ -56,7 +56,7 @@ fn home(records: &[Value]) -> (Scratch, Locator) {
 
 fn read(records: &[Value]) -> Transcript {
     let (scratch, session) = home(records);
-    Gemini.store().read(&scratch.env, &session).unwrap()
+    GEMINI.store.read(&scratch.env, &session).unwrap()
 }
 
 fn ids(entries: &[Entry]) -> Vec<(EntryId, u64)> {
@@ -93,7 +93,7 @@ fn what_a_compression_keeps_is_still_the_same_entries() {
 #[test]
 fn a_rewind_into_the_kept_turns_brings_nothing_back() {
     let (scratch, session) = home(&[compressed(), vec![json!({"$rewindTo": "c2"})]].concat());
-    let transcript = Gemini.store().read(&scratch.env, &session).unwrap();
+    let transcript = GEMINI.store.read(&scratch.env, &session).unwrap();
     assert_eq!(transcript.entries.iter().map(Entry::text).collect::<Vec<_>>(), ["one", "first", "summary"]);
 }
 
@@ -118,7 +118,7 @@ fn a_cancelled_prompt_is_neither_read_nor_listed() {
         user("z", &["/not sent"]),
     ];
     let (scratch, session) = home(&records);
-    let row = Gemini.store().peek(&scratch.env, &session).unwrap();
+    let row = GEMINI.store.peek(&scratch.env, &session).unwrap();
     assert_eq!((row.first_message.as_str(), row.last_message.as_str()), ("one", "one"));
     assert_eq!(read(&records).entries.len(), 2);
     assert_eq!(read(&records).report.count(Loss::UnsentMessage), 1);
@@ -150,10 +150,10 @@ fn of_twins_the_latest_with_content_counts_and_all_are_deleted() {
     let latest = twin("00-01", &[header("2027-01-01T00:01:00Z"), user("a", &["new"])]);
     twin("00-02", &[header("2027-01-01T00:02:00Z"), user(CONTEXT, &["<session_context>"])]);
     scratch.write(format!(".gemini/tmp/shop/chats/{ID}/agent-1.jsonl"), "{}");
-    let [found] = Gemini.store().find(&scratch.env, IdQuery::Prefix("0123")).unwrap().try_into().unwrap();
+    let [found] = GEMINI.store.find(&scratch.env, IdQuery::Prefix("0123")).unwrap().try_into().unwrap();
     assert_eq!(found.path, latest);
 
-    commit(&scratch, Gemini.editor().unwrap().delete(&scratch.env, &found).unwrap());
+    commit(&scratch, GEMINI.editor.unwrap().delete(&scratch.env, &found).unwrap());
     assert_eq!(files::walk(&scratch.env.home().join(".gemini"), 5, &|_| true).unwrap().len(), 1);
 }
 
@@ -164,14 +164,14 @@ fn commit(scratch: &Scratch, plan: Plan<'_>) {
 #[test]
 fn both_formats_are_retitled() {
     for name in ["tools", "old-json"] {
-        let fixture = Fixture::named(Gemini.info().id, name);
+        let fixture = Fixture::named(GEMINI.id, name);
         let scratch = fixture.scratch();
-        let session = fixture.locate(&Gemini, &scratch);
-        commit(&scratch, Gemini.editor().unwrap().retitle(&scratch.env, &session, "Named").unwrap());
-        assert_eq!(Gemini.store().peek(&scratch.env, &session).unwrap().title, "Named");
+        let session = fixture.locate(&GEMINI, &scratch);
+        commit(&scratch, GEMINI.editor.unwrap().retitle(&scratch.env, &session, "Named").unwrap());
+        assert_eq!(GEMINI.store.peek(&scratch.env, &session).unwrap().title, "Named");
         assert_eq!(
-            Gemini.store().read(&scratch.env, &session).unwrap().entries.len(),
-            fixture.read(&Gemini).entries.len()
+            GEMINI.store.read(&scratch.env, &session).unwrap().entries.len(),
+            fixture.read(&GEMINI).entries.len()
         );
     }
 }
@@ -179,13 +179,13 @@ fn both_formats_are_retitled() {
 #[test]
 fn a_new_folder_avoids_taken_names_and_takes_in_an_old_version_s_sessions() {
     let (scratch, session) = home(&[user("a", &["one"])]);
-    let transcript = Gemini.store().read(&scratch.env, &session).unwrap();
+    let transcript = GEMINI.store.read(&scratch.env, &session).unwrap();
     scratch.write(".gemini/tmp/shop/.project_root", "/another/shop");
     scratch.write(".gemini/projects.json", "\u{feff}{\"projects\": {\"/third/shop\": \"shop-1\"}}\r\n");
     let hash = Sha256::digest(scratch.env.cwd().as_str());
     scratch.write(format!(".gemini/tmp/{hash:x}/chats/old.json"), "{}");
 
-    let (id, origin) = (Gemini.writer().unwrap().new_id(&scratch.env, None), origin(&scratch, &transcript));
+    let (id, origin) = (GEMINI.writer.unwrap().new_id(&scratch.env, None), origin(&scratch, &transcript));
     let fork = Fork {
         source: &session,
         transcript: &transcript,
@@ -194,21 +194,21 @@ fn a_new_folder_avoids_taken_names_and_takes_in_an_old_version_s_sessions() {
         title: "Fork",
         origin: &origin,
     };
-    commit(&scratch, Gemini.editor().unwrap().fork(&scratch.env, fork).unwrap().unwrap().0);
+    commit(&scratch, GEMINI.editor.unwrap().fork(&scratch.env, fork).unwrap().unwrap().0);
 
-    let [fork] = Gemini.store().find(&scratch.env, IdQuery::Prefix(id.as_str())).unwrap().try_into().unwrap();
+    let [fork] = GEMINI.store.find(&scratch.env, IdQuery::Prefix(id.as_str())).unwrap().try_into().unwrap();
     assert!(
         fork.path.parent().unwrap().ends_with("shop-2/chats")
             && fork.path.with_file_name("old.json").exists()
     );
-    assert_eq!(Gemini.store().peek(&scratch.env, &fork).unwrap().workspace.unwrap(), scratch.env.cwd());
+    assert_eq!(GEMINI.store.peek(&scratch.env, &fork).unwrap().workspace.unwrap(), scratch.env.cwd());
 }
 
 #[test]
 fn a_large_copy_starts_with_a_reply_that_is_not_read_back() {
     let (scratch, _) = home(&[]);
     let source = read(&[user("a", &[&"word ".repeat(20_000)]), reply("b", "first")]);
-    let (env, writer) = (&scratch.env, Gemini.writer().unwrap());
+    let (env, writer) = (&scratch.env, GEMINI.writer.unwrap());
     let batch = Batch {
         id: &writer.new_id(env, None),
         after: None,
@@ -227,7 +227,7 @@ fn a_large_copy_starts_with_a_reply_that_is_not_read_back() {
     assert!(
         std::fs::read_to_string(&copy.path).unwrap().lines().nth(1).unwrap().contains(r#""type":"gemini""#)
     );
-    assert_eq!(model_view(&Gemini.store().read(env, &copy).unwrap().entries), model_view(&source.entries));
+    assert_eq!(model_view(&GEMINI.store.read(env, &copy).unwrap().entries), model_view(&source.entries));
 }
 
 fn origin(scratch: &Scratch, source: &Transcript) -> Origin {

@@ -12,10 +12,11 @@ use session_core::write::{Content, Plan, Step, copy_lines};
 use session_core::{Cursor, Entry, Env, Error, IoContext, Result, SessionId};
 
 use crate::chat::{self, Item};
+use crate::read::End;
 use crate::store::{self, CHAT, UPDATES};
 use crate::summary::{self, SUMMARY, Summary};
 use crate::updates::{self, Event};
-use crate::{Grok, read, write};
+use crate::{Grok, write};
 
 impl Editor for Grok {
     /// A running Grok would overwrite the model's log with its own view. It lists what it has open.
@@ -38,12 +39,13 @@ impl Editor for Grok {
 
     fn fork<'a>(&self, env: &Env, fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
         let (meta, path) = (&fork.transcript.meta, &fork.source.path);
-        let (Some(cursor), Some(workspace)) = (&meta.cursor, &meta.workspace) else { return Ok(None) };
-        let cursor =
-            fork.before.map_or_else(|| Ok(Some(cursor.clone())), |prompt| cursor_before(path, prompt))?;
+        let (Some(&cursor), Some(workspace)) = (fork.cursor::<End>(), &meta.workspace) else {
+            return Ok(None);
+        };
+        let cursor = fork.before.map_or_else(|| Ok(Some(cursor)), |prompt| cursor_before(path, prompt))?;
         let Some(cursor) = cursor else { return Ok(None) };
 
-        let (now, log) = (env.now(), files::open(&path.with_file_name(UPDATES))?.take(cursor.length));
+        let (now, log) = (env.now(), files::open(&path.with_file_name(UPDATES))?.take(cursor.updates_length));
         let updates = Content::new(move |out| {
             write::write_origin(out, fork.id, fork.origin)?;
             let mut is_origin = meta.origin.is_some();
@@ -62,8 +64,7 @@ impl Editor for Grok {
             summary::set_title(summary, fork.title);
             ["session_kind", "hidden", "last_turn_summary"].into_iter().for_each(|key| summary.remove(key));
         })?;
-        let mut contents =
-            vec![(UPDATES.into(), updates), (CHAT.into(), copy(path, read::chat_length(&cursor))?)];
+        let mut contents = vec![(UPDATES.into(), updates), (CHAT.into(), copy(path, cursor.chat_length)?)];
         // A rewind across a compaction starts from its checkpoint.
         for checkpoint in files::walk(&path.with_file_name(CHECKPOINTS), 0, &|name| name.ends_with(".json"))?
         {
@@ -71,7 +72,7 @@ impl Editor for Grok {
             contents.push((name, copy(&checkpoint, u64::MAX)?));
         }
         contents.push((SUMMARY.into(), summary));
-        Ok(Some((store::create(env, workspace, fork.id, contents), cursor)))
+        Ok(Some((store::create(env, workspace, fork.id, contents), Cursor::new(cursor))))
     }
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
@@ -130,14 +131,18 @@ fn copy(path: &Utf8Path, length: u64) -> Result<Content<'static>> {
 }
 
 /// Where each log has the prompt; `None` if the model's no longer has it.
-fn cursor_before(chat: &Utf8Path, prompt: &Entry) -> Result<Option<Cursor>> {
+fn cursor_before(chat: &Utf8Path, prompt: &Entry) -> Result<Option<End>> {
     let log = chat.with_file_name(UPDATES);
     let parse = |line: &str| Ok(updates::parse(line, &mut Default::default())?.map(|update| update.event));
     let event = peek::line_at(&files::open(&log)?, prompt.position, parse).at("read", &log)?;
     let Some(Event::Typed(Some(wanted), _)) = event else { return Ok(None) };
     let mut items = jsonl::read(files::open(chat)?, chat, &mut Default::default(), chat::parse)?.into_iter();
     let found = items.find(|(_, item)| matches!(item, Item::Prompt { index, .. } if *index == Some(wanted)));
-    Ok(found.map(|(offset, _)| read::end_at(prompt.position, offset, wanted)))
+    Ok(found.map(|(chat_length, _)| End {
+        updates_length: prompt.position,
+        chat_length,
+        next_prompt_index: wanted,
+    }))
 }
 
 fn unindex(index: Utf8PathBuf, ids: Vec<SessionId>) -> Result<()> {

@@ -33,8 +33,12 @@ pub fn read(session: &Locator) -> Result<Transcript> {
     let (mut screen, mut cursor, log) = (Screen::default(), None, path.with_file_name(UPDATES));
     if is_in_folder && log.exists() {
         let add = |position, update| screen.add(position, update);
-        let length = jsonl::read_each(files::open(&log)?, &log, report, updates::parse, add)?;
-        cursor = Some(end_at(length, chat_length, screen.next_prompt_index()));
+        let updates_length = jsonl::read_each(files::open(&log)?, &log, report, updates::parse, add)?;
+        cursor = Some(Cursor::new(End {
+            updates_length,
+            chat_length,
+            next_prompt_index: screen.next_prompt_index(),
+        }));
     }
     let summary = Summary::beside(path).filter(|_| is_in_folder);
     cursor.take_if(|_| summary.is_none());
@@ -52,13 +56,12 @@ pub fn read(session: &Locator) -> Result<Transcript> {
     history.finish(meta, path)
 }
 
-/// A cursor holds the length of each log, and the number of the next prompt.
-pub fn end_at(updates: u64, chat: u64, next_prompt_index: u64) -> Cursor {
-    Cursor { length: updates, leaf: Some(chat.to_string()), sequence: Some(next_prompt_index) }
-}
-
-pub fn chat_length(cursor: &Cursor) -> u64 {
-    cursor.leaf.as_ref().and_then(|length| length.parse().ok()).unwrap_or_default()
+/// A session's cursor: the end of each log.
+#[derive(Debug, Clone, Copy)]
+pub struct End {
+    pub updates_length: u64,
+    pub chat_length: u64,
+    pub next_prompt_index: u64,
 }
 
 fn sent_entries(items: impl Iterator<Item = Item>, report: &mut Report) -> Vec<Sent> {

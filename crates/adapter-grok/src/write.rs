@@ -14,11 +14,12 @@ use session_core::write::{Content, Lines, Plan, Sink, Step, write_each};
 use session_core::{Body, Call, Entry, Env, NoteKind, Part, Result, SessionId};
 
 use crate::chat::{NOTE_REASON, PREAMBLE, QUERY_END, QUERY_START};
+use crate::read::End;
 use crate::records::{self, Block, Update};
 use crate::store::{self, CHAT, UPDATES};
 use crate::summary::{self, Model, SUMMARY};
 use crate::updates::{OWN_KIND, TYPED_COMMAND};
-use crate::{Grok, cards, read, tools};
+use crate::{Grok, cards, tools};
 
 impl Writer for Grok {
     fn profile(&self, env: &Env, _: &Utf8Path) -> Profile {
@@ -37,7 +38,7 @@ impl Writer for Grok {
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
         let updates = Content::new(move |out| write_updates(&batch, out));
         let chat = Content::new(move |out| write_chat(&batch, out));
-        let Some((session, cursor)) = batch.after else {
+        let Some(((session, _), end)) = batch.after.zip(batch.cursor::<End>()) else {
             let summary = Content::bytes(new_summary(&batch, &Model::chosen(env).id).to_string());
             let files = [(UPDATES, updates), (CHAT, chat), (SUMMARY, summary)];
             let files = files.map(|(name, content)| (name.into(), content)).into();
@@ -47,10 +48,10 @@ impl Writer for Grok {
         let mut steps = vec![
             Step::Append {
                 path: session.path.with_file_name(UPDATES),
-                length: cursor.length,
+                length: end.updates_length,
                 content: updates,
             },
-            Step::Append { path: session.path.clone(), length: read::chat_length(cursor), content: chat },
+            Step::Append { path: session.path.clone(), length: end.chat_length, content: chat },
         ];
         let path = session.path.with_file_name(SUMMARY);
         // A fork's summary is still to be written, with the time.
@@ -82,7 +83,7 @@ fn new_summary(batch: &Batch<'_>, model: &str) -> Value {
 
 /// For each entry, the index of the next prompt. `/rewind` needs the same numbers in both logs.
 fn prompt_indexes(batch: &Batch<'_>) -> Vec<u64> {
-    let first = batch.after.and_then(|(_, cursor)| cursor.sequence).unwrap_or(0);
+    let first = batch.cursor::<End>().map_or(0, |end| end.next_prompt_index);
     let number = |next: &mut u64, entry: &Entry| {
         Some(std::mem::replace(next, next.saturating_add(entry.is_prompt().into())))
     };

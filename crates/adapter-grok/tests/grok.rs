@@ -1,10 +1,10 @@
 //! Grok's recorded sessions, how its two logs are joined, its store, and the laws.
 #![allow(clippy::unwrap_used)]
 
-use adapter_grok::Grok;
+use adapter_grok::GROK;
 use serde_json::{Value, json};
 use session_core::Transcript;
-use session_core::agent::{Agent, Hold, IdQuery, Locator};
+use session_core::agent::{Hold, IdQuery, Locator};
 use session_core::env::Process;
 use session_core::marks::Receipt;
 use session_core::write::WriteLock;
@@ -12,19 +12,19 @@ use testkit::{FakeSystem, Scratch, fixtures, laws, model_view, outline};
 
 #[test]
 fn reads_every_fixture() {
-    for fixture in fixtures(Grok.info().id) {
-        insta::assert_snapshot!(fixture.name.as_str(), outline(&fixture.read(&Grok)));
+    for fixture in fixtures(GROK.id) {
+        insta::assert_snapshot!(fixture.name.as_str(), outline(&fixture.read(&GROK)));
     }
 }
 
 #[test]
 fn obeys_the_laws() {
-    laws::check_all(&Grok, Scratch::new);
+    laws::check_all(&GROK, Scratch::new);
 }
 
 #[test]
 fn a_workspace_with_a_long_path_gets_a_short_folder() {
-    laws::check_all(&Grok, || {
+    laws::check_all(&GROK, || {
         let mut scratch = Scratch::new();
         let deep = scratch.write(format!("{}/Café shop/README", "é".repeat(100)), "");
         scratch.env = scratch.env.clone().with_cwd(deep.parent().unwrap());
@@ -42,7 +42,7 @@ fn session(scratch: &Scratch, id: &str, kind: &str, chat: &[Value], updates: &[V
 
 fn read(chat: &[Value], updates: &[Value]) -> Transcript {
     let scratch = Scratch::new();
-    Grok.store().read(&scratch.env, &session(&scratch, "s1", "", chat, updates)).unwrap()
+    GROK.store.read(&scratch.env, &session(&scratch, "s1", "", chat, updates)).unwrap()
 }
 
 fn update(event: u8, update: Value) -> Value {
@@ -106,7 +106,7 @@ fn only_a_session_that_a_live_process_has_open_is_busy() {
         ".grok/active_sessions.json",
         r#"[{"session_id":"open","pid":7},{"session_id":"crashed","pid":8}]"#,
     );
-    let hold = |id| Grok.editor().unwrap().hold(&scratch.env, &session(&scratch, id, "", &[], &[]), None);
+    let hold = |id| GROK.editor.unwrap().hold(&scratch.env, &session(&scratch, id, "", &[], &[]), None);
     assert!(matches!((hold("open"), hold("crashed")), (Hold::Busy, Hold::Free(_))));
 }
 
@@ -124,18 +124,18 @@ fn deleting_takes_sub_agents_and_typed_prompts_along() {
         format!("{{\"session_id\":\"parent\"}}\n{kept}"),
     );
 
-    let (editor, mut lock) = (Grok.editor().unwrap(), WriteLock::acquire(&scratch.env).unwrap());
+    let (editor, mut lock) = (GROK.editor.unwrap(), WriteLock::acquire(&scratch.env).unwrap());
     lock.commit(editor.delete(&scratch.env, &parent).unwrap()).unwrap();
     lock.commit(editor.retitle(&scratch.env, &other, "Named").unwrap()).unwrap();
-    assert_eq!(Grok.store().peek(&scratch.env, &other).unwrap().title, "Named");
-    assert_eq!(Grok.store().find(&scratch.env, IdQuery::All).unwrap(), [other]);
+    assert_eq!(GROK.store.peek(&scratch.env, &other).unwrap().title, "Named");
+    assert_eq!(GROK.store.find(&scratch.env, IdQuery::All).unwrap(), [other]);
     assert_eq!(std::fs::read_to_string(prompts).unwrap(), kept);
 }
 
 #[test]
 fn the_window_is_that_of_the_user_s_model() {
     let scratch = Scratch::new();
-    let window = || Grok.writer().unwrap().profile(&scratch.env, scratch.env.cwd()).window;
+    let window = || GROK.writer.unwrap().profile(&scratch.env, scratch.env.cwd()).window;
     assert_eq!(window(), 500_000);
     scratch.write(
         ".grok/config.toml",

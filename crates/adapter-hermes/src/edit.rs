@@ -13,7 +13,7 @@ use session_core::{Cursor, Env, Result};
 
 use crate::ledger::{self, OF_SESSION};
 use crate::sessions::{self, Chain, Columns};
-use crate::write::{NewSession, transaction};
+use crate::write::{NewFork, NewSession, transaction};
 use crate::{Hermes, read};
 
 /// The rows of the session that is bound to `?1`, each table after those that it refers to.
@@ -32,7 +32,7 @@ impl Editor for Hermes {
 
     fn fork<'a>(&self, env: &Env, fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
         let meta = &fork.transcript.meta;
-        let Some(cursor) = &meta.cursor else { return Ok(None) };
+        let Some(cursor) = fork.cursor::<read::End>() else { return Ok(None) };
         let end = fork.before.map_or(i64::MAX, |prompt| prompt.position as i64);
         // The row of a prompt from before a compaction is not the one that is sent.
         let is_live = |db: &Connection, chain: Chain| {
@@ -60,7 +60,7 @@ impl Editor for Hermes {
             }
             Ok(read::end_of(db, &chain.tip().id)? == *cursor)
         };
-        Ok(Some((transaction(Locator::new(fork.id.clone(), &fork.source.path), copy), Cursor::default())))
+        Ok(Some((transaction(Locator::new(fork.id.clone(), &fork.source.path), copy), Cursor::new(NewFork))))
     }
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {

@@ -51,12 +51,20 @@ pub fn with_chain<T>(
     })
 }
 
-/// What tells whether the session has changed: the number of its tip's rows, and the latest of their times.
-pub fn end_of(db: &Connection, tip: &str) -> rusqlite::Result<Cursor> {
+/// A session's cursor. It differs whenever a row has been added.
+#[derive(Debug, PartialEq, Eq)]
+pub struct End {
+    /// The id of the chain's last link.
+    tip: String,
+    rows: i64,
+    /// The latest time of those rows, in microseconds.
+    pub latest: Option<i64>,
+}
+
+pub fn end_of(db: &Connection, tip: &str) -> rusqlite::Result<End> {
     let mut end = db.prepare_cached("SELECT count(*), max(timestamp) FROM messages WHERE session_id = ?")?;
     end.query_row([tip], |row| {
-        let sequence = row.get(1).ok().map(|seconds| rows::micros(seconds).unsigned_abs());
-        Ok(Cursor { length: row.get::<_, i64>(0)?.unsigned_abs(), leaf: Some(tip.into()), sequence })
+        Ok(End { tip: tip.into(), rows: row.get(0)?, latest: row.get(1).ok().map(rows::micros) })
     })
 }
 
@@ -66,7 +74,7 @@ fn meta_of(db: &Connection, chain: &Chain) -> rusqlite::Result<Meta> {
         title: chain.latest(|link| &link.title),
         git_branch: chain.latest(|link| &link.git_branch),
         origin: ledger::origin(db, &chain.root().id)?,
-        cursor: Some(end_of(db, &chain.tip().id)?),
+        cursor: Some(Cursor::new(end_of(db, &chain.tip().id)?)),
         ..Meta::default()
     })
 }
@@ -181,7 +189,7 @@ pub fn peek(session: &Locator) -> Result<Row> {
         let first = prompt(&chain.root().id, Walk::UsersFromStart)?;
         let last = prompt(&chain.tip().id, Walk::UsersFromEnd)?;
         let row = Row::new(ID, session, meta.title.as_deref(), first.as_deref(), last.as_deref());
-        let updated = meta.cursor.and_then(|end| Timestamp::from_microsecond(end.sequence? as i64).ok());
+        let updated = meta.cursor.and_then(|end| Timestamp::from_microsecond(end.get::<End>()?.latest?).ok());
         Ok(Row {
             workspace: meta.workspace,
             updated: updated.unwrap_or(Timestamp::UNIX_EPOCH),

@@ -88,6 +88,10 @@ pub fn transaction<'a>(
     Plan { session, steps: vec![Step::Transact(Box::new(step))] }
 }
 
+/// The cursor of a fork that the same plan creates, and that nothing else can have changed.
+#[derive(Debug)]
+pub struct NewFork;
+
 /// A new session. With no model and no system prompt, it gets those of the user.
 pub struct NewSession<'a> {
     pub id: &'a str,
@@ -119,8 +123,8 @@ fn write(db: &Connection, batch: &Batch<'_>) -> rusqlite::Result<bool> {
     let Some(chain) = Chain::through(db, batch.id.as_str())? else { return Ok(false) };
     let tip = &chain.tip().id;
     let end = read::end_of(db, tip)?;
-    // A fork's cursor has no leaf: the fork did not exist yet when it was made.
-    if batch.after.is_some_and(|(_, cursor)| cursor.leaf.is_some() && *cursor != end) {
+    let as_read = batch.after.and_then(|(_, cursor)| cursor.get::<read::End>());
+    if as_read.is_some_and(|as_read| *as_read != end) {
         return Ok(false);
     }
 
@@ -128,7 +132,7 @@ fn write(db: &Connection, batch: &Batch<'_>) -> rusqlite::Result<bool> {
         "INSERT INTO messages (session_id, timestamp, active, compacted, role, content, tool_calls, tool_call_id,
             tool_name, reasoning, finish_reason) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
-    let mut latest = end.sequence.map_or(0, |micros| micros as i64);
+    let mut latest = end.latest.unwrap_or(0);
     let mut add = |time: Timestamp, [active, compacted]: [bool; 2], row: NewRow<'_>| {
         latest = time.as_microsecond().max(latest.saturating_add(1));
         let NewRow { role, content, calls, answers, reasoning } = row;

@@ -1,29 +1,29 @@
 //! Hermes' recorded sessions, its compactions, profiles and edits, and the laws.
 #![allow(clippy::unwrap_used)]
 
-use adapter_hermes::Hermes;
+use adapter_hermes::HERMES;
 use rusqlite::{Connection, params};
-use session_core::agent::{Agent, IdQuery, Locator};
+use session_core::agent::{IdQuery, Locator};
 use session_core::write::{Plan, Step, WriteLock};
 use session_core::{Effect, Entry, Transcript};
 use testkit::{Fixture, Scratch, fixtures, laws, model_view, outline};
 
 #[test]
 fn reads_every_fixture() {
-    for fixture in fixtures(Hermes.info().id) {
-        insta::assert_snapshot!(fixture.name.as_str(), outline(&fixture.read(&Hermes)));
+    for fixture in fixtures(HERMES.id) {
+        insta::assert_snapshot!(fixture.name.as_str(), outline(&fixture.read(&HERMES)));
     }
 }
 
 #[test]
 fn obeys_the_laws() {
-    laws::check_all(&Hermes, Scratch::new);
+    laws::check_all(&HERMES, Scratch::new);
 }
 
 /// The recorded database, with one more session, `s`, of these rows: role, content, and whether it is
 /// active (1), compacted (0) or rewound (-1).
 fn home(rows: &[(&str, &str, i8)]) -> (Scratch, Connection) {
-    let scratch = Fixture::named(Hermes.info().id, "tools").scratch();
+    let scratch = Fixture::named(HERMES.id, "tools").scratch();
     let db = Connection::open(scratch.env.home().join(".hermes/state.db")).unwrap();
     add(&db, "s", None, "cli", rows);
     (scratch, db)
@@ -40,11 +40,11 @@ fn add(db: &Connection, id: &str, parent: Option<&str>, source: &str, rows: &[(&
 }
 
 fn find(scratch: &Scratch, id: &str) -> Option<Locator> {
-    Hermes.store().find(&scratch.env, IdQuery::Prefix(id)).unwrap().pop()
+    HERMES.store.find(&scratch.env, IdQuery::Prefix(id)).unwrap().pop()
 }
 
 fn read(scratch: &Scratch, id: &str) -> Transcript {
-    Hermes.store().read(&scratch.env, &find(scratch, id).unwrap()).unwrap()
+    HERMES.store.read(&scratch.env, &find(scratch, id).unwrap()).unwrap()
 }
 
 fn commit(scratch: &Scratch, plan: Plan<'_>) {
@@ -95,7 +95,7 @@ fn a_chain_of_compressions_is_one_session() {
     let (scratch, db) = home(&[("user", "p1", 1), ("assistant", "r1", 1), ("user", "p2", 1)]);
     db.execute("UPDATE sessions SET end_reason = 'compression' WHERE id = 's'", []).unwrap();
     add(&db, "next", Some("s"), "cli", &[("assistant", "[CONTEXT SUMMARY]: a", 1), ("user", "p2", 1)]);
-    assert_eq!(Hermes.store().scan(&scratch.env).unwrap().len(), 2);
+    assert_eq!(HERMES.store.scan(&scratch.env).unwrap().len(), 2);
     assert_eq!(texts(&read(&scratch, "s")), ["p1", "r1", "[CONTEXT SUMMARY]: a", "p2"]);
     assert_eq!(model_view(&read(&scratch, "next").entries), ["user: [CONTEXT SUMMARY]: a", "user: p2"]);
 }
@@ -125,7 +125,7 @@ fn a_deleted_session_is_restored_by_what_goes_to_the_trash() {
     add(&db, "branch", Some("s"), "cli", &[("user", "own", 1)]);
     let before = read(&scratch, "s");
 
-    let mut plan = Hermes.editor().unwrap().delete(&scratch.env, &find(&scratch, "s").unwrap()).unwrap();
+    let mut plan = HERMES.editor.unwrap().delete(&scratch.env, &find(&scratch, "s").unwrap()).unwrap();
     let Step::Trash(script) = plan.steps.remove(1) else {
         panic!("the script is not trashed before the rows go")
     };
@@ -143,7 +143,7 @@ fn a_title_that_is_taken_gets_a_number() {
     for id in ["2027", "s"] {
         commit(
             &scratch,
-            Hermes.editor().unwrap().retitle(&scratch.env, &find(&scratch, id).unwrap(), "Named").unwrap(),
+            HERMES.editor.unwrap().retitle(&scratch.env, &find(&scratch, id).unwrap(), "Named").unwrap(),
         );
     }
     assert_eq!([read(&scratch, "2027").title(), read(&scratch, "s").title()], ["Named", "Named #2"]);
@@ -152,12 +152,12 @@ fn a_title_that_is_taken_gets_a_number() {
 #[test]
 fn profiles_have_their_own_sessions_and_settings() {
     let (scratch, _db) = home(&[("user", "p1", 1)]);
-    let resume = || Hermes.launcher().unwrap().resume(&scratch.env, &find(&scratch, "s").unwrap()).join(" ");
-    assert_eq!(resume(), "hermes --resume s");
+    let resume = || HERMES.launcher.unwrap().resume(&scratch.env, &find(&scratch, "s").unwrap()).join(" ");
+    assert_eq!(resume(), "--resume s");
     scratch.write(".hermes/active_profile", "Work\r\n");
     scratch.write(".hermes/profiles/work/config.yaml", "\u{feff}model:\r\n  context_length: 100000\r\n");
-    assert_eq!(resume(), "hermes --profile default --resume s");
-    assert_eq!(Hermes.writer().unwrap().profile(&scratch.env, scratch.env.cwd()).window, 80_000);
+    assert_eq!(resume(), "--profile default --resume s");
+    assert_eq!(HERMES.writer.unwrap().profile(&scratch.env, scratch.env.cwd()).window, 80_000);
 }
 
 #[test]
@@ -169,5 +169,5 @@ fn a_database_from_before_compaction_in_place_is_read() {
         INSERT INTO messages VALUES (1, 's', 'user', 'p1', NULL, NULL, 1)";
     Connection::open(scratch.write(".hermes/state.db", "")).unwrap().execute_batch(old).unwrap();
     assert_eq!(texts(&read(&scratch, "s")), ["p1"]);
-    assert_eq!(Hermes.store().scan(&scratch.env).unwrap().len(), 1);
+    assert_eq!(HERMES.store.scan(&scratch.env).unwrap().len(), 1);
 }

@@ -1,47 +1,46 @@
 //! Sessions made up from the format, and the laws.
 #![allow(clippy::unwrap_used)]
 
-use adapter_jcode::Jcode;
-use session_core::agent::Agent;
+use adapter_jcode::JCODE;
 use testkit::Fixture;
 
 #[test]
 fn reads_every_fixture() {
-    for fixture in testkit::fixtures(Jcode.info().id) {
-        insta::assert_snapshot!(fixture.name.as_str(), testkit::outline(&fixture.read(&Jcode)));
-        fixture.check_sniffing(&Jcode);
+    for fixture in testkit::fixtures(JCODE.id) {
+        insta::assert_snapshot!(fixture.name.as_str(), testkit::outline(&fixture.read(&JCODE)));
+        fixture.check_sniffing(&JCODE);
     }
 }
 
 #[test]
 fn obeys_the_laws() {
-    testkit::laws::check_all(&Jcode, testkit::Scratch::new);
+    testkit::laws::check_all(&JCODE, testkit::Scratch::new);
 }
 
 #[test]
 fn deleting_takes_the_journal_and_the_to_do_list() {
-    let fixture = Fixture::named(Jcode.info().id, "journal");
+    let fixture = Fixture::named(JCODE.id, "journal");
     let scratch = fixture.scratch();
     scratch.write(".jcode/sessions/session_owl_1_a.bak", "{}");
-    assert_eq!(fixture.rename_and_delete(&Jcode, &scratch), ["session_owl_1_a.bak"]);
+    assert_eq!(fixture.rename_and_delete(&JCODE, &scratch), ["session_owl_1_a.bak"]);
 }
 
 #[test]
 fn a_torn_snapshot_falls_back_on_the_one_before() {
-    let fixture = Fixture::named(Jcode.info().id, "journal");
+    let fixture = Fixture::named(JCODE.id, "journal");
     let scratch = fixture.scratch();
-    let session = fixture.locate(&Jcode, &scratch);
+    let session = fixture.locate(&JCODE, &scratch);
     let whole = std::fs::read(&session.path).unwrap();
     scratch.write(&session.path, &whole[..200]);
-    assert!(Jcode.store().read(&scratch.env, &session).unwrap_err().to_string().contains("backup"));
+    assert!(JCODE.store.read(&scratch.env, &session).unwrap_err().to_string().contains("backup"));
     scratch.write(session.path.with_extension("bak"), whole);
-    assert_eq!(Jcode.store().read(&scratch.env, &session).unwrap().turns().count(), 2);
+    assert_eq!(JCODE.store.read(&scratch.env, &session).unwrap().turns().count(), 2);
 }
 
 #[test]
 fn the_stamp_follows_the_journal() {
-    let scratch = Fixture::named(Jcode.info().id, "journal").scratch();
-    let (session, before) = Jcode.store().scan(&scratch.env).unwrap().remove(0);
+    let scratch = Fixture::named(JCODE.id, "journal").scratch();
+    let (session, before) = JCODE.store.scan(&scratch.env).unwrap().remove(0);
     scratch.write(session.path.with_extension("journal.jsonl"), "");
-    assert_ne!(Jcode.store().scan(&scratch.env).unwrap()[0].1, before);
+    assert_ne!(JCODE.store.scan(&scratch.env).unwrap()[0].1, before);
 }

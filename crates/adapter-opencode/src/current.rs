@@ -1,23 +1,15 @@
 //! The session that is running this process.
 
-use session_core::agent::Current;
 use session_core::{Env, Result, SessionId};
 
 use crate::source::Database;
-use crate::{Flavor, MimoCode, OpenCode};
+use crate::{Flavor, OpenCode};
 
-impl Current for Flavor {
-    fn marker(&self) -> &'static str {
-        match self {
-            OpenCode => "OPENCODE",
-            MimoCode => "MIMOCODE",
-        }
-    }
-
+impl Flavor {
     /// Version 2 tells its commands the id, as segue's plugin does. Otherwise the command is found in the store.
-    fn session(&self, env: &Env) -> Result<Option<SessionId>> {
+    pub(crate) fn current_session(self, env: &Env) -> Result<Option<SessionId>> {
         let path = self.database(env);
-        let id = match env.var("OPENCODE_SESSION_ID").filter(|_| *self == OpenCode) {
+        let id = match env.var("OPENCODE_SESSION_ID").filter(|_| self == OpenCode) {
             Some(id) => Some(id.to_owned()),
             None if path.exists() => Database::with(&path, Database::running_segue)?,
             None => None,

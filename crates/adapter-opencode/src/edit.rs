@@ -2,20 +2,20 @@
 
 use camino::Utf8Path;
 use serde_json::json;
-use session_core::agent::{Agent, Editor, Fork, Hold, Locator};
+use session_core::agent::{Editor, Fork, Hold, Locator};
 use session_core::write::{Content, Plan, Step};
 use session_core::{Cursor, Env, Error, Result};
 
 use crate::ids::{self, Ids};
 use crate::import::write_document;
-use crate::message::Metadata;
+use crate::message::{End, Metadata};
 use crate::source::{self, Database, Header};
 use crate::{Flavor, MimoCode, Version, v1, v2};
 
 impl Editor for Flavor {
     /// A running agent would send what is added without drawing it, and does not say which session it has open.
     fn hold(&self, env: &Env, _: &Locator, workspace: Option<&Utf8Path>) -> Hold {
-        if env.is_running_in(self.info().program, workspace) { Hold::Busy } else { Hold::Free(None) }
+        if env.is_running_in(self.agent().program, workspace) { Hold::Busy } else { Hold::Free(None) }
     }
 
     fn fork<'a>(&self, env: &Env, fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
@@ -28,9 +28,8 @@ impl Editor for Flavor {
         let rename = |id: &str| ids::forked(id, random as u64);
         let (header, mut messages) =
             source::load(fork.source, |_, stored| (stored.time, v1::copy_of(&stored, fork.id, &rename)))?;
-        let end =
-            fork.before.map(|prompt| prompt.position).or(meta.cursor.as_ref().map(|cursor| cursor.length));
-        messages.truncate(end.map_or(usize::MAX, |end| end as usize));
+        let end = fork.before.map(|prompt| prompt.position as usize);
+        messages.truncate(end.or(fork.cursor::<End>().map(|end| end.messages)).unwrap_or(usize::MAX));
 
         let start = messages.first().map_or(0, |(time, _)| time.saturating_sub(1)).max(0);
         let last = messages.last().map_or(start, |(time, _)| *time);
@@ -41,11 +40,7 @@ impl Editor for Flavor {
             return Ok(None);
         };
         let (flavor, ids, env) = (*self, Ids::new(*self, now, 1, random >> 64), env.clone());
-        let cursor = Cursor {
-            length: 1 + messages.len() as u64,
-            leaf: Some(ids.head()),
-            sequence: Some(last.unsigned_abs()),
-        };
+        let cursor = Cursor::new(End { messages: 1 + messages.len(), head: ids.head(), last_time: last });
         let session = Locator::new(fork.id.clone(), self.database(&env));
         let document = Content::new(move |out| {
             let mut info = v1::session_info(fork.id, fork.title, workspace, start, now);
@@ -92,8 +87,8 @@ impl Editor for Flavor {
         let (header, children) = Database::with_session(session, |database, header| {
             database.children(session.id.as_str(), header.version)
         })?;
-        if !env.has_program(self.info().program) {
-            return Err(Error::NotInstalled { program: self.info().program.into() });
+        if !env.has_program(self.agent().program) {
+            return Err(Error::NotInstalled { program: self.agent().program.into() });
         }
         // The files from before SQLite would bring the session back.
         let mut legacy = source::legacy_sessions(
@@ -104,7 +99,7 @@ impl Editor for Flavor {
         let mut plan = Plan::trash(session.clone(), legacy.iter().flat_map(source::legacy_files));
         // The agent deletes the sessions of sub-agents too.
         for id in children.iter().filter_map(|id| id.parse().ok()).chain([session.id.clone()]) {
-            let path = env.state_home().join(format!("segue/{}-{id}.json", self.info().id));
+            let path = env.state_home().join(format!("segue/{}-{id}.json", self.agent().id));
             let content = export(env, Locator::new(id, &session.path))?;
             plan.steps.extend([Step::Replace { path: path.clone(), content }, Step::Trash(path)]);
         }

@@ -10,6 +10,7 @@ use session_core::marks::Tag;
 use session_core::write::{Content, Plan, Sink, Step, write_with_list};
 use session_core::{Entry, Env, Error, Media, NoteKind, Part, Result, SessionId};
 
+use crate::message::End;
 use crate::{Flavor, Version, ids, v1, v2};
 
 impl Writer for Flavor {
@@ -29,12 +30,10 @@ impl Writer for Flavor {
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
         let (flavor, version, env) = (*self, self.installed_version(env), env.clone());
+        let is_too_late = |end: &End| end.last_time >= batch.now.as_millisecond();
         let session = match batch.after {
             // What is added must come after the last message, and nothing may lie in the future.
-            Some((session, cursor))
-                if cursor.sequence >= Some(batch.now.as_millisecond().unsigned_abs())
-                    || version == Version::Two =>
-            {
+            Some((session, _)) if version == Version::Two || batch.cursor().is_some_and(is_too_late) => {
                 return Err(Error::Changed { path: session.path.clone() });
             }
             Some((session, _)) => session.clone(),
@@ -119,8 +118,7 @@ impl Timeline {
     /// Each time is its entry's, moved as little as it takes to lie after the one before and not after now.
     pub fn new(batch: &Batch<'_>, slots: Vec<Slot>) -> Self {
         let now = batch.now.as_millisecond();
-        let earliest =
-            batch.after.and_then(|(_, cursor)| cursor.sequence).map_or(1, |last| last.cast_signed() + 1);
+        let earliest = batch.cursor::<End>().map_or(1, |end| end.last_time.max(0).saturating_add(1));
         let mut times: Vec<_> = (slots.iter().rev())
             .scan(now, |wanted, slot| {
                 if let Slot::Entry(index) | Slot::Summary(Some(index)) = slot {

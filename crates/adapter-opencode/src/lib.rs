@@ -1,12 +1,4 @@
 //! OpenCode, and its fork MiMoCode: every session in one SQLite file, which only the agent itself adds to.
-//!
-//! ```
-//! use session_core::agent::{Agent, IdQuery};
-//!
-//! let env = session_core::Env::new("/nowhere");
-//! assert!(adapter_opencode::OpenCode.store().find(&env, IdQuery::All)?.is_empty());
-//! # Ok::<(), session_core::Error>(())
-//! ```
 
 mod config;
 mod current;
@@ -22,19 +14,42 @@ mod tools;
 mod v1;
 mod v2;
 
-use session_core::agent::{Agent, Current, Editor, Info, Launcher, Locator, Store, Writer};
-use session_core::config::Config;
-use session_core::tools::Toolbox;
+use session_core::agent::{Agent, Current, FirstPrompt, Launcher, Resume};
 use session_core::{AgentId, Env};
 
-pub use self::Flavor::{MimoCode, OpenCode};
+use self::Flavor::{MimoCode, OpenCode};
 
-/// An agent of this family.
+/// OpenCode, version 1 or 2.
+pub static OPENCODE: Agent = Agent {
+    root_vars: &["OPENCODE_DB", "OPENCODE_DATA_HOME"],
+    tools: &tools::ONE,
+    installed_tools: Some(|env| OpenCode.toolbox(OpenCode.installed_version(env))),
+    writer: Some(&OpenCode),
+    editor: Some(&OpenCode),
+    launcher: Some(
+        Launcher::new(Resume::ById("--session"), &["--auto"])
+            .with_first_prompt(FirstPrompt::With(first_prompt)),
+    ),
+    current: Some(Current { marker: "OPENCODE", find: Some(|env| OpenCode.current_session(env)) }),
+    config: Some(config::config),
+    ..Agent::new(AgentId::new("opencode"), "OpenCode", "opencode", &OpenCode)
+};
+
+/// MiMoCode, Xiaomi's fork of OpenCode 1.
+pub static MIMOCODE: Agent = Agent {
+    root_vars: &["MIMOCODE_DB", "MIMOCODE_HOME"],
+    tools: &tools::MIMO,
+    writer: Some(&MimoCode),
+    editor: Some(&MimoCode),
+    launcher: Some(Launcher::new(Resume::ById("--session"), &["--yolo"])),
+    current: Some(Current { marker: "MIMOCODE", find: Some(|env| MimoCode.current_session(env)) }),
+    ..Agent::new(AgentId::new("mimocode"), "MiMoCode", "mimo", &MimoCode)
+};
+
+/// An agent of this family. It implements the store, the writer and the editor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Flavor {
-    /// OpenCode, version 1 or 2.
+enum Flavor {
     OpenCode,
-    /// Xiaomi's fork of version 1.
     MimoCode,
 }
 
@@ -46,74 +61,20 @@ enum Version {
     Two,
 }
 
-impl Agent for Flavor {
-    fn info(&self) -> &Info {
-        const OPENCODE: Info = Info {
-            id: AgentId::new("opencode"),
-            name: "OpenCode",
-            program: "opencode",
-            root_vars: &["OPENCODE_DB", "OPENCODE_DATA_HOME"],
-        };
-        const MIMOCODE: Info = Info {
-            id: AgentId::new("mimocode"),
-            name: "MiMoCode",
-            program: "mimo",
-            root_vars: &["MIMOCODE_DB", "MIMOCODE_HOME"],
-        };
+impl Flavor {
+    fn agent(self) -> &'static Agent {
         match self {
             OpenCode => &OPENCODE,
             MimoCode => &MIMOCODE,
         }
     }
-
-    fn store(&self) -> &dyn Store {
-        self
-    }
-
-    fn tools(&self, env: &Env) -> &Toolbox {
-        self.toolbox(self.installed_version(env))
-    }
-
-    fn writer(&self) -> Option<&dyn Writer> {
-        Some(self)
-    }
-
-    fn editor(&self) -> Option<&dyn Editor> {
-        Some(self)
-    }
-
-    fn launcher(&self) -> Option<&dyn Launcher> {
-        Some(self)
-    }
-
-    fn current(&self) -> Option<&dyn Current> {
-        Some(self)
-    }
-
-    fn config(&self, env: &Env) -> Option<Config> {
-        (*self == OpenCode).then(|| config::config(env))
-    }
 }
 
-impl Launcher for Flavor {
-    fn resume(&self, _: &Env, session: &Locator) -> Vec<String> {
-        vec![self.info().program.into(), "--session".into(), session.id.to_string()]
-    }
-
-    fn bypass_approvals(&self) -> &'static [&'static str] {
-        match self {
-            OpenCode => &["--auto"],
-            MimoCode => &["--yolo"],
-        }
-    }
-
-    fn first_prompt(&self, env: &Env, prompt: &str) -> Option<Vec<String>> {
-        let prompt = format!("--prompt={prompt}");
-        match (self, self.installed_version(env)) {
-            (MimoCode, _) => None,
-            // The full interface ignores a prompt when it resumes.
-            (OpenCode, Version::One) => Some(vec!["--mini".into(), prompt]),
-            (OpenCode, Version::Two) => Some(vec![prompt]),
-        }
-    }
+fn first_prompt(env: &Env, prompt: &str) -> Option<Vec<String>> {
+    let prompt = format!("--prompt={prompt}");
+    Some(match OpenCode.installed_version(env) {
+        // The full interface ignores a prompt when it resumes.
+        Version::One => vec!["--mini".into(), prompt],
+        Version::Two => vec![prompt],
+    })
 }

@@ -9,6 +9,17 @@ use session_core::{Body, Part, Report};
 use crate::source::{Header, Stored};
 use crate::{Flavor, Version, v1, v2};
 
+/// The cursor of a session of version 1.
+#[derive(Debug)]
+pub struct End {
+    /// How many messages the session has.
+    pub messages: usize,
+    /// The id of its first message, to which an append adds its receipt.
+    pub head: String,
+    /// The time of its last message, in milliseconds.
+    pub last_time: i64,
+}
+
 #[derive(Debug, Default)]
 pub struct Message {
     pub id: String,

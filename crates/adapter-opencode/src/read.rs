@@ -1,11 +1,11 @@
 //! From a session's messages to what the agent sends on resume, and to a list's row.
 
 use jiff::Timestamp;
-use session_core::agent::{Agent, Locator, Row, RunKind};
+use session_core::agent::{Locator, Row, RunKind};
 use session_core::read::{At, History};
 use session_core::{Body, Cursor, Env, Loss, Meta, Note, Outcome, Result, SessionRef, Transcript};
 
-use crate::message::{Message, Role};
+use crate::message::{End, Message, Role};
 use crate::source::{self, Database, Header};
 use crate::{Flavor, MimoCode, Version, ids, v1, v2};
 
@@ -21,14 +21,12 @@ pub fn read(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> 
             Database::with(&session.path, |database| database.before_version_2(session.id.as_str(), parse))?;
         v2::restore_marks(&mut messages, old);
     }
-    let mut history = History::new(SessionRef { agent: flavor.info().id, id: session.id.clone() });
+    let mut history = History::new(SessionRef { agent: flavor.agent().id, id: session.id.clone() });
     let takes_append =
         header.version == Version::One && header.undo.is_none() && source::is_database(&session.path);
     let meta = Meta {
-        cursor: messages.first().zip(messages.last()).filter(|_| takes_append).map(|(first, last)| Cursor {
-            length: messages.len() as u64,
-            leaf: Some(first.id.clone()),
-            sequence: Some(last.time.unsigned_abs()),
+        cursor: messages.first().zip(messages.last()).filter(|_| takes_append).map(|(first, last)| {
+            Cursor::new(End { messages: messages.len(), head: first.id.clone(), last_time: last.time })
         }),
         origin: header.origin.or_else(|| messages.first_mut()?.origin.take()),
         // The agent resumes only what is in its own database.
@@ -41,7 +39,7 @@ pub fn read(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> 
     history.report.add(Loss::SealedSummary, (meta.sealed_before > 0).into());
 
     join_commands(&mut messages);
-    close_dead_calls(&mut messages, || env.is_running_in(flavor.info().program, meta.workspace.as_deref()));
+    close_dead_calls(&mut messages, || env.is_running_in(flavor.agent().program, meta.workspace.as_deref()));
     let view = match (header.version, flavor) {
         (Version::Two, _) => v2::view(&messages),
         (Version::One, MimoCode) => v1::mimo_view(&mut messages),
@@ -111,7 +109,7 @@ pub fn peek(flavor: Flavor, session: &Locator) -> Result<Row> {
         (header, ends)
     };
     let row = Row::new(
-        flavor.info().id,
+        flavor.agent().id,
         session,
         header.title.as_deref(),
         ends.first.as_deref(),

@@ -4,7 +4,6 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use session_core::Env;
-use session_core::agent::Agent;
 use session_core::env::Command;
 use session_core::read::files;
 
@@ -31,7 +30,7 @@ impl Model {
 impl Flavor {
     /// The name of its folders and files.
     fn stem(&self) -> &str {
-        self.info().id.as_str()
+        self.agent().id.as_str()
     }
 
     fn variable(self, suffix: &str) -> String {
@@ -65,7 +64,7 @@ impl Flavor {
 
     /// The agent, working on this database.
     pub(crate) fn command(self, database: &Utf8Path, arguments: &[&str]) -> Command {
-        let command = Command::new([&[self.info().program], arguments].concat());
+        let command = Command::new([&[self.agent().program], arguments].concat());
         Command { vars: vec![(self.variable("DB"), database.to_string())], ..command }
     }
 

@@ -27,7 +27,7 @@ const TASK: Tool = Tool::new(
 )
 .with_defaults(&[("description", "Task"), ("subagent_type", "general")]);
 
-static ONE: Toolbox = Toolbox::new(&[
+pub static ONE: Toolbox = Toolbox::new(&[
     BASH,
     Tool::new("read", Kind::Read, &[(Path, "filePath"), (Offset, "offset"), (Limit, "limit")]),
     Tool::new("write", Kind::Write, &[(Path, "filePath"), (Content, "content")]),
@@ -78,7 +78,7 @@ pub static TWO: Toolbox = Toolbox::new(&[
     TASK.read_only(),
 ]);
 
-static MIMO: Toolbox = Toolbox::new(&[
+pub static MIMO: Toolbox = Toolbox::new(&[
     BASH.with_defaults(&[("description", "Shell")]),
     Tool::new(
         "read",

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use camino::Utf8Path;
-use session_core::agent::{Editor, Fork, Hold, Locator};
+use session_core::agent::{Editor, Fork, Hold, Locator, LogEnd};
 use session_core::read::{files, peek};
 use session_core::write::json::{Iso, edit_object};
 use session_core::write::{Content, Lines, Plan, copy_lines};
@@ -21,7 +21,7 @@ impl Editor for Pi {
 
     fn fork<'a>(&self, env: &Env, fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
         let meta = &fork.transcript.meta;
-        let (Some(Cursor { mut length, leaf, .. }), Some(workspace)) = (meta.cursor.clone(), &meta.workspace)
+        let (Some(LogEnd { mut length, leaf }), Some(workspace)) = (fork.cursor().cloned(), &meta.workspace)
         else {
             return Ok(None);
         };
@@ -51,12 +51,12 @@ impl Editor for Pi {
             out.write_all(title.as_ref())
         });
         let plan = Plan::file(store::new_session(env, workspace, fork.id, now), None, content);
-        Ok(Some((plan, Cursor { length, leaf: Some(title_id), sequence: None })))
+        Ok(Some((plan, Cursor::new(LogEnd { length, leaf: Some(title_id) }))))
     }
 
     fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
         let cursor = read::read(session)?.meta.cursor;
-        let cursor = cursor.ok_or_else(|| {
+        let cursor = cursor.as_ref().and_then(Cursor::get::<LogEnd>).ok_or_else(|| {
             Error::Refused(format!("{} is in an old format; open it in Pi once", session.path))
         })?;
         let (_, line) = title_line(env, title, cursor.leaf.as_deref(), &session.path)?;

@@ -1,15 +1,6 @@
 //! Pi: one JSON Lines file to a session, whose entries form a tree.
-//!
-//! ```
-//! use session_core::agent::{Agent, IdQuery};
-//!
-//! let env = session_core::Env::new("/nowhere");
-//! assert!(adapter_pi::Pi.store().find(&env, IdQuery::All)?.is_empty());
-//! # Ok::<(), session_core::Error>(())
-//! ```
 
 mod config;
-mod current;
 mod edit;
 mod peek;
 mod read;
@@ -18,63 +9,28 @@ mod store;
 mod tools;
 mod write;
 
-use session_core::agent::{Agent, Current, Editor, Info, Launcher, Locator, Store, Writer};
-use session_core::config::Config;
-use session_core::tools::Toolbox;
-use session_core::{AgentId, Env};
+use session_core::agent::{Agent, Current, FirstPrompt, Launcher, Resume};
+use session_core::{AgentId, Env, Result, SessionId};
 
 const ID: AgentId = AgentId::new("pi");
 
 /// The Pi coding agent.
-#[derive(Debug, Clone, Copy)]
-pub struct Pi;
+pub static PI: Agent = Agent {
+    root_vars: &["PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"],
+    tools: &tools::TOOLS,
+    writer: Some(&Pi),
+    editor: Some(&Pi),
+    launcher: Some(Launcher::new(Resume::ById("--session"), &[]).with_first_prompt(FirstPrompt::AfterDashes)),
+    current: Some(Current { marker: "PI_CODING_AGENT", find: Some(current_session) }),
+    config: Some(config::config),
+    ..Agent::new(ID, "Pi", "pi", &Pi)
+};
 
-impl Agent for Pi {
-    fn info(&self) -> &Info {
-        &Info {
-            id: ID,
-            name: "Pi",
-            program: "pi",
-            root_vars: &["PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"],
-        }
-    }
+/// Implements the store, the writer and the editor.
+struct Pi;
 
-    fn store(&self) -> &dyn Store {
-        self
-    }
-
-    fn tools(&self, _: &Env) -> &Toolbox {
-        &tools::TOOLS
-    }
-
-    fn writer(&self) -> Option<&dyn Writer> {
-        Some(self)
-    }
-
-    fn editor(&self) -> Option<&dyn Editor> {
-        Some(self)
-    }
-
-    fn launcher(&self) -> Option<&dyn Launcher> {
-        Some(self)
-    }
-
-    fn current(&self) -> Option<&dyn Current> {
-        Some(self)
-    }
-
-    fn config(&self, env: &Env) -> Option<Config> {
-        Some(config::config(env))
-    }
-}
-
-impl Launcher for Pi {
-    fn resume(&self, _: &Env, session: &Locator) -> Vec<String> {
-        vec!["pi".into(), "--session".into(), session.id.to_string()]
-    }
-
-    /// Pi never asks.
-    fn bypass_approvals(&self) -> &'static [&'static str] {
-        &[]
-    }
+/// Pi sets `PI_SESSION_ID` only for the model's commands, so in a typed command it may be that of an outer Pi.
+/// segue's extension sets its own variable for every command.
+fn current_session(env: &Env) -> Result<Option<SessionId>> {
+    Ok(env.var("SEGUE_PI_SESSION").or(env.var("PI_SESSION_ID")).and_then(|id| id.parse().ok()))
 }

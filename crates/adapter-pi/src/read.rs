@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use session_core::agent::Locator;
+use session_core::agent::{Locator, LogEnd};
 use session_core::marks::Mark;
 use session_core::read::tree::{Key, Tree};
 use session_core::read::{At, History, files, jsonl};
@@ -45,7 +45,7 @@ pub fn read(session: &Locator) -> Result<Transcript> {
     let path = &session.path;
     let length = jsonl::read_each(files::open(path)?, path, &mut history.report, records::parse, consume)?;
 
-    meta.cursor = leaf.map(|leaf| Cursor { length, leaf: Some(leaf), sequence: None });
+    meta.cursor = leaf.map(|leaf| Cursor::new(LogEnd { length, leaf: Some(leaf) }));
     let branch =
         entries.len().checked_sub(1).map(|leaf| tree.branch(leaf, &mut history.report)).unwrap_or_default();
     let on_branch = tree.membership(&branch);

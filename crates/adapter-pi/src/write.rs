@@ -7,7 +7,7 @@ use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
-use session_core::agent::{Batch, Profile, Writer};
+use session_core::agent::{Batch, LogEnd, Profile, Writer};
 use session_core::marks::{EntryMark, Receipt, Tag};
 use session_core::tools::diff;
 use session_core::write::json::{Iso, as_text};
@@ -31,8 +31,8 @@ impl Writer for Pi {
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
         let content = Content::new(move |out| Encoder { batch, hidden: batch.hidden() }.write(out));
-        Ok(match batch.after {
-            Some((session, cursor)) => Plan::file(session.clone(), Some(cursor.length), content),
+        Ok(match batch.after.zip(batch.cursor::<LogEnd>()) {
+            Some(((session, _), end)) => Plan::file(session.clone(), Some(end.length), content),
             None => Plan::file(store::new_session(env, batch.workspace, batch.id, batch.now), None, content),
         })
     }
@@ -186,7 +186,7 @@ impl Encoder<'_> {
         if after.is_none() {
             lines.push(&json!({"type": "session", "version": 3, "id": id, "timestamp": Iso(now), "cwd": workspace, "segue": origin}))?;
         }
-        let leaf = after.and_then(|(_, cursor)| cursor.leaf.clone());
+        let leaf = self.batch.cursor::<LogEnd>().and_then(|end| end.leaf.clone());
         let mut ids = (0..).map(|line| self.id(end, line));
         let mut chain = Chain { lines: &mut lines, ids: &mut ids, leaf, time: now };
         chain.push(Record::Custom { custom_type: AgentId::SEGUE, data: self.batch.receipt }, None)?;

@@ -1,27 +1,27 @@
 //! Pi's recorded sessions, its older formats, and the laws.
 #![allow(clippy::unwrap_used)]
 
-use adapter_pi::Pi;
-use session_core::agent::{Agent, IdQuery};
+use adapter_pi::PI;
+use session_core::agent::IdQuery;
 use session_core::{Loss, Transcript};
 use testkit::{Scratch, fixtures, laws, model_view, outline};
 
 fn read(lines: &str) -> Transcript {
     let scratch = Scratch::new();
     scratch.write(".pi/agent/sessions/--shop--/any name.jsonl", lines);
-    Pi.store().read(&scratch.env, &Pi.store().find(&scratch.env, IdQuery::Prefix("s1")).unwrap()[0]).unwrap()
+    PI.store.read(&scratch.env, &PI.store.find(&scratch.env, IdQuery::Prefix("s1")).unwrap()[0]).unwrap()
 }
 
 #[test]
 fn reads_every_fixture() {
-    for fixture in fixtures(Pi.info().id) {
-        insta::assert_snapshot!(fixture.name.as_str(), outline(&fixture.read(&Pi)));
+    for fixture in fixtures(PI.id) {
+        insta::assert_snapshot!(fixture.name.as_str(), outline(&fixture.read(&PI)));
     }
 }
 
 #[test]
 fn obeys_the_laws() {
-    laws::check_all(&Pi, Scratch::new);
+    laws::check_all(&PI, Scratch::new);
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn a_parent_cycle_ends() {
 
 #[test]
 fn a_custom_session_folder_is_written_to_and_found() {
-    laws::check_all(&Pi, || {
+    laws::check_all(&PI, || {
         let scratch = Scratch::new();
         scratch.write("shop/.pi/settings.json", "\u{feff}{\"sessionDir\": \"~/flat\"}\r\n");
         scratch.write(".pi/agent/sessions", "a file, so that nothing can be written here");

@@ -33,7 +33,7 @@ pub fn expand_shorthand(arguments: impl Iterator<Item = OsString>) -> Vec<OsStri
     let mut arguments: Vec<_> = arguments.collect();
     if arguments
         .get(1)
-        .is_some_and(|word| AGENTS.iter().any(|agent| word.eq_ignore_ascii_case(agent.info().id.as_str())))
+        .is_some_and(|word| AGENTS.iter().any(|agent| word.eq_ignore_ascii_case(agent.id.as_str())))
     {
         arguments.splice(1..1, ["resume", "latest", "--in"].map(OsString::from));
     }
@@ -42,7 +42,7 @@ pub fn expand_shorthand(arguments: impl Iterator<Item = OsString>) -> Vec<OsStri
 
 /// Accepts an agent's name. Use it with `ignore_case = true`.
 pub fn agent() -> impl TypedValueParser<Value = AgentId> {
-    PossibleValuesParser::new(AGENTS.iter().map(|agent| agent.info().id.as_str()))
+    PossibleValuesParser::new(AGENTS.iter().map(|agent| agent.id.as_str()))
         .try_map(|name| name.to_lowercase().parse::<AgentId>())
 }
 
@@ -64,7 +64,7 @@ impl TypedValueParser for AgentOrRoot {
     }
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        Some(Box::new(AGENTS.iter().map(|agent| agent.info().id.as_str().into())))
+        Some(Box::new(AGENTS.iter().map(|agent| agent.id.as_str().into())))
     }
 }
 

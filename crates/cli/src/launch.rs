@@ -31,8 +31,7 @@ pub fn prepare_from(
     let source = segue.newest(named)?;
     let (row, target) = (source.peek()?, target.map_or_else(|| segue.owner_of(&source), Ok)?);
     if !target.is_installed() {
-        let (name, program, session, id) =
-            (target.name(), target.agent.info().program, &row.session, target.id());
+        let (name, program, session, id) = (target.name(), target.agent.program, &row.session, target.id());
         bail!(
             "{name} is not installed: `{program}` is not on PATH; install it, or prepare the session with `segue convert {session} --to {id}`"
         );

@@ -29,5 +29,5 @@ pub use error::{Error, Result};
 
 /// Adds the archive to `segue`, and the names of the sources that chats come from.
 pub fn extend(segue: segue::Segue) -> segue::Segue {
-    segue.with_agent(&archive::Archive).with_names(chats::NAMES)
+    segue.with_agent(&archive::ARCHIVE).with_names(chats::NAMES)
 }

@@ -33,7 +33,7 @@ pub struct Server {
 impl Server {
     pub fn new(segue: Segue, options: Options) -> Self {
         let mut tools = if options.read_only { Self::reading() } else { Self::reading() + Self::writing() };
-        let targets = segue.installations().iter().filter(|each| each.agent.writer().is_some());
+        let targets = segue.installations().iter().filter(|each| each.agent.writer.is_some());
         let targets: std::collections::BTreeSet<_> = targets.map(|each| each.account().to_string()).collect();
         for route in tools.map.values_mut() {
             let schema = Arc::make_mut(&mut route.attr.input_schema);

@@ -3,30 +3,15 @@
 #![allow(clippy::print_stdout)]
 
 use camino::{Utf8Path, Utf8PathBuf};
-use segue::core::agent::{Agent, IdQuery, Info, Locator, Row, Store};
+use segue::core::agent::{Agent, IdQuery, Locator, Row, Store};
 use segue::core::read::{At, History, files};
-use segue::core::tools::Toolbox;
 use segue::core::{AgentId, Meta, Part, Reply, Result, SessionRef, Transcript};
 use segue::{Env, Options, Segue};
 
 const ID: AgentId = AgentId::new("chats");
-static NO_TOOLS: Toolbox = Toolbox::new(&[]);
+static CHATS: Agent = Agent::new(ID, "My chats", "chats", &Chats);
 
 struct Chats;
-
-impl Agent for Chats {
-    fn info(&self) -> &Info {
-        &Info { id: ID, name: "My chats", program: "chats", root_vars: &[] }
-    }
-
-    fn store(&self) -> &dyn Store {
-        self
-    }
-
-    fn tools(&self, _: &Env) -> &Toolbox {
-        &NO_TOOLS
-    }
-}
 
 impl Store for Chats {
     fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
@@ -62,7 +47,7 @@ impl Store for Chats {
 }
 
 fn main() -> segue::Result<()> {
-    let segue = Segue::new(Env::from_process()?).with_agent(&Chats);
+    let segue = Segue::new(Env::from_process()?).with_agent(&CHATS);
     let chat = segue.select(&std::env::args().nth(1).unwrap_or_else(|| "chats".into()))?;
     let options = Options { cwd: Some(".".into()), ..Options::default() };
     let copy = segue.convert(&chat, segue.agent("codex")?, &options)?;

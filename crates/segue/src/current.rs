@@ -19,9 +19,7 @@ impl Segue {
             system.processes().into_iter().map(|each| (each.pid, each)).collect();
         let own = processes.remove(&system.pid());
         let mut ancestors = std::iter::successors(own, |child| processes.remove(&child.parent?)).skip(1);
-        ancestors.find_map(|process| {
-            self.installations().iter().find(|each| process.is(each.agent.info().program))
-        })
+        ancestors.find_map(|process| self.installations().iter().find(|each| process.is(each.agent.program)))
     }
 
     /// The session that is running this process.
@@ -37,7 +35,7 @@ impl Segue {
         }
         let mut sessions = Vec::new();
         for installation in agents {
-            let Some(current) = installation.agent.current() else { continue };
+            let Some(current) = installation.agent.current else { continue };
             let id = current.session(&installation.env)?;
             let id = id.ok_or(Error::CurrentUnknown { agent: installation.name() })?;
             let found = installation.find(IdQuery::Prefix(id.as_str()))?;
@@ -50,6 +48,6 @@ impl Segue {
 
 impl Installation {
     fn is_marked(&self) -> bool {
-        self.agent.current().is_some_and(|current| self.env.var(current.marker()).is_some())
+        self.agent.current.is_some_and(|current| self.env.var(current.marker).is_some())
     }
 }

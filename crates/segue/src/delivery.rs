@@ -185,7 +185,7 @@ impl<'a> Delivery<'a> {
             origin: &origin,
         };
         let Some((plan, cursor)) =
-            self.target.agent.editor().map(|editor| editor.fork(env, fork)).transpose()?.flatten()
+            self.target.agent.editor.map(|editor| editor.fork(env, fork)).transpose()?.flatten()
         else {
             return Ok(Err(None));
         };

@@ -35,7 +35,7 @@ impl Segue {
         plan: impl FnOnce(&dyn Editor) -> session_core::Result<Plan<'static>>,
     ) -> Result<()> {
         let installation = &session.installation;
-        let editor = installation.agent.editor().ok_or_else(|| installation.cannot(what))?;
+        let editor = installation.agent.editor.ok_or_else(|| installation.cannot(what))?;
         let mut lock = WriteLock::acquire(self.env())?;
         let workspace = session.peek()?.workspace;
         let Hold::Free(_held) = editor.hold(&installation.env, &session.locator, workspace.as_deref()) else {

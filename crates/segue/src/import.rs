@@ -57,8 +57,7 @@ impl Segue {
     pub fn import_into(&self, snapshot: Snapshot, session: &Session, options: &Options) -> Result<HandOff> {
         let refuse = |why| Error::CannotAdd { session: session.reference(), why };
         let target = &session.installation;
-        let editor =
-            target.agent.writer().and(target.agent.editor()).ok_or_else(|| refuse(NO_SAFE_APPEND))?;
+        let editor = target.agent.writer.and(target.agent.editor).ok_or_else(|| refuse(NO_SAFE_APPEND))?;
         let lock = self.lock_unless(options.dry_run)?;
         let (row, held) = (session.peek()?, session.read_stored()?);
         let cursor = held.meta.cursor.as_ref().ok_or_else(|| refuse(NO_SAFE_APPEND))?;

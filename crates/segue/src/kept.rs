@@ -54,14 +54,14 @@ impl Segue {
 impl Installation {
     /// Whether its store can have sessions of `agent`, or of any agent if that is `None`.
     pub fn may_hold(&self, agent: Option<AgentId>) -> bool {
-        agent.is_none_or(|agent| agent == self.id()) || self.agent.keeper().is_some()
+        agent.is_none_or(|agent| agent == self.id()) || self.agent.original_agent.is_some()
     }
 }
 
 impl Session {
     /// Whether it is in the archive or an export, and so must be restored before an agent can open it.
     pub fn is_kept(&self) -> bool {
-        self.installation.agent.keeper().is_some()
+        self.installation.agent.original_agent.is_some()
     }
 
     /// Whether it is in the store of `agent`, or was kept from there.

@@ -30,9 +30,10 @@ impl Session {
     /// The command that resumes it in `workspace`.
     pub fn launch(&self, workspace: Option<&Utf8Path>, options: &LaunchOptions) -> Result<Launch> {
         let installation = &self.installation;
-        let launcher = installation.agent.launcher().ok_or_else(|| installation.cannot("start"))?;
-        let mut command = Command::new(launcher.resume(&installation.env, &self.locator));
-        let bypass = launcher.bypass_approvals().iter().filter(|_| options.yolo);
+        let launcher = installation.agent.launcher.ok_or_else(|| installation.cannot("start"))?;
+        let mut command = Command::new([installation.agent.program]);
+        command.argv.extend(launcher.resume(&installation.env, &self.locator));
+        let bypass = launcher.bypass_approvals.iter().filter(|_| options.yolo);
         command.argv.extend(bypass.map(|flag| flag.to_string()).chain(options.arguments.iter().cloned()));
         command.vars.extend(installation.root.iter().map(|root| (root.var.0.into(), root.var.1.to_string())));
         // A relative workspace could pass for an option of `cd`.

@@ -3,30 +3,30 @@
 use session_core::agent::Agent;
 
 /// Every agent whose feature is on.
-pub static AGENTS: &[&dyn Agent] = &[
+pub static AGENTS: &[&Agent] = &[
     #[cfg(feature = "claude")]
-    &adapter_claude::Claude,
+    &adapter_claude::CLAUDE,
     #[cfg(feature = "codex")]
-    &adapter_codex::Codex,
+    &adapter_codex::CODEX,
     #[cfg(feature = "gemini")]
-    &adapter_gemini::Gemini,
+    &adapter_gemini::GEMINI,
     #[cfg(feature = "opencode")]
-    &adapter_opencode::OpenCode,
+    &adapter_opencode::OPENCODE,
     // Its files start as Pi's do, so it is asked first whose a file is.
     #[cfg(feature = "commandcode")]
-    &adapter_commandcode::CommandCode,
+    &adapter_commandcode::COMMAND_CODE,
     #[cfg(feature = "pi")]
-    &adapter_pi::Pi,
+    &adapter_pi::PI,
     #[cfg(feature = "mimocode")]
-    &adapter_opencode::MimoCode,
+    &adapter_opencode::MIMOCODE,
     #[cfg(feature = "hermes")]
-    &adapter_hermes::Hermes,
+    &adapter_hermes::HERMES,
     #[cfg(feature = "grok")]
-    &adapter_grok::Grok,
+    &adapter_grok::GROK,
     #[cfg(feature = "jcode")]
-    &adapter_jcode::Jcode,
+    &adapter_jcode::JCODE,
     #[cfg(feature = "agentty")]
-    &adapter_agentty::Agentty,
+    &adapter_agentty::AGENTTY,
     #[cfg(feature = "antigravity")]
-    &adapter_antigravity::Antigravity,
+    &adapter_antigravity::ANTIGRAVITY,
 ];

@@ -88,7 +88,7 @@ impl Segue {
     pub fn open(&self, path: &Utf8Path) -> Result<Session> {
         let head = files::read_text(path, HEAD_BYTES)?;
         let sniff = |each: &Installation| {
-            each.agent.store().sniff(&each.env, path, &head).map(|found| each.session(found))
+            each.agent.store.sniff(&each.env, path, &head).map(|found| each.session(found))
         };
         let real = resolved(path);
         let is_inside =

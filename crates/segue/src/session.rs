@@ -19,7 +19,7 @@ use crate::{Error, Result, registry};
 #[derive(Clone)]
 pub struct Segue {
     env: Env,
-    agents: Vec<&'static dyn Agent>,
+    agents: Vec<&'static Agent>,
     pub(crate) settings: Arc<Settings>,
     names: Vec<(AgentId, &'static str)>,
 }
@@ -28,7 +28,7 @@ pub struct Segue {
 #[derive(Clone)]
 pub struct Installation {
     /// The agent.
-    pub agent: &'static dyn Agent,
+    pub agent: &'static Agent,
     /// Its world.
     pub env: Env,
     /// Set if the settings name its root.
@@ -61,7 +61,7 @@ impl Segue {
     }
 
     /// The same, with an adapter of the caller's own.
-    pub fn with_agent(mut self, agent: &'static dyn Agent) -> Self {
+    pub fn with_agent(mut self, agent: &'static Agent) -> Self {
         self.agents.push(agent);
         self.with_current_settings()
     }
@@ -93,11 +93,8 @@ impl Segue {
         let is_named = |id: AgentId| id.as_str().eq_ignore_ascii_case(name);
         let root = || named.iter().find(|each| is_named(each.account()));
         stores.iter().find(|each| is_named(each.id())).or_else(root).ok_or_else(|| {
-            let known = self
-                .agents
-                .iter()
-                .map(|agent| agent.info().id)
-                .chain(named.iter().map(Installation::account));
+            let known =
+                self.agents.iter().map(|agent| agent.id).chain(named.iter().map(Installation::account));
             Error::UnknownAgent { name: name.into(), known: known.map(|id| id.to_string()).collect() }
         })
     }
@@ -127,7 +124,7 @@ impl Segue {
 
     pub(crate) fn scan_stores(&self, installations: &[Installation]) -> Scan {
         let stores: Vec<_> =
-            installations.par_iter().map(|each| (each, each.agent.store().scan(&each.env))).collect();
+            installations.par_iter().map(|each| (each, each.agent.store.scan(&each.env))).collect();
         let mut scan = Scan::default();
         for (installation, found) in stores {
             match found {
@@ -156,22 +153,22 @@ impl Segue {
 impl Installation {
     /// The agent's name as it is typed.
     pub fn id(&self) -> AgentId {
-        self.agent.info().id
+        self.agent.id
     }
 
     /// The agent's name as people write it.
     pub fn name(&self) -> &'static str {
-        self.agent.info().name
+        self.agent.name
     }
 
     /// Whether the agent's command is on the `PATH`.
     pub fn is_installed(&self) -> bool {
-        self.env.has_program(self.agent.info().program)
+        self.env.has_program(self.agent.program)
     }
 
     /// The folders and files in which its sessions are looked for.
     pub fn roots(&self) -> Vec<Utf8PathBuf> {
-        self.agent.store().roots(&self.env)
+        self.agent.store.roots(&self.env)
     }
 
     /// The session at `locator`.
@@ -183,7 +180,7 @@ impl Installation {
     pub fn find(&self, query: IdQuery<'_>) -> Result<Vec<Session>> {
         Ok(self
             .agent
-            .store()
+            .store
             .find(&self.env, query)?
             .into_iter()
             .map(|locator| self.session(locator))
@@ -196,11 +193,11 @@ impl Installation {
     }
 
     pub(crate) fn writer(&self) -> Result<&'static dyn Writer> {
-        self.agent.writer().ok_or_else(|| self.cannot("write sessions for"))
+        self.agent.writer.ok_or_else(|| self.cannot("write sessions for"))
     }
 
     pub(crate) fn cannot(&self, what: &'static str) -> Error {
-        let advice = self.agent.why_read_only().unwrap_or("choose another agent");
+        let advice = self.agent.why_read_only.unwrap_or("choose another agent");
         Error::Unsupported { agent: self.name(), what, advice }
     }
 }
@@ -223,7 +220,7 @@ impl fmt::Debug for Installation {
 impl Session {
     /// `AGENT:ID`. A kept session has that of its original.
     pub fn reference(&self) -> SessionRef {
-        let owner = self.installation.agent.keeper().and_then(|keeper| keeper.owner(&self.locator));
+        let owner = self.installation.agent.original_agent.and_then(|agent_of| agent_of(&self.locator));
         SessionRef { agent: owner.unwrap_or(self.installation.id()), id: self.locator.id.clone() }
     }
 
@@ -236,11 +233,11 @@ impl Session {
 
     /// What a list shows of it.
     pub fn peek(&self) -> Result<Row> {
-        Ok(self.installation.agent.store().peek(&self.installation.env, &self.locator)?)
+        Ok(self.installation.agent.store.peek(&self.installation.env, &self.locator)?)
     }
 
     /// What its store holds, unmasked and with segue's own notes. [`Segue::read`] gives the conversation.
     pub fn read_stored(&self) -> Result<Transcript> {
-        Ok(self.installation.agent.store().read(&self.installation.env, &self.locator)?)
+        Ok(self.installation.agent.store.read(&self.installation.env, &self.locator)?)
     }
 }

@@ -44,6 +44,7 @@ pub mod text;
 pub mod tools;
 pub mod write;
 
+pub use agent::Cursor;
 pub use env::Env;
 pub use error::{Error, IoContext, Result};
 pub use model::*;

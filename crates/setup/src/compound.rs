@@ -58,7 +58,7 @@ impl Pass {
              you wrote."
         );
         let access = agent.config(env).and_then(|config| config.extra_folder_option);
-        let first = agent.launcher().and_then(|launcher| launcher.first_prompt(env, &prompt));
+        let first = agent.launcher.and_then(|launcher| launcher.first_prompt(env, &prompt));
         let is_sent = first.is_some();
         let access = access.map(|option| format!("{option}={folder}"));
         Ok(Self {

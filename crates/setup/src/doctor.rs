@@ -87,13 +87,13 @@ pub fn examine(segue: &Segue, program: &Utf8Path) -> Vec<Health> {
 }
 
 fn version(agent: &Installation) -> Option<String> {
-    let output = agent.env.run(&Command::new([agent.agent.info().program, "--version"])).ok()?;
+    let output = agent.env.run(&Command::new([agent.agent.program, "--version"])).ok()?;
     let mut words = output.stdout.split_whitespace().map(|word| word.trim_start_matches('v'));
     words.find(|word| word.starts_with(|c: char| c.is_ascii_digit())).map(|word| one_line(word, 40))
 }
 
 fn examine_store(segue: &Segue, agent: &Installation, own_program: &Utf8Path) -> Health {
-    let (env, info, retention) = (&agent.env, agent.agent.info(), agent.agent.retention(&agent.env));
+    let (env, info, retention) = (&agent.env, agent.agent, agent.agent.retention(&agent.env));
     let program = env.system().find_program(env, info.program);
     let mut health = Health {
         agent: info.id,
@@ -110,7 +110,7 @@ fn examine_store(segue: &Segue, agent: &Installation, own_program: &Utf8Path) ->
         cleanup_setting: retention.map(|retention| retention.setting),
         expiring: Vec::new(),
     };
-    let store = agent.agent.store();
+    let store = agent.agent.store;
     let sessions = store.scan(env).unwrap_or_else(|error| {
         health.skip(&error);
         Vec::new()

@@ -61,7 +61,7 @@ struct Targets {
 /// Where a hand-off from `source` goes when no agent is named: the last one used, or the only other one.
 pub fn default_target(segue: &Segue, source: AgentId) -> Result<&Installation> {
     let mut others: Vec<_> = segue.installations().iter().collect();
-    others.retain(|each| each.id() != source && each.agent.writer().is_some() && each.is_installed());
+    others.retain(|each| each.id() != source && each.agent.writer.is_some() && each.is_installed());
     let mut names: Vec<_> = others.iter().map(|each| each.id().to_string()).collect();
     names.sort();
     names.dedup();

@@ -41,8 +41,8 @@ impl Fixture {
     }
 
     /// The session that the fixture is about: the one that `expect.json` names, else the one begun last.
-    pub fn locate(&self, agent: &dyn Agent, scratch: &Scratch) -> Locator {
-        let (store, expect) = (agent.store(), self.expect());
+    pub fn locate(&self, agent: &Agent, scratch: &Scratch) -> Locator {
+        let (store, expect) = (agent.store, self.expect());
         let query = expect["session"].as_str().map_or(IdQuery::All, IdQuery::Prefix);
         let sessions = store.find(&scratch.env, query).unwrap().into_iter();
         let mains =
@@ -51,16 +51,16 @@ impl Fixture {
     }
 
     /// Reads that session, and checks the codewords that `expect.json` asks for.
-    pub fn read(&self, agent: &dyn Agent) -> Transcript {
+    pub fn read(&self, agent: &Agent) -> Transcript {
         let scratch = self.scratch();
-        let transcript = agent.store().read(&scratch.env, &self.locate(agent, &scratch)).unwrap();
+        let transcript = agent.store.read(&scratch.env, &self.locate(agent, &scratch)).unwrap();
         self.check_codewords(&model_view(&transcript.entries).join("\n"));
         transcript
     }
 
     /// Asserts that the row from the ends of the session is that of the whole of it.
-    pub fn check_row(&self, agent: &dyn Agent) {
-        let (scratch, store) = (self.scratch(), agent.store());
+    pub fn check_row(&self, agent: &Agent) {
+        let (scratch, store) = (self.scratch(), agent.store);
         let session = self.locate(agent, &scratch);
         let whole = Row::of(&store.read(&scratch.env, &session).unwrap(), &session);
         let shown = |row: Row| (row.title, row.workspace, row.first_message, row.last_message);
@@ -68,8 +68,8 @@ impl Fixture {
     }
 
     /// Asserts that the session's file is recognised from its content, however an editor saved it.
-    pub fn check_sniffing(&self, agent: &dyn Agent) {
-        let (scratch, store) = (self.scratch(), agent.store());
+    pub fn check_sniffing(&self, agent: &Agent) {
+        let (scratch, store) = (self.scratch(), agent.store);
         let session = self.locate(agent, &scratch);
         let expected = model_view(&store.read(&scratch.env, &session).unwrap().entries);
         let text = std::fs::read_to_string(&session.path).unwrap();
@@ -81,8 +81,8 @@ impl Fixture {
     }
 
     /// Renames the session, then deletes it. Gives the names of the files that are left, but for segue's own.
-    pub fn rename_and_delete(&self, agent: &dyn Agent, scratch: &Scratch) -> Vec<String> {
-        let (env, store, editor) = (&scratch.env, agent.store(), agent.editor().unwrap());
+    pub fn rename_and_delete(&self, agent: &Agent, scratch: &Scratch) -> Vec<String> {
+        let (env, store, editor) = (&scratch.env, agent.store, agent.editor.unwrap());
         let (session, mut lock) = (self.locate(agent, scratch), WriteLock::acquire(env).unwrap());
         let before = model_view(&store.read(env, &session).unwrap().entries);
         lock.commit(editor.retitle(env, &session, "Renamed").unwrap()).unwrap();

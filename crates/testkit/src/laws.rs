@@ -14,12 +14,12 @@ const CASES: u32 = 48;
 const TITLE: &str = "Café cart ☕";
 
 /// Checks every law. `scratch` makes a home in which the agent can be written to.
-pub fn check_all(agent: &dyn Agent, scratch: impl Fn() -> Scratch) {
+pub fn check_all(agent: &Agent, scratch: impl Fn() -> Scratch) {
     check(CASES, generate::transcript(), |source| {
         what_is_written_reads_back(&Lab::new(agent, scratch()), source)
     });
     any_number_can_be_written(&Lab::new(agent, scratch()));
-    if agent.editor().is_some() {
+    if agent.editor.is_some() {
         let two = (generate::transcript(), generate::transcript());
         check(CASES / 2, two, |(first, more)| {
             appends_and_forks_keep_every_entry(&Lab::new(agent, scratch()), first, more)
@@ -35,7 +35,7 @@ fn what_is_written_reads_back(lab: &Lab<'_>, mut source: Transcript) {
     assert_eq!(copy.meta.origin.as_ref(), Some(&lab.origin));
     assert!(source.entries.iter().all(|entry| copy.received.contains(&entry.id)), "the receipt is lost");
 
-    let row = lab.agent.store().peek(&lab.scratch.env, &session).unwrap();
+    let row = lab.agent.store.peek(&lab.scratch.env, &session).unwrap();
     assert_eq!((row.root(), row.workspace.as_deref()), (&lab.origin.root, Some(lab.scratch.env.cwd())));
     assert_eq!((row.title.as_str(), copy.title().as_str()), (TITLE, TITLE));
     let first = source.prompts().next().unwrap().text();
@@ -63,7 +63,7 @@ fn any_number_can_be_written(lab: &Lab<'_>) {
 }
 
 fn appends_and_forks_keep_every_entry(lab: &Lab<'_>, mut first: Transcript, more: Transcript) {
-    let (env, editor) = (&lab.scratch.env, lab.agent.editor().unwrap());
+    let (env, editor) = (&lab.scratch.env, lab.agent.editor.unwrap());
     let session = lab.write(&mut first.entries);
     let mut copy = lab.assert_holds(&session, &first.entries);
     let mut more = more.entries;
@@ -103,14 +103,14 @@ fn appends_and_forks_keep_every_entry(lab: &Lab<'_>, mut first: Transcript, more
 }
 
 struct Lab<'a> {
-    agent: &'a dyn Agent,
+    agent: &'a Agent,
     scratch: Scratch,
     origin: Origin,
     title: std::cell::Cell<&'static str>,
 }
 
 impl<'a> Lab<'a> {
-    fn new(agent: &'a dyn Agent, scratch: Scratch) -> Self {
+    fn new(agent: &'a Agent, scratch: Scratch) -> Self {
         let root: SessionRef = "invented:1".parse().unwrap();
         let (created, options) = (scratch.env.now(), CopyOptions::default());
         Self {
@@ -130,14 +130,14 @@ impl<'a> Lab<'a> {
     }
 
     fn new_id(&self) -> SessionId {
-        self.agent.writer().unwrap().new_id(&self.scratch.env, Some(&Tag::of(&self.origin.root)))
+        self.agent.writer.unwrap().new_id(&self.scratch.env, Some(&Tag::of(&self.origin.root)))
     }
 
     fn prepare(&self, id: &SessionId, held: Option<&[Entry]>, entries: &mut Vec<Entry>) {
-        let (env, agent) = (&self.scratch.env, self.agent.info().id);
+        let (env, agent) = (&self.scratch.env, self.agent.id);
         let target = Target {
             lowering: Lowering { target: agent, tools: self.agent.tools(env), workspace: env.cwd() },
-            profile: self.agent.writer().unwrap().profile(env, env.cwd()),
+            profile: self.agent.writer.unwrap().profile(env, env.cwd()),
             options: CopyOptions::default(),
         };
         let (copy, seed) = (&SessionRef { agent, id: id.clone() }, env.system().random() as u64);
@@ -169,7 +169,7 @@ impl<'a> Lab<'a> {
             entries,
             now: env.now(),
         };
-        self.agent.writer().unwrap().encode(env, batch).unwrap()
+        self.agent.writer.unwrap().encode(env, batch).unwrap()
     }
 
     fn write(&self, entries: &mut Vec<Entry>) -> Locator {
@@ -198,12 +198,12 @@ impl<'a> Lab<'a> {
 
     fn find(&self, id: &SessionId) -> Locator {
         let copies =
-            self.agent.store().find(&self.scratch.env, IdQuery::Tagged(&Tag::of(&self.origin.root))).unwrap();
+            self.agent.store.find(&self.scratch.env, IdQuery::Tagged(&Tag::of(&self.origin.root))).unwrap();
         copies.into_iter().find(|copy| copy.id == *id).expect("a copy is found by its tag")
     }
 
     fn assert_holds(&self, session: &Locator, entries: &[Entry]) -> Transcript {
-        let read = self.agent.store().read(&self.scratch.env, &self.find(&session.id)).unwrap();
+        let read = self.agent.store.read(&self.scratch.env, &self.find(&session.id)).unwrap();
         assert_eq!(model_view(&read.entries), model_view(entries));
         let marks = |entries: &[Entry]| -> Vec<(EntryId, _, _, _, _)> {
             entries

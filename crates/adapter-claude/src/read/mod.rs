@@ -10,7 +10,7 @@ mod user;
 
 use std::fs::File;
 
-use session_core::agent::Locator;
+use session_core::agent::{Locator, LogEnd};
 use session_core::read::{At, History, files, jsonl, peek};
 use session_core::{Cursor, IoContext, Meta, Note, NoteKind, Reply, Result, SessionRef, Transcript};
 
@@ -38,7 +38,7 @@ pub fn read(session: &Locator) -> Result<Transcript> {
     let branch = chain.branch(&mut history.report);
     let place = |record: &usize| place_at(&file, chain.records[*record].position).at("read", &session.path);
     if let Some(leaf) = branch.last().map(place).transpose()? {
-        meta.cursor = Some(Cursor { length, leaf: leaf.uuid, sequence: None });
+        meta.cursor = Some(Cursor::new(LogEnd { length, leaf: leaf.uuid }));
         meta.git_branch = leaf.git_branch.filter(|name| !name.is_empty());
     }
     // Later records have whichever folder the session was resumed in.

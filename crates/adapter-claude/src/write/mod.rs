@@ -8,7 +8,7 @@ use std::io;
 use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::Deserialize;
-use session_core::agent::{Batch, Profile, Writer};
+use session_core::agent::{Batch, LogEnd, Profile, Writer};
 use session_core::marks::{EntryMark, Tag};
 use session_core::read::files;
 use session_core::tools::Lowering;
@@ -56,8 +56,8 @@ impl Writer for Claude {
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
         let content = write::Content::new(move |out| Encoder { batch, hidden: batch.hidden() }.write(out));
-        Ok(match batch.after {
-            Some((session, cursor)) => Plan::file(session.clone(), Some(cursor.length), content),
+        Ok(match batch.after.zip(batch.cursor::<LogEnd>()) {
+            Some(((session, _), end)) => Plan::file(session.clone(), Some(end.length), content),
             None => Plan::file(store::new_session(env, batch.workspace, batch.id), None, content),
         })
     }
@@ -86,7 +86,7 @@ impl Encoder<'_> {
     ) -> io::Result<()> {
         let Batch { id, workspace, git_branch, after, .. } = self.batch;
         let mut parent = match group {
-            0 => after.and_then(|(_, cursor)| cursor.leaf.clone()),
+            0 => self.batch.cursor::<LogEnd>().and_then(|end| end.leaf.clone()),
             1 if after.is_none() => None,
             _ => Some(self.uuid(group - 1, 0)),
         };

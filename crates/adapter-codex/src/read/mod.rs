@@ -16,7 +16,7 @@ use session_core::{
 use self::events::IN_SCRIPT;
 use self::items::Said;
 use self::lines::{Head, Record};
-use crate::rollouts::{self, Chain};
+use crate::rollouts::{self, Chain, End};
 use crate::{ID, store, tools};
 
 /// Where an old compaction names no prompts, Codex repeats this much of the latest ones.
@@ -66,11 +66,8 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
     meta.title = session.title.clone().or(meta.title);
     if rollouts::is_plain(&session.path) && !meta.is_stranded {
         let is_paginated = header.history_mode.as_deref() == Some("paginated");
-        meta.cursor = Some(Cursor {
-            length,
-            leaf: None,
-            sequence: if is_paginated { next_ordinal(session)? } else { None },
-        });
+        let next_ordinal = if is_paginated { next_ordinal(session)? } else { None };
+        meta.cursor = Some(Cursor::new(End { length, next_ordinal }));
     }
     history.finish(meta, &session.path)
 }

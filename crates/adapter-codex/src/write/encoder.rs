@@ -15,6 +15,7 @@ use super::cells::{self, Cells};
 use super::records::{Cell, Content, Event, Extra, Header, Item, Line, Metadata, Output, Shown, Typed};
 use crate::read::events::IN_SCRIPT;
 use crate::read::lines::RECEIPT;
+use crate::rollouts::End;
 use crate::tools::{EXIT_CODE, OUTPUT, PATCH, SCRIPT};
 
 /// Nobody scrolls back through more than this. Beyond it, compacted cells do not repeat whole outputs.
@@ -34,7 +35,7 @@ pub struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     pub fn new(batch: Batch<'a>) -> Self {
-        let first_ordinal = batch.after.map_or(Some(1), |(_, cursor)| cursor.sequence);
+        let first_ordinal = batch.cursor::<End>().map_or(Some(1), |end| end.next_ordinal);
         let mut encoder = Self {
             batch,
             cells: Cells::new(batch.workspace),

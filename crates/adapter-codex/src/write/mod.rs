@@ -20,6 +20,7 @@ use session_core::{Env, Error, Result, SessionId};
 use self::encoder::Encoder;
 use self::records::Header;
 use crate::read::events::IN_SCRIPT;
+use crate::rollouts::End;
 use crate::{Codex, store};
 
 const DEFAULT_WINDOW: usize = 272_000;
@@ -71,10 +72,10 @@ impl Writer for Codex {
     }
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
-        if let Some((session, cursor)) = batch.after {
+        if let Some(((session, _), end)) = batch.after.zip(batch.cursor::<End>()) {
             return Ok(Plan::file(
                 session.clone(),
-                Some(cursor.length),
+                Some(end.length),
                 Content::new(move |out| Encoder::new(batch).write(out, None)),
             ));
         }

@@ -17,7 +17,7 @@ use super::session_info;
 use crate::Flavor;
 use crate::ids::Ids;
 use crate::import::{self, Slot, Timeline};
-use crate::message::{Marks, Metadata};
+use crate::message::{End, Marks, Metadata};
 use crate::settings::Model;
 
 /// The mode that every installation has.
@@ -263,7 +263,7 @@ impl<'a> Encoder<'a> {
         match self.timeline.slots[index] {
             // An import adds new parts to a message that exists. No undo short of the whole session removes these.
             Slot::Head => {
-                let id = after.and_then(|(_, cursor)| cursor.leaf.clone()).unwrap_or_else(|| ids.head());
+                let id = self.batch.cursor::<End>().map_or_else(|| ids.head(), |end| end.head.clone());
                 let origin = Some(origin).filter(|_| after.is_none());
                 Builder { id, ..builder }
                     .unseen(self.model, Marks { entry: None, origin, receipt: Some(receipt) })

@@ -4,33 +4,29 @@
 mod reading;
 mod writing;
 
-use adapter_opencode::{MimoCode, OpenCode};
-use session_core::agent::Agent;
+use adapter_opencode::{MIMOCODE, OPENCODE};
 use testkit::{FakeSystem, Scratch, fixtures, laws, outline};
 
 #[test]
 fn reads_every_fixture() {
-    for agent in [OpenCode, MimoCode] {
-        for fixture in fixtures(agent.info().id) {
-            insta::assert_snapshot!(
-                format!("{}-{}", agent.info().id, fixture.name),
-                outline(&fixture.read(&agent))
-            );
+    for agent in [OPENCODE, MIMOCODE] {
+        for fixture in fixtures(agent.id) {
+            insta::assert_snapshot!(format!("{}-{}", agent.id, fixture.name), outline(&fixture.read(&agent)));
         }
     }
 }
 
 #[test]
 fn version_1_obeys_the_laws() {
-    laws::check_all(&OpenCode, || Scratch::with_system(FakeSystem::default().with_opencode()));
+    laws::check_all(&OPENCODE, || Scratch::with_system(FakeSystem::default().with_opencode()));
 }
 
 #[test]
 fn version_2_obeys_the_laws() {
-    laws::check_all(&OpenCode, || Scratch::with_system(FakeSystem::default().with_opencode_2()));
+    laws::check_all(&OPENCODE, || Scratch::with_system(FakeSystem::default().with_opencode_2()));
 }
 
 #[test]
 fn mimocode_obeys_the_laws() {
-    laws::check_all(&MimoCode, || Scratch::with_system(FakeSystem::default().with_mimocode()));
+    laws::check_all(&MIMOCODE, || Scratch::with_system(FakeSystem::default().with_mimocode()));
 }

@@ -1,10 +1,10 @@
 //! What the model gets, and the stores that it can come from.
 
-use adapter_opencode::OpenCode;
+use adapter_opencode::OPENCODE;
 use rusqlite::Connection;
 use serde_json::{Value, json};
 use session_core::Transcript;
-use session_core::agent::{Agent, IdQuery};
+use session_core::agent::IdQuery;
 use session_core::read::files;
 use testkit::{Fixture, Scratch, model_view};
 
@@ -31,9 +31,8 @@ fn exported(messages: &[Value]) -> Transcript {
     let document =
         serde_json::to_string_pretty(&json!({"info": {"id": "ses_1"}, "messages": messages})).unwrap();
     let path = scratch.write("export", format!("\u{feff}{}", document.replace('\n', "\r\n")));
-    let session =
-        OpenCode.store().sniff(&scratch.env, &path, &files::read_text(&path, 200).unwrap()).unwrap();
-    OpenCode.store().read(&scratch.env, &session).unwrap()
+    let session = OPENCODE.store.sniff(&scratch.env, &path, &files::read_text(&path, 200).unwrap()).unwrap();
+    OPENCODE.store.read(&scratch.env, &session).unwrap()
 }
 
 #[test]
@@ -70,49 +69,49 @@ fn reads_the_files_from_before_sqlite() {
         write(&format!("part/{id}/prt_1"), text(id));
     }
     let env = scratch.env.clone().with_var("OPENCODE_DATA_HOME", "~/moved");
-    let (session, _) = OpenCode.store().scan(&env).unwrap().remove(0);
-    let transcript = OpenCode.store().read(&env, &session).unwrap();
+    let (session, _) = OPENCODE.store.scan(&env).unwrap().remove(0);
+    let transcript = OPENCODE.store.read(&env, &session).unwrap();
     assert_eq!(model_view(&transcript.entries), ["user: msg_b", "assistant: msg_a"]);
     assert!(transcript.meta.is_stranded && transcript.meta.cursor.is_none());
-    assert_eq!(OpenCode.store().peek(&env, &session).unwrap().first_message, "msg_b");
+    assert_eq!(OPENCODE.store.peek(&env, &session).unwrap().first_message, "msg_b");
 
     write("message/ses_1/..", json!({}));
     let other = write("session/global/ses_2", json!({}));
-    let plan = OpenCode.editor().unwrap().delete(&env, &session).unwrap();
+    let plan = OPENCODE.editor.unwrap().delete(&env, &session).unwrap();
     session_core::write::WriteLock::acquire(&env).unwrap().commit(plan).unwrap();
     assert_eq!(files::walk(&env.home().join("moved"), 4, &|_| true).unwrap(), [other]);
 }
 
 #[test]
 fn reads_an_older_schema_and_leaves_no_file() {
-    let fixture = Fixture::named(OpenCode.info().id, "tools");
+    let fixture = Fixture::named(OPENCODE.id, "tools");
     let scratch = fixture.scratch();
     let older =
         ["path", "metadata", "agent", "model"].map(|column| format!("ALTER TABLE session DROP {column};"));
-    let path = fixture.locate(&OpenCode, &scratch).path;
+    let path = fixture.locate(&OPENCODE, &scratch).path;
     Connection::open(&path).unwrap().execute_batch(&(older.concat() + "DROP TABLE event_sequence")).unwrap();
 
     let before = scratch.files();
-    let (session, _) = OpenCode.store().scan(&scratch.env).unwrap().remove(0);
-    assert_eq!(OpenCode.store().read(&scratch.env, &session).unwrap().turns().count(), 4);
-    assert_eq!(OpenCode.store().sniff(&scratch.env, &path, "SQLite format 3\0"), Some(session));
+    let (session, _) = OPENCODE.store.scan(&scratch.env).unwrap().remove(0);
+    assert_eq!(OPENCODE.store.read(&scratch.env, &session).unwrap().turns().count(), 4);
+    assert_eq!(OPENCODE.store.sniff(&scratch.env, &path, "SQLite format 3\0"), Some(session));
     assert_eq!(scratch.files(), before);
 }
 
 #[test]
 fn sees_what_a_running_agent_has_just_written() {
-    let fixture = Fixture::named(OpenCode.info().id, "tools");
+    let fixture = Fixture::named(OPENCODE.id, "tools");
     let scratch = fixture.scratch();
-    let (session, before) = OpenCode.store().scan(&scratch.env).unwrap().remove(0);
+    let (session, before) = OPENCODE.store.scan(&scratch.env).unwrap().remove(0);
     let agent = Connection::open(&session.path).unwrap();
     let undo = "UPDATE session SET revert = json_object('messageID',
         (SELECT message_id FROM part WHERE data LIKE '%Fix it, and add%'))";
     agent.execute(undo, []).unwrap();
 
-    assert_ne!(OpenCode.store().scan(&scratch.env).unwrap()[0].1, before);
-    let transcript = OpenCode.store().read(&scratch.env, &session).unwrap();
-    assert_eq!((transcript.turns().count(), transcript.meta.cursor), (1, None));
-    assert!(OpenCode.store().peek(&scratch.env, &session).unwrap().last_message.starts_with("Why is"));
+    assert_ne!(OPENCODE.store.scan(&scratch.env).unwrap()[0].1, before);
+    let transcript = OPENCODE.store.read(&scratch.env, &session).unwrap();
+    assert_eq!((transcript.turns().count(), transcript.meta.cursor.is_some()), (1, false));
+    assert!(OPENCODE.store.peek(&scratch.env, &session).unwrap().last_message.starts_with("Why is"));
 }
 
 #[test]
@@ -122,6 +121,6 @@ fn a_file_that_is_no_database_is_named() {
         ".local/share/opencode/opencode.db",
         "not a database, but long enough to be taken for one".repeat(20),
     );
-    let error = OpenCode.store().find(&scratch.env, IdQuery::All).unwrap_err().to_string();
+    let error = OPENCODE.store.find(&scratch.env, IdQuery::All).unwrap_err().to_string();
     assert!(error.contains("opencode.db") && error.contains("not a database"), "{error}");
 }

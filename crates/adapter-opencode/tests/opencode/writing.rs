@@ -1,9 +1,9 @@
 //! Models, times, forks and deletion.
 
-use adapter_opencode::{MimoCode, OpenCode};
+use adapter_opencode::{MIMOCODE, OPENCODE};
 use jiff::Timestamp;
 use rusqlite::Connection;
-use session_core::agent::{Agent, Batch, Fork, Locator};
+use session_core::agent::{Batch, Fork, Locator};
 use session_core::marks::Origin;
 use session_core::write::{Plan, WriteLock};
 use session_core::{AgentId, Body, Entry, EntryId, Part, Prompt, Reply, Transcript};
@@ -25,12 +25,12 @@ fn commit(scratch: &Scratch, plan: Plan<'_>) -> Locator {
 }
 
 fn read(scratch: &Scratch, session: &Locator) -> Transcript {
-    OpenCode.store().read(&scratch.env, session).unwrap()
+    OPENCODE.store.read(&scratch.env, session).unwrap()
 }
 
 /// Writes a turn whose prompt is from the future and whose reply is from 1970.
 fn write_turn(scratch: &Scratch, key: &str, onto: Option<&Locator>) -> Locator {
-    let (env, writer, author) = (&scratch.env, OpenCode.writer().unwrap(), AgentId::new("pi"));
+    let (env, writer, author) = (&scratch.env, OPENCODE.writer.unwrap(), AgentId::new("pi"));
     let id = EntryId::new(author, key.as_bytes());
     let prompt = Entry::new(id, author, Body::Prompt(Prompt { parts: vec![Part::text(key)] }));
     let reply = Entry::new(id.derive(1), author, Body::Reply(Reply::saying("Done.")));
@@ -77,7 +77,7 @@ fn prompts_name_the_model_that_the_agent_would_choose() {
     assert_eq!(chosen(), "b/global");
     scratch.write("shop/opencode.json", r#"{"model":"google/gemini-3-pro"}"#);
     assert_eq!(chosen(), "gemini-3-pro");
-    assert_eq!(OpenCode.writer().unwrap().profile(&scratch.env, scratch.env.cwd()).window, 1_048_576);
+    assert_eq!(OPENCODE.writer.unwrap().profile(&scratch.env, scratch.env.cwd()).window, 1_048_576);
 }
 
 #[test]
@@ -106,16 +106,17 @@ fn a_copy_that_version_2_took_over_keeps_its_marks() {
     let after = read(&scratch, &session);
     let ids =
         |transcript: &Transcript| -> Vec<_> { transcript.entries.iter().map(|entry| entry.id).collect() };
-    assert_eq!((ids(&after), after.received, after.meta.cursor), (ids(&before), before.received, None));
+    assert_eq!((ids(&after), after.received,), (ids(&before), before.received));
+    assert!(after.meta.cursor.is_none());
 }
 
 #[test]
 fn a_fork_of_a_fork_keeps_ids_compactions_and_signed_reasoning() {
     for name in ["tools", "compaction", "undo-part"] {
-        let (scratch, fixture) = (home(), Fixture::named(OpenCode.info().id, name));
+        let (scratch, fixture) = (home(), Fixture::named(OPENCODE.id, name));
         scratch.copy_in(&fixture.folder);
         let env = &scratch.env;
-        let mut session = fixture.locate(&OpenCode, &scratch);
+        let mut session = fixture.locate(&OPENCODE, &scratch);
         // The recordings are later than the clock of the tests.
         Connection::open(&session.path)
             .unwrap()
@@ -126,7 +127,7 @@ fn a_fork_of_a_fork_keeps_ids_compactions_and_signed_reasoning() {
         };
         let original = identities(&read(&scratch, &session));
         for _ in 0..2 {
-            let (transcript, id) = (&read(&scratch, &session), &OpenCode.writer().unwrap().new_id(env, None));
+            let (transcript, id) = (&read(&scratch, &session), &OPENCODE.writer.unwrap().new_id(env, None));
             let fork = Fork {
                 source: &session.clone(),
                 transcript,
@@ -135,7 +136,7 @@ fn a_fork_of_a_fork_keeps_ids_compactions_and_signed_reasoning() {
                 title: "Fork",
                 origin: &origin(),
             };
-            session = commit(&scratch, OpenCode.editor().unwrap().fork(env, fork).unwrap().unwrap().0);
+            session = commit(&scratch, OPENCODE.editor.unwrap().fork(env, fork).unwrap().unwrap().0);
         }
         assert_eq!(identities(&read(&scratch, &session)), original, "{name}");
         let signed: Vec<i64> =
@@ -146,10 +147,10 @@ fn a_fork_of_a_fork_keeps_ids_compactions_and_signed_reasoning() {
 
 #[test]
 fn renames_and_deletes() {
-    for (agent, name) in [(OpenCode, "subagent"), (MimoCode, "tools")] {
-        let (scratch, fixture) = (home(), Fixture::named(agent.info().id, name));
+    for (agent, name) in [(OPENCODE, "subagent"), (MIMOCODE, "tools")] {
+        let (scratch, fixture) = (home(), Fixture::named(agent.id, name));
         scratch.copy_in(&fixture.folder);
-        assert_eq!(fixture.rename_and_delete(&agent, &scratch), [format!("{}.db", agent.info().id)]);
-        assert_eq!(agent.store().scan(&scratch.env).unwrap(), []);
+        assert_eq!(fixture.rename_and_delete(&agent, &scratch), [format!("{}.db", agent.id)]);
+        assert_eq!(agent.store.scan(&scratch.env).unwrap(), []);
     }
 }

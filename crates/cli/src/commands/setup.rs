@@ -29,7 +29,7 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
     let mut proposal =
         if args.remove { install::propose_removal(segue)? } else { install::propose(segue, &program(env)?)? };
     if !args.remove && proposal.changes.is_empty() && proposal.problems.is_empty() {
-        let programs: Vec<_> = install::agents(segue).map(|agent| agent.agent.info().program).collect();
+        let programs: Vec<_> = install::agents(segue).map(|agent| agent.agent.program).collect();
         bail!("no agent to set up: none of {} is on PATH; install one", programs.join(", "));
     }
     if !args.dry_run {

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use session_core::agent::{Editor, Fork, Hold, IdQuery, Keeper, Locator, Row, Store};
+use session_core::agent::{Editor, Fork, Hold, IdQuery, Locator, Row, Store};
 use session_core::read::files;
 use session_core::read::limits::{Bounded, MOST_RATIO, most_expanded};
 use session_core::write::Plan;
@@ -116,14 +116,13 @@ impl Store for Archive {
     }
 }
 
-impl Keeper for Archive {
-    fn owner(&self, session: &Locator) -> Option<AgentId> {
-        let folder = session.path.parent()?;
-        if folder.parent().is_some_and(|root| root.ends_with(Utf8Path::new("segue").join(FOLDER))) {
-            return folder.file_name()?.parse().ok();
-        }
-        Some(header(&session.path).ok()?.session.agent)
+/// The agent that a session in the archive, or in an export, came from.
+pub fn original_agent(session: &Locator) -> Option<AgentId> {
+    let folder = session.path.parent()?;
+    if folder.parent().is_some_and(|root| root.ends_with(Utf8Path::new("segue").join(FOLDER))) {
+        return folder.file_name()?.parse().ok();
     }
+    Some(header(&session.path).ok()?.session.agent)
 }
 
 impl Editor for Archive {

@@ -49,7 +49,7 @@ impl<'a> Describer<'a> {
                 None => ("unknown folder".into(), true),
             });
         let is_installed = *self.installed.entry(agent).or_insert_with(|| {
-            segue.agent(agent.as_str()).is_ok_and(|own| own.agent.launcher().is_some() && own.is_installed())
+            segue.agent(agent.as_str()).is_ok_and(|own| own.agent.launcher.is_some() && own.is_installed())
         });
         let retention =
             self.retentions.entry(store.id()).or_insert_with(|| store.agent.retention(&store.env));
@@ -75,9 +75,9 @@ impl<'a> Describer<'a> {
 
 /// When each session in the archive was kept. One that is safe there needs no warning.
 fn kept(segue: &Segue) -> HashMap<SessionRef, Timestamp> {
-    let archives = segue.installations().iter().filter(|each| each.agent.keeper().is_some());
+    let archives = segue.installations().iter().filter(|each| each.agent.original_agent.is_some());
     let held = archives.flat_map(|archive| {
-        let stored = archive.agent.store().scan(&archive.env).unwrap_or_default().into_iter();
+        let stored = archive.agent.store.scan(&archive.env).unwrap_or_default().into_iter();
         stored.map(|(locator, stamp)| (archive.session(locator).reference(), stamp.modified))
     });
     held.collect()

@@ -173,8 +173,7 @@ impl Worker {
         let stores = self.segue.installations().iter();
         for name in stores.map(Installation::account).filter(|name| seen.insert(*name)) {
             let target = self.segue.agent(name.as_str())?;
-            if target.agent.writer().is_none() || target.agent.launcher().is_none() || !target.is_installed()
-            {
+            if target.agent.writer.is_none() || target.agent.launcher.is_none() || !target.is_installed() {
                 continue;
             }
             let withheld = self.segue.withheld(Some(target), catalog.sessions().map(|each| &each.row))?;

@@ -25,7 +25,7 @@ fn an_unchanged_session_is_not_read_again() {
 
 #[test]
 fn every_agents_sessions_are_cached_and_indexed_once() {
-    for agent in segue::registry::AGENTS.iter().map(|agent| agent.info().id) {
+    for agent in segue::registry::AGENTS.iter().map(|agent| agent.id) {
         for fixture in testkit::fixtures(agent).iter().filter(|fixture| fixture.name == "tools") {
             let home = Home(fixture.scratch());
             let filter = Filter { all: true, ..Filter::default() };

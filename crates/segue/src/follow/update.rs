@@ -40,7 +40,7 @@ impl Update<'_> {
         }
         let (session, installation) = (&member.session, &member.session.installation);
         let onto = |kept| Onto { session, transcript: held, kept };
-        let (reason, kept, start) = match (route, installation.agent.editor()) {
+        let (reason, kept, start) = match (route, installation.agent.editor) {
             _ if held.meta.is_stranded || !is_forkable(held) => return Ok(Err(Reason::Unreadable)),
             (Route::Stay, _) => return Ok(Ok(delivery.reuse(member, held))),
             (Route::Diverge { reason, shared: None }, _) | (Route::Diverge { reason, .. }, None) => {

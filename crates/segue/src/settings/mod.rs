@@ -38,7 +38,7 @@ pub(crate) struct Root {
 }
 
 impl Settings {
-    pub fn load(env: &Env, agents: &[&'static dyn Agent]) -> Self {
+    pub fn load(env: &Env, agents: &[&'static Agent]) -> Self {
         let usual =
             || agents.iter().map(|&agent| Installation { agent, env: env.clone(), root: None }).collect();
         let plain = || Self { stores: usual(), shown: agents.len(), ..Self::default() };
@@ -55,7 +55,7 @@ impl Settings {
             else {
                 continue;
             };
-            let var = agent.info().root_vars.first();
+            let var = agent.root_vars.first();
             let var = *var.ok_or_else(|| format!("{} has no variable that moves its store", root.agent.0))?;
             let (name, path) = (root.name.map(|name| name.0), root.path.expand(env));
             let store = |is_chosen| Installation {

@@ -155,7 +155,16 @@ fn an_append_that_an_open_agent_never_saw_is_not_a_rewind() {
     let world = World::new();
     let original = world.start();
     let copy = world.convert(&original, "pi").session;
-    let leaf = copy.read_stored().unwrap().meta.cursor.unwrap().leaf;
+    let leaf = copy
+        .read_stored()
+        .unwrap()
+        .meta
+        .cursor
+        .unwrap()
+        .get::<segue::core::agent::LogEnd>()
+        .unwrap()
+        .leaf
+        .clone();
     type_turn(&original, "t1");
     world.convert(&original, "pi");
     append(&copy, &[json!({"type": "model_change", "id": "m", "parentId": leaf})]);
@@ -169,7 +178,16 @@ fn a_compaction_on_either_side_repeats_nothing() {
     let original = world.start();
     let copy = world.convert(&original, "pi").session;
     type_turn(&copy, "t1");
-    let leaf = copy.read_stored().unwrap().meta.cursor.unwrap().leaf;
+    let leaf = copy
+        .read_stored()
+        .unwrap()
+        .meta
+        .cursor
+        .unwrap()
+        .get::<segue::core::agent::LogEnd>()
+        .unwrap()
+        .leaf
+        .clone();
     append(
         &copy,
         &[

@@ -28,7 +28,13 @@ fn turn(session: &Session, text: &str, rewinds: bool) {
         let file = std::fs::read_to_string(&session.locator.path).unwrap();
         serde_json::from_str::<Value>(file[last_prompt as usize..].lines().next().unwrap()).unwrap()
     };
-    let parent = |key: &str| if rewinds { rewound()[key].clone() } else { json!(cursor.leaf) };
+    let parent = |key: &str| {
+        if rewinds {
+            rewound()[key].clone()
+        } else {
+            json!(cursor.get::<segue::core::agent::LogEnd>().unwrap().leaf)
+        }
+    };
     let (asked, answer, answered) = (format!("q-{text}"), format!("re {text}"), format!("a-{text}"));
     let records = match session.installation.id().as_str() {
         "claude" => vec![
@@ -62,10 +68,12 @@ fn turn(session: &Session, text: &str, rewinds: bool) {
                 say("assistant", &answer),
             ]);
             let line = |((kind, payload), ordinal)| json!({"timestamp": time, "ordinal": ordinal, "type": kind, "payload": payload});
-            lines.zip(cursor.sequence.unwrap()..).map(line).collect()
+            let file = std::fs::read_to_string(&session.locator.path).unwrap();
+            let last: Value = serde_json::from_str(file.lines().last().unwrap()).unwrap();
+            lines.zip(last["ordinal"].as_u64().unwrap() + 1..).map(line).collect()
         }
         _ => {
-            let kept = if rewinds { last_prompt } else { cursor.length };
+            let kept = if rewinds { last_prompt } else { u32::MAX.into() };
             return insert_rows(
                 session,
                 kept,

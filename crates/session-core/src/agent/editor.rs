@@ -47,3 +47,10 @@ pub struct Fork<'a> {
     /// To store at the fork's head, in place of any that the source has.
     pub origin: &'a Origin,
 }
+
+impl<'a> Fork<'a> {
+    /// The end of the source session, as the adapter's own type; `None` if its reader gave no such cursor.
+    pub fn cursor<T: 'static>(&self) -> Option<&'a T> {
+        self.transcript.meta.cursor.as_ref()?.get()
+    }
+}

@@ -1,13 +1,17 @@
-//! What an adapter implements. The traits are small, and what an agent lacks is `None`.
+//! The contract between segue and an adapter: an [`Agent`], and the parts that it is made of.
 
 mod current;
+mod cursor;
 mod editor;
+mod launcher;
 mod retention;
 mod store;
 mod writer;
 
 pub use current::Current;
+pub use cursor::{Cursor, LogEnd};
 pub use editor::{Editor, Fork, Hold};
+pub use launcher::{FirstPrompt, Launcher, Resume};
 pub use retention::Retention;
 pub use store::{IdQuery, Locator, Row, RunKind, Stamp, Store};
 pub use writer::{Batch, Images, Profile, Writer};
@@ -16,87 +20,90 @@ use crate::config::Config;
 use crate::tools::Toolbox;
 use crate::{AgentId, Env};
 
-/// A coding agent whose sessions segue understands.
-pub trait Agent: Send + Sync {
-    /// Its names.
-    fn info(&self) -> &Info;
-
-    /// Finds and reads its sessions.
-    fn store(&self) -> &dyn Store;
-
-    /// Its own tools.
-    fn tools(&self, env: &Env) -> &Toolbox;
-
-    /// Writes sessions that it resumes.
-    fn writer(&self) -> Option<&dyn Writer> {
-        None
-    }
-
-    /// Appends to, forks and deletes its sessions.
-    fn editor(&self) -> Option<&dyn Editor> {
-        None
-    }
-
-    /// Why it has neither a writer nor an editor, and what to do instead.
-    fn why_read_only(&self) -> Option<&'static str> {
-        None
-    }
-
-    /// Starts it.
-    fn launcher(&self) -> Option<&dyn Launcher> {
-        None
-    }
-
-    /// Tells which of its sessions is running this process.
-    fn current(&self) -> Option<&dyn Current> {
-        None
-    }
-
-    /// Where it keeps its set-up, with the current folder as the project.
-    fn config(&self, _env: &Env) -> Option<Config> {
-        None
-    }
-
-    /// When it deletes old sessions by itself.
-    fn retention(&self, _env: &Env) -> Option<Retention> {
-        None
-    }
-
-    /// Set if it is no agent, but keeps the sessions of others.
-    fn keeper(&self) -> Option<&dyn Keeper> {
-        None
-    }
-}
-
-/// A store of other agents' sessions. Each keeps its `AGENT:ID`, and stands in for its original once that is lost.
-pub trait Keeper: Sync {
-    /// The agent that the session belongs to.
-    fn owner(&self, session: &Locator) -> Option<AgentId>;
-}
-
-/// An agent's names.
-#[derive(Debug, Clone, Copy)]
-pub struct Info {
-    /// As typed on the command line.
+/// Describes a coding agent: its names, and what segue can do with its sessions.
+///
+/// An adapter declares one as a `static`. Write it as `Agent { writer: …, ..Agent::new(…) }`, so that it still
+/// compiles when a release adds a field. An agent is not offered for a job whose field is `None`.
+#[derive(Clone, Copy)]
+pub struct Agent {
+    /// The name that people type on the command line.
     pub id: AgentId,
-    /// As people write it.
+    /// The name that people read, such as "Claude Code".
     pub name: &'static str,
-    /// Its command.
+    /// The command that starts the agent.
     pub program: &'static str,
-    /// The variables that move its store, the agent's own first.
+    /// The environment variables that move the agent's store. segue sets the first to use another store.
     pub root_vars: &'static [&'static str],
+    /// The agent's own tools.
+    pub tools: &'static Toolbox,
+    /// Picks the tools of the installed release, for an agent whose releases have different ones.
+    pub installed_tools: Option<fn(&Env) -> &'static Toolbox>,
+    /// Finds and reads sessions.
+    pub store: &'static dyn Store,
+    /// Adds sessions to the store.
+    pub writer: Option<&'static dyn Writer>,
+    /// Forks, renames and deletes sessions.
+    pub editor: Option<&'static dyn Editor>,
+    /// For an agent with no writer and no editor: why not, and what a person can do instead.
+    pub why_read_only: Option<&'static str>,
+    /// How to start the agent on a session.
+    pub launcher: Option<Launcher>,
+    /// How to tell which of the agent's sessions started this process.
+    pub current: Option<Current>,
+    /// Says where the agent keeps its configuration.
+    pub config: Option<fn(&Env) -> Config>,
+    /// Says when the agent deletes old sessions by itself.
+    pub retention: Option<fn(&Env) -> Option<Retention>>,
+    /// Set only for the archive, which stores other agents' sessions: tells which agent a session came from.
+    pub original_agent: Option<fn(&Locator) -> Option<AgentId>>,
 }
 
-/// Starts an agent on a session.
-pub trait Launcher: Sync {
-    /// The command that resumes the session when run in its workspace.
-    fn resume(&self, env: &Env, session: &Locator) -> Vec<String>;
+impl Agent {
+    /// An agent whose sessions can only be read, and whose tools are unknown.
+    pub const fn new(
+        id: AgentId,
+        name: &'static str,
+        program: &'static str,
+        store: &'static dyn Store,
+    ) -> Self {
+        const NO_TOOLS: &Toolbox = &Toolbox::new(&[]);
+        Self {
+            id,
+            name,
+            program,
+            root_vars: &[],
+            tools: NO_TOOLS,
+            installed_tools: None,
+            store,
+            writer: None,
+            editor: None,
+            why_read_only: None,
+            launcher: None,
+            current: None,
+            config: None,
+            retention: None,
+            original_agent: None,
+        }
+    }
 
-    /// The arguments that turn its approval prompts off.
-    fn bypass_approvals(&self) -> &'static [&'static str];
+    /// The tools of the release that is installed.
+    pub fn tools(&self, env: &Env) -> &'static Toolbox {
+        self.installed_tools.map_or(self.tools, |pick| pick(env))
+    }
 
-    /// The arguments that make a resume start with `prompt`; `None` if it cannot.
-    fn first_prompt(&self, _env: &Env, prompt: &str) -> Option<Vec<String>> {
-        Some(vec!["--".into(), prompt.into()])
+    /// Where the agent keeps its configuration, with the current folder as the project.
+    pub fn config(&self, env: &Env) -> Option<Config> {
+        self.config.map(|describe| describe(env))
+    }
+
+    /// When the agent deletes old sessions by itself, under this user's settings.
+    pub fn retention(&self, env: &Env) -> Option<Retention> {
+        self.retention.and_then(|describe| describe(env))
+    }
+}
+
+impl std::fmt::Debug for Agent {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Agent").field("id", &self.id).finish_non_exhaustive()
     }
 }

@@ -108,6 +108,14 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
+    /// The end of the session that is added to, as the adapter's own type; `None` for a new session.
+    ///
+    /// # Panics
+    /// If the cursor is not a `T`, which means that the adapter's reader and writer disagree on the type.
+    pub fn cursor<T: 'static>(&self) -> Option<&'a T> {
+        self.after.map(|(_, cursor)| cursor.get().expect("a writer gets the cursor that its own reader made"))
+    }
+
     /// The note that the model's view starts with, if entries before it are hidden.
     pub fn summary(&self) -> Option<&'a Entry> {
         self.entries.get(self.hidden()).filter(|_| self.hidden() > 0)
@@ -123,7 +131,9 @@ impl<'a> Batch<'a> {
     /// Entries can so be encoded in parallel, each naming the last line of the one before it.
     pub fn line_id(&self, index: usize, line: usize) -> u128 {
         let write = xxh3_64_with_seed(self.id.as_str().as_bytes(), self.now.as_nanosecond() as u64);
-        let write = write ^ self.after.map_or(0, |(_, cursor)| cursor.length);
+        // Two writes to one session can have the same time, but they never start with the same entry.
+        let first_added = self.entries.first().filter(|_| self.after.is_some());
+        let write = write ^ first_added.map_or(0, |entry| entry.id.0);
         xxh3_128_with_seed([index, line].map(usize::to_le_bytes).as_flattened(), write)
     }
 

@@ -12,4 +12,4 @@ pub use effect::{Effect, PlanStep, Replacement, StepStatus};
 pub use entry::{Audience, Body, Entry, Note, NoteKind, Prompt, Reply, Trace};
 pub use ids::{AgentId, EntryId, Home, SessionId, SessionRef};
 pub use part::{Media, Part};
-pub use transcript::{Cursor, Meta, Transcript, Turn, turns_of};
+pub use transcript::{Meta, Transcript, Turn, turns_of};

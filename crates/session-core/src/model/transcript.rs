@@ -4,8 +4,8 @@ use camino::Utf8PathBuf;
 use jiff::Timestamp;
 
 use super::{Entry, EntryId, NoteKind, SessionRef};
-use crate::Report;
 use crate::marks::Origin;
+use crate::{Cursor, Report};
 
 /// A session's active branch, compacted turns included.
 #[derive(Debug, Clone)]
@@ -39,17 +39,6 @@ pub struct Meta {
     pub is_stranded: bool,
     /// Where more entries would go; `None` if its store takes no append now.
     pub cursor: Option<Cursor>,
-}
-
-/// The end of a session, as its reader found it. Each adapter uses the fields that it needs.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Cursor {
-    /// The file's length. An append fails if it has changed.
-    pub length: u64,
-    /// The record that the next one descends from.
-    pub leaf: Option<String>,
-    /// The next number in the store's own sequence.
-    pub sequence: Option<u64>,
 }
 
 /// A prompt and all up to the next. What comes before the first prompt belongs to turn 1.

@@ -25,7 +25,7 @@ pub struct Entries {
 
 impl Entries {
     pub fn of(segue: &Segue, agent: &Installation) -> Option<Self> {
-        let roots = segue.installations().iter().flat_map(|each| each.agent.info().root_vars);
+        let roots = segue.installations().iter().flat_map(|each| each.agent.root_vars);
         let mut variables: Vec<_> = roots.copied().chain(OWN_VARIABLES).collect();
         variables.sort_unstable();
         variables.dedup();

@@ -91,7 +91,7 @@ fn note(env: &Env, key: String, is_installed: bool) -> Result<()> {
 
 /// Run in the home folder, so that one project's plugins do not pass for the user's.
 fn command(agent: &Installation, arguments: &[&str]) -> Command {
-    let argv = [agent.agent.info().program].into_iter().chain(arguments.iter().copied());
+    let argv = [agent.agent.program].into_iter().chain(arguments.iter().copied());
     Command { cwd: Some(agent.env.home().to_owned()), ..Command::new(argv) }
 }
 
