@@ -57,6 +57,8 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
             jsonl::read_each(files::open(path)?, path, &mut history.report, records::parse, consume)?;
         meta.cursor = (!is_document(path)).then(|| Cursor::new(End { length }));
     }
+    // Gemini CLI does not record its version.
+    history.report.written_by("Gemini CLI");
     receipts.iter().for_each(|receipt| history.receive(receipt));
     meta.workspace = project::workspace_of(env, path, hash.as_deref());
     // Gemini does not see a session that has lost its header.

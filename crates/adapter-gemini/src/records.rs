@@ -139,8 +139,8 @@ struct ResponseFields {
     others: Map<String, Value>,
 }
 
-pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<Record>> {
-    let mut line: Line = serde_json::from_str(line)?;
+pub fn parse(json: &str, report: &mut Report) -> serde_json::Result<Option<Record>> {
+    let mut line: Line = serde_json::from_str(json)?;
     Ok(if let Some(id) = line.rewind_to {
         Some(Record::RewindTo(id))
     } else if let Some(patch) = line.patch {
@@ -153,7 +153,9 @@ pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<Recor
         Some(line.into_settings(report))
     } else {
         let receipt = parse_raw(line.segue).map(Record::Receipt);
-        report.add(Loss::UnknownRecord, receipt.is_none().into());
+        if receipt.is_none() {
+            report.note_unknown(&line.r#type, json);
+        }
         receipt
     })
 }

@@ -62,6 +62,16 @@ impl Flavor {
         others.max_by_key(|path| path.metadata().and_then(|file| file.modified()).ok()).unwrap_or(standard)
     }
 
+    /// Every database to read: the one that sessions are written to, then those of other release channels.
+    pub(crate) fn databases(self, env: &Env) -> Vec<Utf8PathBuf> {
+        let (main, start) = (self.database(env), format!("{}-", self.stem()));
+        let of_channel = |name: &str| name.starts_with(&start) && name.ends_with(".db");
+        let mut others = files::walk(&self.data_folder(env), 0, &of_channel).unwrap_or_default();
+        others.retain(|path| *path != main && env.var(&self.variable("DB")).is_none());
+        others.sort();
+        [main].into_iter().chain(others).collect()
+    }
+
     /// The agent, working on this database.
     pub(crate) fn command(self, database: &Utf8Path, arguments: &[&str]) -> Command {
         let command = Command::new([&[self.agent().program], arguments].concat());

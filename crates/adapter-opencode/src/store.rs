@@ -11,28 +11,29 @@ use crate::source::{self, Database};
 use crate::{Flavor, MimoCode, read};
 
 impl Flavor {
-    /// What `query` finds in the database, if there is one.
-    fn in_database<T: Default>(
+    /// What `query` finds in each database that exists, starting with the one that the agent writes to.
+    fn in_databases<T>(
         self,
         env: &Env,
         query: impl Fn(&Database) -> rusqlite::Result<T>,
-    ) -> Result<(Utf8PathBuf, T)> {
-        let path = self.database(env);
-        let found = if path.exists() { Database::with(&path, query)? } else { T::default() };
-        Ok((path, found))
+    ) -> Result<Vec<(Utf8PathBuf, T)>> {
+        let existing = self.databases(env).into_iter().filter(|path| path.exists());
+        existing.map(|path| Database::with(&path, &query).map(|found| (path, found))).collect()
     }
 }
 
 impl Store for Flavor {
     fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
         let legacy = Some(self.data_folder(env).join("storage/session")).filter(|folder| folder.exists());
-        [self.database(env)].into_iter().chain(legacy).collect()
+        self.databases(env).into_iter().chain(legacy).collect()
     }
 
     fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
-        let (path, ids) = self.in_database(env, |database| database.ids(false))?;
-        let ids = ids.into_iter().filter(|id| query.matches(id)).filter_map(|id| id.parse().ok());
-        let mut found: Vec<_> = ids.map(|id| Locator::new(id, &path)).collect();
+        let mut found = Vec::new();
+        for (path, ids) in self.in_databases(env, |database| database.ids(false))? {
+            let ids = ids.into_iter().filter(|id| query.matches(id)).filter_map(|id| id.parse().ok());
+            found.extend(ids.map(|id| Locator::new(id, &path)));
+        }
         // The move to SQLite left the old files where they were.
         found.extend(source::legacy_sessions(&self.data_folder(env), query)?);
         let mut seen = HashSet::new();
@@ -41,16 +42,18 @@ impl Store for Flavor {
     }
 
     fn scan(&self, env: &Env) -> Result<Vec<(Locator, Stamp)>> {
-        let (path, stamps) = self.in_database(env, Database::stamps)?;
-        let mut legacy = source::legacy_sessions(&self.data_folder(env), IdQuery::All)?;
-        legacy.retain(|session| !stamps.contains_key(session.id.as_str()));
-        let stored = stamps.into_iter().filter_map(|(id, (time, revision))| {
-            let modified = Timestamp::from_millisecond(time).unwrap_or_default();
-            Some((Locator::new(id.parse().ok()?, &path), Stamp { modified, revision }))
-        });
-        let legacy =
-            legacy.into_iter().filter_map(|session| Stamp::of_file(&session).map(|stamp| (session, stamp)));
-        Ok(stored.chain(legacy).collect())
+        let mut found = Vec::new();
+        for (path, stamps) in self.in_databases(env, Database::stamps)? {
+            found.extend(stamps.into_iter().filter_map(|(id, (time, revision))| {
+                let modified = Timestamp::from_millisecond(time).unwrap_or_default();
+                Some((Locator::new(id.parse().ok()?, &path), Stamp { modified, revision }))
+            }));
+        }
+        let legacy = source::legacy_sessions(&self.data_folder(env), IdQuery::All)?.into_iter();
+        found.extend(legacy.filter_map(|session| Stamp::of_file(&session).map(|stamp| (session, stamp))));
+        let mut seen = HashSet::new();
+        found.retain(|(session, _)| seen.insert(session.id.clone()));
+        Ok(found)
     }
 
     fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {

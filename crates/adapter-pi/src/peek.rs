@@ -2,7 +2,7 @@
 
 use std::io;
 
-use session_core::agent::{Locator, Row};
+use session_core::agent::{Locator, Row, RunKind};
 use session_core::read::{files, invokes_segue, peek};
 use session_core::{IoContext, Part, Result};
 
@@ -46,6 +46,14 @@ fn row(session: &Locator, file: &std::fs::File) -> io::Result<Row> {
 
     let mut row = Row::new(ID, session, title.as_deref(), first.as_deref(), last.as_deref());
     row.updated = updated.or(header.as_ref().and_then(|header| header.time)).unwrap_or(row.updated);
+    // Pi has no sub-agents of its own. The extensions that add them give their runs such names.
+    let file_name = session.path.file_name();
+    let names = [title.as_deref(), Some(session.id.as_str()), file_name];
+    if names.into_iter().flatten().any(|name| name.starts_with("subagent-"))
+        || session.path.parent().and_then(|folder| folder.file_name()) == Some("subagents")
+    {
+        row.kind = RunKind::Subagent;
+    }
     if let Some(header) = header {
         (row.workspace, row.origin) = (header.workspace, header.origin);
     }

@@ -27,8 +27,11 @@ pub fn read(session: &Locator) -> Result<Transcript> {
     let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
     let (mut meta, mut tree, mut entries, mut leaf) =
         (Meta::default(), Tree::default(), Vec::<Node>::new(), None);
+    let mut version = 1;
     let consume = |position, record| match record {
-        Record::Header(header) => (meta.workspace, meta.origin) = (header.workspace, header.origin),
+        Record::Header(header) => {
+            (meta.workspace, meta.origin, version) = (header.workspace, header.origin, header.version);
+        }
         Record::Entry(Entry { id, parent, time, mark, item }) => {
             let (key, parent) = match &id {
                 Some(id) => (Key::of(id), parent.as_deref().map(Key::of)),
@@ -44,6 +47,7 @@ pub fn read(session: &Locator) -> Result<Transcript> {
     };
     let path = &session.path;
     let length = jsonl::read_each(files::open(path)?, path, &mut history.report, records::parse, consume)?;
+    history.report.written_by(&format!("Pi in its format {version}"));
 
     meta.cursor = leaf.map(|leaf| Cursor::new(LogEnd { length, leaf: Some(leaf) }));
     let branch =

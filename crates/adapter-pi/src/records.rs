@@ -21,6 +21,8 @@ pub struct Header {
     pub workspace: Option<Utf8PathBuf>,
     pub time: Option<Timestamp>,
     pub origin: Option<Origin>,
+    /// The version of the format. Pi does not record its own.
+    pub version: u32,
 }
 
 pub struct Entry {
@@ -86,6 +88,7 @@ struct Line<'a> {
     target_id: Option<String>,
     replacement: Option<Message<'a>>,
     data: Option<&'a RawValue>,
+    version: Option<&'a RawValue>,
     segue: Option<&'a RawValue>,
 }
 
@@ -128,8 +131,8 @@ struct Block<'a> {
     arguments: Option<&'a RawValue>,
 }
 
-pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<Record>> {
-    let line: Line = serde_json::from_str(line)?;
+pub fn parse(json: &str, report: &mut Report) -> serde_json::Result<Option<Record>> {
+    let line: Line = serde_json::from_str(json)?;
     let item = match &*line.r#type {
         "session" => {
             let (id, origin) = (line.id.unwrap_or_default(), parse_raw(line.segue));
@@ -138,6 +141,7 @@ pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<Recor
                 workspace: line.cwd,
                 time: line.timestamp.0,
                 origin,
+                version: parse_raw(line.version).unwrap_or(1),
             }))));
         }
         "message" => line.message.map_or(Item::Other, |message| message.into_item(report)),
@@ -166,7 +170,7 @@ pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<Recor
         "custom" if &*line.custom_type == "segue" => parse_raw(line.data).map_or(Item::Other, Item::Receipt),
         "custom" | "model_change" | "thinking_level_change" | "label" | "usage" => Item::Other,
         unknown => {
-            report.note(Loss::UnknownRecord, unknown);
+            report.note_unknown(unknown, json);
             if line.id.is_none() {
                 return Ok(None);
             }

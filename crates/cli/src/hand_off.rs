@@ -61,6 +61,9 @@ fn preview(context: &Context, done: &HandOff) -> String {
         Action::Superseded(reason) => format!("write a fresh copy in {agent}, as {reason}"),
     };
     let describe = |(loss, count): (Loss, usize)| {
+        if matches!(loss, Loss::UnknownRecord | Loss::UnknownBlock) {
+            return done.report.describe(loss);
+        }
         let place = done.report.examples(loss).first().map(|first| {
             format!(" ({})", one_line(first.rsplit(std::path::is_separator).next().unwrap_or(first), 100))
         });

@@ -1,6 +1,11 @@
+//! What a read or a hand-off lost, and how to tell a person of it.
+
 use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use crate::text::{counted, one_line};
 
 /// One kind of thing that was dropped, cut, repaired or masked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -8,9 +13,12 @@ use serde::{Serialize, Serializer};
 #[non_exhaustive]
 #[allow(missing_docs, reason = "`describe` words each of them")]
 pub enum Loss {
+    UnknownRecord,
+    UnknownBlock,
     DamagedRecord,
     RepairedRecord,
     RelinkedRecord,
+    RecoveredTurn,
     MissingHistory,
     OrphanResult,
     MissingResult,
@@ -30,30 +38,33 @@ pub enum Loss {
     SealedReasoning,
     SealedSummary,
     UnsentMessage,
-    UnknownRecord,
+    UnknownBookkeeping,
     CallRepaired,
     ToolOptionDropped,
 }
 
 impl Loss {
-    /// Whether a person should hear of it. The rest appears only in JSON.
+    /// Whether this kind is told to the person. The other kinds are bookkeeping, and appear only in JSON.
     pub fn affects_conversation(self) -> bool {
         self < Self::SealedReasoning
     }
 
-    /// A phrase for people.
+    /// Words `count` losses of this kind for a person.
     ///
     /// ```
     /// assert_eq!(session_core::Loss::SecretMasked.describe(2), "2 secrets masked");
     /// ```
     pub fn describe(self, count: usize) -> String {
         let (noun, fate) = match self {
+            Self::UnknownRecord => ("record", "left out that segue does not understand"),
+            Self::UnknownBlock => ("message part", "left out that segue does not understand"),
             Self::DamagedRecord => ("damaged record", "skipped"),
             Self::RepairedRecord => ("damaged record", "repaired"),
-            Self::RelinkedRecord => ("record", "rejoined after a missing parent"),
-            Self::MissingHistory => ("file", "of earlier history missing"),
-            Self::OrphanResult => ("tool result", "with no call dropped"),
-            Self::MissingResult => ("unanswered call", "closed"),
+            Self::RelinkedRecord => ("gap", "in the session's file bridged"),
+            Self::RecoveredTurn => ("turn", "recovered that the agent had lost track of"),
+            Self::MissingHistory => ("earlier part", "of the session not found"),
+            Self::OrphanResult => ("tool result", "left out (the call is missing)"),
+            Self::MissingResult => ("call", "without a result marked as interrupted"),
             Self::PrivateCommand => ("private command", "left out"),
             Self::TurnOutOfScope => ("earlier turn", "left out"),
             Self::TurnDigested => ("old turn", "replaced by a digest"),
@@ -63,17 +74,17 @@ impl Loss {
             Self::ImageConverted => ("image", "converted"),
             Self::SecretMasked => ("secret", "masked"),
             Self::ReasoningDropped => ("reasoning block", "left out"),
-            Self::TargetPrunes => ("turn", "large enough for the agent to trim its output"),
+            Self::TargetPrunes => ("turn", "whose tool output the agent may trim"),
             Self::TargetDropsImage => ("image", "too small for the agent to send"),
             Self::TargetDescribesImage => ("image", "that the agent may send only as a description"),
-            Self::SealedReasoning => ("sealed reasoning block", "dropped"),
-            Self::SealedSummary => ("encrypted compaction", "replaced by the full history"),
-            Self::UnsentMessage => ("message", "that no model gets dropped"),
-            Self::UnknownRecord => ("record", "of an unknown type ignored"),
-            Self::CallRepaired => ("call", "given a legal id, name or input"),
-            Self::ToolOptionDropped => ("call", "stripped of options such as a timeout"),
+            Self::SealedReasoning => ("encrypted reasoning block", "left out"),
+            Self::SealedSummary => ("encrypted summary block", "replaced by the full history"),
+            Self::UnsentMessage => ("message", "left out (shown on screen, never sent to the model)"),
+            Self::UnknownBookkeeping => ("record", "of an unknown type, with no text, ignored"),
+            Self::CallRepaired => ("call", "changed to have an id, name and input that models accept"),
+            Self::ToolOptionDropped => ("call", "carried without options that only the first agent has"),
         };
-        format!("{} {fate}", crate::text::counted(count, noun))
+        format!("{} {fate}", counted(count, noun))
     }
 }
 
@@ -92,7 +103,12 @@ pub struct Report(BTreeMap<Loss, Tally>);
 struct Tally {
     count: usize,
     examples: Vec<String>,
+    /// For a kind that segue does not understand: the agent and version that wrote the session.
+    writer: Option<String>,
 }
+
+/// The kinds that show a change in an agent's format.
+const UNKNOWN: [Loss; 3] = [Loss::UnknownRecord, Loss::UnknownBlock, Loss::UnknownBookkeeping];
 
 const MOST_EXAMPLES: usize = 8;
 
@@ -106,7 +122,36 @@ impl Report {
 
     /// Counts one more, with a place or a name that tells which.
     pub fn note(&mut self, loss: Loss, example: impl Into<String>) {
-        self.absorb(loss, Tally { count: 1, examples: vec![example.into()] });
+        self.absorb(loss, Tally { count: 1, examples: vec![example.into()], writer: None });
+    }
+
+    /// Counts a record of a type that the reader does not know. `json` is the record.
+    ///
+    /// The record is a loss of conversation if it holds text, and bookkeeping if it does not.
+    ///
+    /// ```
+    /// use session_core::{Loss, Report};
+    /// let mut report = Report::default();
+    /// report.note_unknown("ping", r#"{"type":"ping","id":"p1"}"#);
+    /// report.note_unknown("memo", r#"{"type":"memo","text":"Hi"}"#);
+    /// report.written_by("Demo 2.0");
+    /// assert_eq!(report.count(Loss::UnknownBookkeeping), 1);
+    /// assert_eq!(
+    ///     report.summary().unwrap(),
+    ///     "1 record left out that segue does not understand (memo, written by Demo 2.0)"
+    /// );
+    /// ```
+    pub fn note_unknown(&mut self, kind: &str, json: &str) {
+        let has_text = serde_json::from_str(json).map_or(true, |record| holds_text("", &record));
+        let kind = if kind.is_empty() { "no type" } else { kind };
+        self.note(if has_text { Loss::UnknownRecord } else { Loss::UnknownBookkeeping }, one_line(kind, 60));
+    }
+
+    /// Names the agent and version that wrote the unknown records and blocks counted so far.
+    pub fn written_by(&mut self, agent_and_version: &str) {
+        for (_, tally) in self.0.iter_mut().filter(|(loss, _)| UNKNOWN.contains(loss)) {
+            tally.writer = Some(one_line(agent_and_version, 60));
+        }
     }
 
     /// Adds another report to this one.
@@ -117,6 +162,7 @@ impl Report {
     fn absorb(&mut self, loss: Loss, more: Tally) {
         let tally = self.0.entry(loss).or_default();
         tally.count += more.count;
+        tally.writer = tally.writer.take().or(more.writer);
         for example in more.examples {
             if tally.examples.len() < MOST_EXAMPLES && !tally.examples.contains(&example) {
                 tally.examples.push(example);
@@ -134,15 +180,40 @@ impl Report {
         self.0.get(&loss).map_or(&[], |tally| &tally.examples)
     }
 
+    /// Words the losses of one kind. Those that segue does not understand come with their types and writer.
+    pub fn describe(&self, loss: Loss) -> String {
+        let phrase = loss.describe(self.count(loss));
+        let Some(tally) = self.0.get(&loss).filter(|_| UNKNOWN.contains(&loss)) else { return phrase };
+        let types = tally.examples.iter().map(|kind| one_line(kind, 60));
+        let details: Vec<_> = types.chain(tally.writer.iter().map(|by| format!("written by {by}"))).collect();
+        if details.is_empty() { phrase } else { format!("{phrase} ({})", details.join(", ")) }
+    }
+
     /// What of the conversation was lost, on one line; `None` if nothing was.
     pub fn summary(&self) -> Option<String> {
         let losses = self.losses().filter(|(loss, _)| loss.affects_conversation());
-        losses.map(|(loss, count)| loss.describe(count)).reduce(|line, next| line + "; " + &next)
+        losses.map(|(loss, _)| self.describe(loss)).reduce(|line, next| line + "; " + &next)
     }
 
     /// Each kind with its count, the gravest first.
     pub fn losses(&self) -> impl Iterator<Item = (Loss, usize)> {
         self.0.iter().map(|(loss, tally)| (*loss, tally.count))
+    }
+}
+
+/// Whether `value`, found under `key`, has a string that a person or a model may have written.
+///
+/// Ids, times, paths and the names of states are single words under keys of their own.
+fn holds_text(key: &str, value: &Value) -> bool {
+    const TEXT_KEYS: [&str; 10] =
+        ["text", "content", "message", "prompt", "body", "input", "output", "result", "summary", "data"];
+    const PLACE_KEYS: [&str; 4] = ["cwd", "path", "directory", "gitBranch"];
+    match value {
+        Value::String(text) if text.is_empty() || PLACE_KEYS.contains(&key) => false,
+        Value::String(text) => TEXT_KEYS.contains(&key) || text.contains([' ', '\n']) || !text.is_ascii(),
+        Value::Array(items) => items.iter().any(|item| holds_text(key, item)),
+        Value::Object(members) => members.iter().any(|(key, member)| holds_text(key, member)),
+        _ => false,
     }
 }
 
@@ -169,7 +240,7 @@ impl Serialize for Report {
             kind,
             count: tally.count,
             conversation: kind.affects_conversation(),
-            description: kind.describe(tally.count),
+            description: self.describe(kind),
             examples: &tally.examples,
         }))
     }

@@ -103,11 +103,35 @@ pub fn one_line(text: &str, chars: usize) -> String {
     // Masking comes before the cut, with room to spare: half a secret would go unrecognised.
     let text = text.trim_start();
     let start = printable(&text[..text.floor_char_boundary(chars * 4 + 4096)]);
-    let mut line = secrets::masked(&start).split_whitespace().collect::<Vec<_>>().join(" ");
-    if line.chars().nth(chars).is_some() {
-        line = line.chars().take(chars.saturating_sub(1)).collect::<String>().trim_end().to_owned() + "…";
+    cut_to(secrets::masked(&start).split_whitespace().collect::<Vec<_>>().join(" "), chars)
+}
+
+/// The start of a prompt as one line for a list: [`one_line`], with each Markdown link as its text.
+pub(crate) fn prompt_line(prompt: &str, chars: usize) -> String {
+    let start = one_line(prompt, chars * 4);
+    let (mut line, mut rest) = (String::new(), start.as_str());
+    while let Some((before, after)) = rest.split_once("](") {
+        let link = before.rsplit_once('[').zip(after.split_once(')'));
+        // `handlers[0](event)` is code: a link starts a word.
+        match link.filter(|((lead, _), _)| lead.is_empty() || lead.ends_with([' ', '(', '!'])) {
+            Some(((lead, label), (_, tail))) => {
+                line.extend([lead.trim_end_matches('!'), label]);
+                rest = tail;
+            }
+            None => {
+                line.extend([before, "]("]);
+                rest = after;
+            }
+        }
     }
-    line
+    cut_to(line + rest, chars)
+}
+
+fn cut_to(line: String, chars: usize) -> String {
+    if line.chars().nth(chars).is_none() {
+        return line;
+    }
+    line.chars().take(chars.saturating_sub(1)).collect::<String>().trim_end().to_owned() + "…"
 }
 
 /// One word that a POSIX shell reads back as `word`, and that is safe to print.
@@ -130,6 +154,12 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
         _ => format!("\\x{byte:02x}"),
     });
     format!("$'{}'", escaped.collect::<String>()).into()
+}
+
+#[test]
+fn a_link_in_a_prompt_is_listed_as_its_text() {
+    let prompt = "[$review](/skills/review/SKILL.md) check [cart.py](src/cart.py), and hooks[0](event)";
+    assert_eq!(prompt_line(prompt, 100), "$review check cart.py, and hooks[0](event)");
 }
 
 #[test]

@@ -68,7 +68,8 @@ impl Health {
         let damage = [Loss::DamagedRecord, Loss::RepairedRecord, Loss::RelinkedRecord, Loss::MissingHistory];
         self.read += 1;
         self.damaged += usize::from(damage.into_iter().any(|loss| report.count(loss) > 0));
-        for kind in report.examples(Loss::UnknownRecord) {
+        let unknown = [Loss::UnknownRecord, Loss::UnknownBlock, Loss::UnknownBookkeeping];
+        for kind in unknown.into_iter().flat_map(|loss| report.examples(loss)) {
             *self.unknown_records.entry(one_line(kind, 60)).or_default() += 1;
         }
     }

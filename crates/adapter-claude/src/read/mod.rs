@@ -44,6 +44,10 @@ pub fn read(session: &Locator) -> Result<Transcript> {
     // Later records have whichever folder the session was resumed in.
     meta.workspace = (0..chain.records.len().min(100)).find_map(|record| place(&record).ok()?.cwd);
 
+    let mut latest = (0..chain.records.len()).rev().take(100);
+    let version = latest.find_map(|record| place(&record).ok()?.version.text());
+    history.report.written_by(&format!("Claude Code {}", version.unwrap_or_default()));
+
     let on_branch = chain.tree.membership(&branch);
     for (number, record) in chain.records.iter().enumerate() {
         if let Item::Receipt(receipt) = &record.node.item

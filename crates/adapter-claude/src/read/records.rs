@@ -79,6 +79,7 @@ pub struct Place {
     pub cwd: Option<Utf8PathBuf>,
     pub git_branch: Option<String>,
     pub entrypoint: Option<String>,
+    pub version: Shape,
     pub timestamp: Time,
 }
 
@@ -160,7 +161,7 @@ pub fn parse(text: &str, report: &mut Report) -> serde_json::Result<Option<Recor
         ORIGIN => return Ok(parse_raw(line.segue).map(Record::Origin)),
         "user" | "assistant" | "attachment" => {}
         kind if BOOKKEEPING.contains(&kind) || kind.starts_with("api-request") => {}
-        unknown => report.note(Loss::UnknownRecord, unknown),
+        unknown => report.note_unknown(unknown, text),
     }
     let Some(key) = line.uuid.some().map(Key::of) else { return Ok(None) };
     let mut node = Node {

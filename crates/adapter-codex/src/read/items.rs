@@ -95,7 +95,22 @@ fn joined(content: Blocks<Content>, separator: &str) -> String {
     texts.fold(first, |all, more| all + separator + &more)
 }
 
+/// Items that hold tool definitions, settings or snapshots of files.
+const BOOKKEEPING: [&str; 5] =
+    ["tool_search_call", "tool_search_output", "additional_tools", "configuration_update", "ghost_snapshot"];
+
 impl Item<'_> {
+    /// Whether [`Item::into_said`] understands items of this type.
+    pub fn is_known(kind: &str) -> bool {
+        let is_call = |tool: &str| matches!(tool, "function" | "custom_tool" | "local_shell");
+        let tool = kind.strip_suffix("_call").or(kind.strip_suffix("_call_output"));
+        tool.is_some_and(is_call)
+            || BOOKKEEPING.contains(&kind)
+            || matches!(kind, "message" | "reasoning" | "agent_message")
+            || matches!(kind, "web_search_call" | "image_generation_call")
+            || matches!(kind, "compaction" | "compaction_summary" | "context_compaction")
+    }
+
     /// The same at every read, and after Codex has migrated the file.
     pub fn key(&self, time: Option<Timestamp>) -> u64 {
         let text = match &self.content {
@@ -179,14 +194,11 @@ impl Item<'_> {
             ("message", "developer" | "system") => return None,
             ("agent_message", _) => self.into_mail(),
             ("compaction" | "compaction_summary" | "context_compaction", _) => Said::Sealed,
-            (
-                "tool_search_call"
-                | "tool_search_output"
-                | "additional_tools"
-                | "configuration_update"
-                | "ghost_snapshot",
-                _,
-            ) => return None,
+            (kind, _) if BOOKKEEPING.contains(&kind) => return None,
+            ("message", role) => {
+                report.note(Loss::UnknownRecord, format!("message from {role}"));
+                return None;
+            }
             (unknown, _) => {
                 report.note(Loss::UnknownRecord, unknown);
                 return None;

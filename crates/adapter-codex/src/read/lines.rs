@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use memchr::memmem;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use session_core::Report;
 use session_core::marks::{Mark, Origin, Receipt};
 use session_core::read::lenient::{Shape, Time, Word, parse_raw};
-use session_core::{Loss, Report};
 
 use super::events::{Activity, Event};
 use super::items::{Item, Said};
@@ -54,6 +54,7 @@ pub struct Header {
     pub cwd: Option<Utf8PathBuf>,
     /// Absent before there were envelopes.
     pub originator: Option<String>,
+    pub cli_version: Shape,
     pub source: Shape<Source>,
     pub git: Option<Git>,
     pub history_mode: Option<String>,
@@ -185,6 +186,10 @@ pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<(Stam
         "turn_context" => with(line, |line: Line<Context>| {
             Ok(Some(Record::Context { cwd: line.payload.cwd, model: line.payload.model }))
         }),
+        "response_item" if !Item::is_known(subtype) => with(line, |_: Line<IgnoredAny>| {
+            report.note_unknown(subtype, line);
+            Ok(None)
+        }),
         "response_item" => with(line, |line: Line<Item>| {
             let (mark, key) = (parse_raw::<Mark>(line.segue), line.payload.key(line.timestamp.0));
             // The summary follows in the `compacted` line.
@@ -215,7 +220,7 @@ pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<(Stam
         }),
         RECEIPT => with(line, |line: Line<Receipt>| Ok(Some(Record::Receipt(line.payload)))),
         unknown => with(line, |_: Line<IgnoredAny>| {
-            report.note(Loss::UnknownRecord, unknown);
+            report.note_unknown(unknown, line);
             Ok(None)
         }),
     }

@@ -63,6 +63,7 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
 
     let Reader { mut history, mut meta, .. } = reader;
     history.report.merge(damage);
+    history.report.written_by(&format!("Codex {}", header.cli_version.clone().text().unwrap_or_default()));
     meta.title = session.title.clone().or(meta.title);
     if rollouts::is_plain(&session.path) && !meta.is_stranded {
         let is_paginated = header.history_mode.as_deref() == Some("paginated");

@@ -103,6 +103,7 @@ impl Database {
             let header = |row: &Row<'_>| {
                 let header = Header {
                     version,
+                    release: text(row, "version").map(Into::into),
                     title: Some(String::from_utf8_lossy(&bytes(row, "title")).into()),
                     directory: text(row, "directory").filter(|path| !path.is_empty()).map(Into::into),
                     updated: row.get("time_updated").unwrap_or(0),

@@ -94,6 +94,7 @@ fn header(info: &Fields<'_>) -> Header {
     let location: Option<Fields> = parse_raw(field("location"));
     let header = Header {
         version: if location.is_some() { Version::Two } else { Version::One },
+        release: parse_raw(field("version")),
         title: parse_raw(field("title")),
         directory: parse_raw(location.as_ref().unwrap_or(info).get("directory").copied()),
         updated: parse_raw::<Times>(field("time")).unwrap_or_default().updated,

@@ -22,6 +22,8 @@ use crate::Version;
 #[derive(Debug, Default)]
 pub struct Header {
     pub version: Version,
+    /// The release of the agent that began the session.
+    pub release: Option<String>,
     pub title: Option<String>,
     pub directory: Option<Utf8PathBuf>,
     pub updated: i64,

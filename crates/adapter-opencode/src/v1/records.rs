@@ -111,7 +111,7 @@ pub fn parse(stored: &Stored, tools: &Toolbox, message: &mut Message) {
             let record: Record = serde_json::from_str(json)?;
             message.take_marks(record.metadata.as_ref().and_then(|extra| extra.segue));
             Ok(record.into_item(tools).unwrap_or_else(|unknown| {
-                report.note(Loss::UnknownRecord, unknown);
+                report.note_unknown(&unknown, json);
                 Item::Other
             }))
         })

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use session_core::read::lenient::{Shape, Word, parse_raw};
-use session_core::{Body, Call, Input, Loss, Note, NoteKind, Outcome, Part, Prompt, Reply};
+use session_core::{Body, Call, Input, Note, NoteKind, Outcome, Part, Prompt, Reply};
 
 use crate::message::{Compaction, Message, Role};
 use crate::source::{self, Stored};
@@ -94,7 +94,7 @@ pub fn parse(stored: &Stored, message: &mut Message) {
         message.take_marks(record.metadata.as_ref().and_then(|extra| extra.segue));
         if stored.parts.is_empty() {
             if record.translate(&stored.kind, message).is_none() {
-                report.note(Loss::UnknownRecord, &*stored.kind);
+                report.note_unknown(&stored.kind, json);
             }
             return Ok(());
         }

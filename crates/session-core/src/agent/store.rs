@@ -151,7 +151,8 @@ impl Row {
         first_prompt: Option<&str>,
         last_prompt: Option<&str>,
     ) -> Self {
-        let line = |text: Option<&str>| one_line(text.unwrap_or_default(), Self::MESSAGE_CHARS);
+        let line =
+            |text: Option<&str>| crate::text::prompt_line(text.unwrap_or_default(), Self::MESSAGE_CHARS);
         let first_message = line(first_prompt.or(last_prompt));
         let title = title.filter(|title| !title.trim().is_empty()).unwrap_or(&first_message);
         Self {

@@ -176,6 +176,14 @@ impl History {
     pub fn finish(mut self, meta: Meta, path: &Utf8Path) -> Result<Transcript> {
         super::tidy::tidy(&mut self.entries);
         if self.entries.iter().all(Entry::is_aside) {
+            let mut unknown = [Loss::UnknownRecord, Loss::UnknownBlock].into_iter();
+            if let Some(loss) = unknown.find(|loss| self.report.count(*loss) > 0) {
+                let cause = self.report.describe(loss);
+                return Err(Error::unreadable(
+                    path,
+                    format!("{cause}, and no message is left; update segue"),
+                ));
+            }
             return Err(match self.report.examples(Loss::DamagedRecord) {
                 [] => Error::Empty { path: path.to_owned() },
                 [first, ..] => Error::unreadable(

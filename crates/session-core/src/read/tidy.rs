@@ -91,9 +91,14 @@ fn drop_segue_commands(entries: &mut Vec<Entry>) {
     });
 }
 
+/// Whether a shell command asks segue for a hand-off. What a command that only reads prints is conversation.
 fn runs_segue(command: &str) -> bool {
-    let program = command.split_whitespace().next().and_then(|path| path.rsplit(['/', '\\']).next());
-    matches!(program, Some("segue" | "segue.exe"))
+    const READING: [&str; 9] =
+        ["show", "transcript", "search", "list", "info", "export", "status", "doctor", "help"];
+    let mut words = command.split_whitespace();
+    let program = words.next().and_then(|path| path.rsplit(['/', '\\']).next());
+    let only_reads = words.find(|word| !word.starts_with('-')).is_some_and(|word| READING.contains(&word));
+    matches!(program, Some("segue" | "segue.exe")) && !only_reads
 }
 
 /// Text that no call or prompt separates from the next reply is the same step.
@@ -121,4 +126,9 @@ fn put_summary_first(entries: &mut [Entry]) {
 fn segue_is_known_by_any_path() {
     let commands = ["segue pi", "/bin/segue", r"C:\bin\segue.exe pi", "segued"];
     assert_eq!(commands.map(runs_segue), [true, true, true, false]);
+}
+
+#[test]
+fn reading_a_session_is_not_a_hand_off() {
+    assert_eq!(["segue show pi:1 --turns 3", "segue --json search cart"].map(runs_segue), [false; 2]);
 }
