@@ -52,7 +52,7 @@ pub fn read(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> 
     }
     history.hide_all();
     view.into_iter().for_each(|index| add(&mut history, index, &mut messages[index]));
-    history.report.written_by(&format!("{} {}", flavor.info().name, header.release.unwrap_or_default()));
+    history.report.written_by(&format!("{} {}", flavor.agent().name, header.release.unwrap_or_default()));
     history.finish(meta, &session.path)
 }
 
