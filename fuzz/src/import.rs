@@ -18,7 +18,7 @@ pub fn check(data: &[u8]) {
     input.chats(&segue).ok();
     let Ok(snapshot) = input.read(&segue, Some("1")) else { return };
     let (expected, mut export) = (testkit::model_view(&snapshot.transcript.entries), Vec::new());
-    interchange::format::write(snapshot.transcript, false, &mut export).unwrap();
+    interchange::format::write(segue.cleaner(true).mask(snapshot.transcript), &mut export).unwrap();
     let again = source(&export).read(&segue, None).unwrap();
     assert_eq!(testkit::model_view(&again.transcript.entries), expected);
 }

@@ -218,7 +218,7 @@ fn a_large_copy_starts_with_a_reply_that_is_not_read_back() {
         origin: &origin(&scratch, &source),
         receipt: &Default::default(),
         notice: "Continued here.",
-        entries: &source.entries,
+        entries: &session_core::secrets::Cleaner::default().mask_entries(source.entries.clone()),
         now: env.now(),
     };
     let plan = writer.encode(env, batch).unwrap();

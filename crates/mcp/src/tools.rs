@@ -81,7 +81,8 @@ pub fn transcript(
         max_bytes: answers::MOST_BYTES,
         before: asked.before.filter(|turn| *turn > 0),
     };
-    Ok(Document::new(&view.segue, &transcript).allow_secrets(options.allow_secrets).excerpt(page).into())
+    let transcript = view.segue.cleaner(options.allow_secrets).mask(transcript);
+    Ok(Document::new(&view.segue, &transcript).excerpt(page).into())
 }
 
 pub fn resume_command(view: &View<'_>, asked: &arguments::Named) -> Outcome<Resumable> {

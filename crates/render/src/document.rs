@@ -1,5 +1,6 @@
 use std::io;
 
+use segue::core::secrets::Masked;
 use segue::core::text::{counted, one_line};
 use segue::core::write::{Lines, write_in_chunks};
 use segue::core::{AgentId, Transcript, Turn};
@@ -8,25 +9,19 @@ use segue::{Error, Segue};
 use crate::TurnRange;
 use crate::clean::Cleaner;
 
-/// A transcript to be shown, and which of it. Only what is written out is ever masked, so a few turns of a
-/// long session cost little.
+/// A transcript to be shown, and which of it.
 #[derive(Debug, Clone, Copy)]
 pub struct Document<'a> {
     pub(crate) segue: &'a Segue,
-    pub(crate) transcript: &'a Transcript,
+    pub(crate) transcript: &'a Masked<Transcript>,
     pub(crate) cleaner: Cleaner,
     range: TurnRange,
 }
 
 impl<'a> Document<'a> {
-    /// All of an unmasked `transcript`, to be shown masked. `segue` names its agents.
-    pub fn new(segue: &'a Segue, transcript: &'a Transcript) -> Self {
-        Self { segue, transcript, cleaner: Cleaner::default(), range: TurnRange::ALL }
-    }
-
-    /// The same, with credentials left as they are if `allow`.
-    pub fn allow_secrets(self, allow: bool) -> Self {
-        Self { cleaner: Cleaner { allow_secrets: allow }, ..self }
+    /// All of `transcript`. `segue` names its agents.
+    pub fn new(segue: &'a Segue, transcript: &'a Masked<Transcript>) -> Self {
+        Self { segue, transcript, cleaner: Cleaner, range: TurnRange::ALL }
     }
 
     /// Only these turns. A range may end past the last turn, but not start there.
@@ -66,7 +61,7 @@ impl<'a> Document<'a> {
 
     /// What stands under the title.
     pub(crate) fn facts(&self) -> Vec<String> {
-        let Transcript { session, meta, .. } = self.transcript;
+        let Transcript { session, meta, .. } = &**self.transcript;
         let facts = [
             Some(session.to_string()),
             self.workspace(),

@@ -133,7 +133,7 @@ impl Document<'_> {
             provider: self.transcript.session.agent,
             title: self.transcript.title(),
             workspace: self.workspace(),
-            masked: !self.cleaner.allow_secrets,
+            masked: !self.transcript.allows_secrets(),
             total_turns: self.turn_count(),
             next_before: turns.first().map(|first| first.turn).filter(|first| *first > 1),
             turns,

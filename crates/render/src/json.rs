@@ -68,7 +68,7 @@ impl Document<'_> {
             title: self.transcript.title(),
             workspace: self.workspace(),
             total_turns: self.turn_count(),
-            masked: !self.cleaner.allow_secrets,
+            masked: !self.transcript.allows_secrets(),
             turns: Turns(self),
         };
         serde_json::to_writer_pretty(&mut *out, &session)?;

@@ -1,14 +1,14 @@
 //! A session for people and programs: terminal text, Markdown, one HTML page, JSON and a bounded excerpt.
 //!
 //! Every form starts from a [`Document`] and streams to a writer. Session text is untrusted: it loses its
-//! escape codes, stays text in each form, and has its secrets masked unless the caller allows them.
+//! escape codes and stays text in each form. A document takes only a transcript that a cleaner has masked.
 //!
 //! ```no_run
 //! use render::Document;
 //! use segue::{Env, Segue};
 //!
 //! let segue = Segue::new(Env::from_process()?);
-//! let transcript = segue.read(&segue.select("latest")?)?;
+//! let transcript = segue.cleaner(false).mask(segue.read(&segue.select("latest")?)?);
 //! Document::new(&segue, &transcript).write_html(&mut std::io::stdout())?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 use render::{Document, Layout, Line, Page, RangeError, Tone, TurnRange};
 use segue::Segue;
 use segue::core::read::{At, History};
+use segue::core::secrets::Cleaner;
 use segue::core::{
     AgentId, Call, Effect, Extras, Input, Meta, Note, NoteKind, Outcome, Part, PlanStep, Reply, StepStatus,
     Transcript,
@@ -96,7 +97,11 @@ fn written(
     write: impl FnOnce(Document<'_>, &mut Vec<u8>) -> std::io::Result<()>,
 ) -> String {
     let (scratch, mut out) = (Scratch::new(), Vec::new());
-    write(Document::new(&Segue::new(scratch.env.clone()), transcript), &mut out).unwrap();
+    write(
+        Document::new(&Segue::new(scratch.env.clone()), &Cleaner::default().mask(transcript.clone())),
+        &mut out,
+    )
+    .unwrap();
     String::from_utf8(out).unwrap()
 }
 
@@ -114,7 +119,8 @@ fn plain(styled: &str) -> String {
 }
 
 fn excerpt(transcript: &Transcript, page: Page) -> render::Excerpt {
-    Document::new(&Segue::new(Scratch::new().env.clone()), transcript).excerpt(page)
+    Document::new(&Segue::new(Scratch::new().env.clone()), &Cleaner::default().mask(transcript.clone()))
+        .excerpt(page)
 }
 
 fn every_form(transcript: &Transcript) -> [String; 5] {
@@ -145,10 +151,9 @@ fn secrets_are_masked_unless_allowed_even_when_coloured() {
     for form in every_form(&transcript) {
         assert!(form.contains("REDACTED") && !form.contains("hunter2"), "{form}");
     }
-    assert!(
-        written(&transcript, |document, out| document.allow_secrets(true).write_json(out))
-            .contains("hunter2")
-    );
+    let (segue, allowed) =
+        (Segue::new(Scratch::new().env.clone()), Cleaner::allowing_secrets().mask(transcript));
+    assert!(Document::new(&segue, &allowed).excerpt(Page::default()).to_string().contains("hunter2"));
 }
 
 #[test]

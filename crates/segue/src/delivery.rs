@@ -6,6 +6,7 @@ use camino::Utf8PathBuf;
 use session_core::agent::{Batch, Fork, Locator, Row};
 use session_core::marks::{CopyOptions, Origin, Receipt, VERSION};
 use session_core::read::files::resolved;
+use session_core::secrets::{Cleaner, Masked};
 use session_core::steps::{Handover, Target};
 use session_core::tools::Lowering;
 use session_core::write::{Plan, WriteLock};
@@ -43,6 +44,8 @@ pub(crate) struct Delivery<'a> {
     id: SessionId,
     /// `None` in a dry run.
     lock: Option<WriteLock>,
+    /// Has learned the secrets of the whole source, also of the entries that are not written.
+    cleaner: Cleaner,
     pub title: String,
     pub workspace: Utf8PathBuf,
     pub origin: Origin,
@@ -75,7 +78,9 @@ impl<'a> Delivery<'a> {
         lock: Option<WriteLock>,
     ) -> Result<Self> {
         origin.restricted_by = segue.permit(source, &workspace, target)?;
-        let title = source.title();
+        let mut cleaner = segue.cleaner(origin.options.allow_secrets);
+        cleaner.learn(&source.entries);
+        let title = cleaner.mask_text(&source.title()).into_inner();
         let is_via =
             |rest: &str| segue.installations().iter().any(|each| rest.strip_suffix(')') == Some(each.name()));
         Ok(Self {
@@ -85,6 +90,7 @@ impl<'a> Delivery<'a> {
             git_branch: source.meta.git_branch.clone(),
             id,
             lock,
+            cleaner,
             title: title
                 .rsplit_once(" (via ")
                 .filter(|(_, rest)| is_via(rest))
@@ -111,18 +117,20 @@ impl<'a> Delivery<'a> {
     }
 
     /// Prepares the entries of a new session.
-    pub fn prepare(&self, entries: &mut Vec<Entry>) -> Result<Report> {
-        self.with_target(&self.id, |target, handover| target.prepare(entries, handover))
+    pub fn prepare(&mut self, entries: Vec<Entry>) -> Result<(Masked<Vec<Entry>>, Report)> {
+        let mut entries = self.cleaner.mask_entries(entries);
+        let report = self.with_target(&self.id, |target, handover| target.prepare(&mut entries, handover))?;
+        Ok((entries, report))
     }
 
     /// Writes a new session.
     pub fn create(
         &mut self,
-        mut entries: Vec<Entry>,
+        entries: Vec<Entry>,
         received: &HashSet<EntryId>,
         action: Action,
     ) -> Result<HandOff> {
-        let report = self.prepare(&mut entries)?;
+        let (entries, report) = self.prepare(entries)?;
         let done = self.write(None, None, &entries, &receipt(received, None), report, action);
         // Freeing a large session takes longer than the caller need wait.
         if entries.len() > 1000 {
@@ -136,10 +144,11 @@ impl<'a> Delivery<'a> {
         &mut self,
         onto: Onto<'_>,
         cursor: &Cursor,
-        mut entries: Vec<Entry>,
+        entries: Vec<Entry>,
         received: &HashSet<EntryId>,
     ) -> Result<Result<HandOff, Reason>> {
         let locator = &onto.session.locator;
+        let mut entries = self.cleaner.mask_entries(entries);
         let Some(report) = self.prepare_more(&locator.id, onto, &mut entries)? else {
             return Ok(Err(Reason::NoRoom));
         };
@@ -164,10 +173,11 @@ impl<'a> Delivery<'a> {
     pub fn fork(
         &mut self,
         onto: Onto<'_>,
-        mut entries: Vec<Entry>,
+        entries: Vec<Entry>,
         received: &HashSet<EntryId>,
         action: Action,
     ) -> Result<Result<HandOff, Option<Reason>>> {
+        let mut entries = self.cleaner.mask_entries(entries);
         let (id, origin, env) = (self.id.clone(), self.origin.clone(), &self.target.env);
         let Some(report) = self.prepare_more(&id, onto, &mut entries)? else {
             return Ok(Err(Some(Reason::NoRoom)));
@@ -224,7 +234,7 @@ impl<'a> Delivery<'a> {
         &self,
         id: &SessionId,
         onto: Onto<'_>,
-        entries: &mut Vec<Entry>,
+        entries: &mut Masked<Vec<Entry>>,
     ) -> Result<Option<Report>> {
         let held = onto.held();
         let sealed =
@@ -239,7 +249,7 @@ impl<'a> Delivery<'a> {
         &mut self,
         fork: Option<Plan<'_>>,
         after: Option<(Onto<'_>, &Locator, &Cursor)>,
-        entries: &[Entry],
+        entries: &Masked<Vec<Entry>>,
         receipt: &Receipt,
         report: Report,
         action: Action,

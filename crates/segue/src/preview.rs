@@ -22,9 +22,10 @@ impl Segue {
         let workspace = self.workspace_for(&source, None).unwrap_or_else(|_| self.env().cwd().to_owned());
         let origin = self.origin_from(&source, options);
         let id = writer.new_id(&target.env, None);
-        let delivery = Delivery::new(self, target, &source, workspace, origin, id.clone(), None)?;
+        let mut delivery = Delivery::new(self, target, &source, workspace, origin, id.clone(), None)?;
         options.scope.inspect(|turns| steps::scope(&mut source, *turns));
-        let report = delivery.prepare(&mut source.entries)?;
+        let (entries, report) = delivery.prepare(source.entries)?;
+        source.entries = entries.into_inner();
         source.report.merge(report);
         let meta = Meta {
             workspace: Some(delivery.workspace),

@@ -13,6 +13,7 @@
 //! | [`config`] | Where an agent keeps its set-up |
 //! | [`read`] | What readers share: JSON Lines, record trees, building a transcript |
 //! | [`tools`] | Tool calls to effects and back |
+//! | [`secrets`] | Masking credentials |
 //! | [`steps`] | Preparing a transcript for a target |
 //! | [`marks`] | What a copy records about where it came from |
 //! | [`mod@write`] | Plans, and carrying them out atomically |

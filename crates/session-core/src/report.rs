@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+use crate::secrets::MaskedSecret;
 use crate::text::{counted, one_line};
 
 /// One kind of thing that was dropped, cut, repaired or masked.
@@ -105,6 +106,7 @@ struct Tally {
     examples: Vec<String>,
     /// For a kind that segue does not understand: the agent and version that wrote the session.
     writer: Option<String>,
+    secrets: Vec<MaskedSecret>,
 }
 
 /// The kinds that show a change in an agent's format.
@@ -122,7 +124,7 @@ impl Report {
 
     /// Counts one more, with a place or a name that tells which.
     pub fn note(&mut self, loss: Loss, example: impl Into<String>) {
-        self.absorb(loss, Tally { count: 1, examples: vec![example.into()], writer: None });
+        self.absorb(loss, Tally { count: 1, examples: vec![example.into()], ..Tally::default() });
     }
 
     /// Counts a record of a type that the reader does not know. `json` is the record.
@@ -154,6 +156,19 @@ impl Report {
         }
     }
 
+    /// Counts and lists secrets that were masked.
+    pub fn add_secrets(&mut self, secrets: &[MaskedSecret]) {
+        if !secrets.is_empty() {
+            let tally = Tally { count: secrets.len(), secrets: secrets.to_vec(), ..Tally::default() };
+            self.absorb(Loss::SecretMasked, tally);
+        }
+    }
+
+    /// The secrets that were masked, by kind and turn.
+    pub fn secrets(&self) -> &[MaskedSecret] {
+        self.0.get(&Loss::SecretMasked).map_or(&[], |tally| &tally.secrets)
+    }
+
     /// Adds another report to this one.
     pub fn merge(&mut self, other: Self) {
         other.0.into_iter().for_each(|(loss, tally)| self.absorb(loss, tally));
@@ -163,6 +178,7 @@ impl Report {
         let tally = self.0.entry(loss).or_default();
         tally.count += more.count;
         tally.writer = tally.writer.take().or(more.writer);
+        tally.secrets.extend(more.secrets);
         for example in more.examples {
             if tally.examples.len() < MOST_EXAMPLES && !tally.examples.contains(&example) {
                 tally.examples.push(example);
@@ -235,6 +251,8 @@ impl Serialize for Report {
             description: String,
             #[serde(skip_serializing_if = "<[_]>::is_empty")]
             examples: &'a [String],
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            secrets: &'a [MaskedSecret],
         }
         serializer.collect_seq(self.0.iter().map(|(&kind, tally)| Item {
             kind,
@@ -242,6 +260,7 @@ impl Serialize for Report {
             conversation: kind.affects_conversation(),
             description: self.describe(kind),
             examples: &tally.examples,
+            secrets: &tally.secrets,
         }))
     }
 }

@@ -2,6 +2,7 @@
 
 use session_core::agent::{Agent, Batch, Fork, IdQuery, Locator};
 use session_core::marks::{CopyOptions, Origin, Receipt, Tag, VERSION};
+use session_core::secrets::{Cleaner, Masked};
 use session_core::steps::{Handover, Target};
 use session_core::tools::Lowering;
 use session_core::write::{Plan, Step, WriteLock};
@@ -47,7 +48,7 @@ fn any_number_can_be_written(lab: &Lab<'_>) {
     let call = Call::opaque("c", "count", Input::parse(r#"{"to":1e999}"#));
     let reply = Body::Reply(Reply { calls: vec![call], ..Reply::default() });
     let (author, id) = (lab.origin.root.agent, lab.new_id());
-    let mut entries = vec![Entry::new(EntryId::new(author, b"1"), author, reply)];
+    let mut entries = masked(vec![Entry::new(EntryId::new(author, b"1"), author, reply)]);
     lab.prepare(&id, None, &mut entries);
     let mut written = Vec::new();
     for step in lab.encode(&id, None, &entries, &mut None).steps {
@@ -70,9 +71,9 @@ fn appends_and_forks_keep_every_entry(lab: &Lab<'_>, mut first: Transcript, more
     more.retain(|entry| entry.is_sent() && entry.note_kind().is_none());
     more.iter_mut().for_each(|entry| entry.id = entry.id.derive(1));
     if let (Some(cursor), false) = (&copy.meta.cursor, more.is_empty()) {
-        let mut added = more.clone();
+        let mut added = masked(more.clone());
         lab.commit(lab.append(&session, cursor, &copy.entries, &mut added, &mut None));
-        first.entries.extend(added);
+        first.entries.extend(added.into_inner());
         assert_eq!(profile::faults(&first.entries), [""; 0]);
         copy = lab.assert_holds(&session, &first.entries);
     }
@@ -96,10 +97,15 @@ fn appends_and_forks_keep_every_entry(lab: &Lab<'_>, mut first: Transcript, more
     let Some((plan, cursor)) = editor.fork(env, fork).unwrap() else { return };
     let (forked, mut receipt) = (plan.session.clone(), None);
     more.iter_mut().for_each(|entry| entry.id = entry.id.derive(2));
+    let mut more = masked(more);
     lab.commit(plan.followed_by(lab.append(&forked, &cursor, &copy.entries[..cut], &mut more, &mut receipt)));
     let fork = lab.assert_holds(&forked, &[&copy.entries[..cut], &more].concat());
     assert_eq!(fork.title(), "Fork");
     lab.assert_holds(&session, &first.entries);
+}
+
+fn masked(entries: Vec<Entry>) -> Masked<Vec<Entry>> {
+    Cleaner::default().mask_entries(entries)
 }
 
 struct Lab<'a> {
@@ -133,7 +139,7 @@ impl<'a> Lab<'a> {
         self.agent.writer.unwrap().new_id(&self.scratch.env, Some(&Tag::of(&self.origin.root)))
     }
 
-    fn prepare(&self, id: &SessionId, held: Option<&[Entry]>, entries: &mut Vec<Entry>) {
+    fn prepare(&self, id: &SessionId, held: Option<&[Entry]>, entries: &mut Masked<Vec<Entry>>) {
         let (env, agent) = (&self.scratch.env, self.agent.id);
         let target = Target {
             lowering: Lowering { target: agent, tools: self.agent.tools(env), workspace: env.cwd() },
@@ -153,7 +159,7 @@ impl<'a> Lab<'a> {
         &'b self,
         id: &'b SessionId,
         after: Option<(&'b Locator, &'b Cursor)>,
-        entries: &'b [Entry],
+        entries: &'b Masked<Vec<Entry>>,
         receipt: &'b mut Option<Receipt>,
     ) -> Plan<'b> {
         let env = &self.scratch.env;
@@ -174,8 +180,11 @@ impl<'a> Lab<'a> {
 
     fn write(&self, entries: &mut Vec<Entry>) -> Locator {
         let id = self.new_id();
-        self.prepare(&id, None, entries);
-        self.commit(self.encode(&id, None, entries, &mut None))
+        let mut prepared = masked(std::mem::take(entries));
+        self.prepare(&id, None, &mut prepared);
+        let session = self.commit(self.encode(&id, None, &prepared, &mut None));
+        *entries = prepared.into_inner();
+        session
     }
 
     fn append<'b>(
@@ -183,7 +192,7 @@ impl<'a> Lab<'a> {
         session: &'b Locator,
         cursor: &'b Cursor,
         held: &[Entry],
-        more: &'b mut Vec<Entry>,
+        more: &'b mut Masked<Vec<Entry>>,
         receipt: &'b mut Option<Receipt>,
     ) -> Plan<'b> {
         self.prepare(&session.id, Some(held), more);

@@ -44,10 +44,10 @@ fn write_turn(scratch: &Scratch, key: &str, onto: Option<&Locator>) -> Locator {
         origin: &origin(),
         receipt: &[id].into_iter().collect(),
         notice: "Notice",
-        entries: &[
+        entries: &session_core::secrets::Cleaner::default().mask_entries(vec![
             Entry { time: Some(Timestamp::MAX), ..prompt },
             Entry { time: Some(Timestamp::UNIX_EPOCH), ..reply },
-        ],
+        ]),
         now: env.now(),
     };
     commit(scratch, writer.encode(env, batch).unwrap())

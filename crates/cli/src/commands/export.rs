@@ -3,7 +3,6 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use render::Document;
-use segue::core::Loss;
 
 use super::{Context, Outcome};
 use crate::output;
@@ -35,19 +34,14 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
         !json || args.format == Format::Jsonl,
         "--json and this --format contradict each other; drop one"
     );
-    let transcript = segue.read(&segue.select(&args.session)?)?;
-    let (mut report, mut out) =
+    let transcript = segue.cleaner(args.allow_secrets).mask(segue.read(&segue.select(&args.session)?)?);
+    let (report, mut out) =
         (transcript.report.clone(), BufWriter::with_capacity(64 << 10, std::io::stdout()));
-    let document = Document::new(segue, &transcript).allow_secrets(args.allow_secrets);
+    let document = Document::new(segue, &transcript);
     match args.format {
         Format::Md => document.write_markdown(&mut out)?,
         Format::Html => document.write_html(&mut out)?,
-        Format::Jsonl => {
-            report.add(
-                Loss::SecretMasked,
-                interchange::format::write(transcript, !args.allow_secrets, &mut out)?,
-            );
-        }
+        Format::Jsonl => interchange::format::write(transcript, &mut out)?,
     }
     out.flush()?;
     output::losses(&report);

@@ -40,7 +40,8 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
         Some(agent) => segue.preview(&session, segue.agent(agent.as_str())?, options)?,
         None => segue.read(&session)?,
     };
-    let whole = Document::new(segue, &transcript).allow_secrets(allow_secrets);
+    let transcript = segue.cleaner(allow_secrets).mask(transcript);
+    let whole = Document::new(segue, &transcript);
     let document = turns.map_or(Ok(whole), |turns| whole.only(turns))?;
     if *json {
         let mut out = BufWriter::new(std::io::stdout().lock());

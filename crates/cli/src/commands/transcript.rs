@@ -30,8 +30,8 @@ pub struct Args {
 
 pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
     let Args { session, max_turns, max_bytes, before, allow_secrets } = args;
-    let transcript = segue.read(&segue.select(&session)?)?;
-    let document = Document::new(segue, &transcript).allow_secrets(allow_secrets);
+    let transcript = segue.cleaner(allow_secrets).mask(segue.read(&segue.select(&session)?)?);
+    let document = Document::new(segue, &transcript);
     let excerpt = document.excerpt(Page { max_turns, max_bytes, before });
     if *json {
         output::json(&excerpt)?;

@@ -2,12 +2,14 @@
 //!
 //! ```
 //! use session_core::read::{At, History};
+//! use session_core::secrets::Cleaner;
 //! use session_core::{Meta, Part};
 //!
 //! let mut history = History::new("demo:1".parse()?);
 //! history.prompt(At::key("a"), vec![Part::text("Hello")]);
 //! let mut lines = Vec::new();
-//! interchange::format::write(history.finish(Meta::default(), "demo".as_ref())?, false, &mut lines)?;
+//! let transcript = history.finish(Meta::default(), "demo".as_ref())?;
+//! interchange::format::write(Cleaner::default().mask(transcript), &mut lines)?;
 //! assert!(lines.starts_with(br#"{"type":"segue","version":1,"session":"demo:1""#));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

@@ -4,6 +4,7 @@ use std::io;
 
 use rayon::prelude::*;
 use serde_json::value::{RawValue, to_raw_value};
+use session_core::secrets::Masked;
 use session_core::write::{Sink, write_each};
 use session_core::{Body, Call, Entry, Input, Loss, Part, Trace, Transcript};
 
@@ -11,13 +12,9 @@ use super::VERSION;
 use super::check::Check;
 use super::records::{self, Attachment, Header, Kept, Type};
 
-/// Writes a conversation, with its secrets masked if `mask`. Gives how many were.
-pub fn write(mut transcript: Transcript, mask: bool, out: Sink<'_>) -> io::Result<usize> {
-    if mask {
-        session_core::steps::mask(&mut transcript);
-    }
-    let masked = transcript.report.count(Loss::SecretMasked);
-    write_with(transcript, None, out).map(|()| masked)
+/// Writes a conversation that a cleaner has masked.
+pub fn write(transcript: Masked<Transcript>, out: Sink<'_>) -> io::Result<()> {
+    write_with(transcript.into_inner(), None, out)
 }
 
 pub(crate) fn write_with(transcript: Transcript, kept: Option<Kept>, out: Sink<'_>) -> io::Result<()> {

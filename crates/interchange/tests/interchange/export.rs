@@ -16,7 +16,7 @@ fn every_entry_comes_back_as_it_went() {
     let world = World::new();
     generate::check(24, generate::transcript(), |mut transcript| {
         let mut lines = Vec::new();
-        interchange::format::write(transcript.clone(), false, &mut lines).unwrap();
+        interchange::format::write(world.segue.cleaner(true).mask(transcript.clone()), &mut lines).unwrap();
         transcript.entries.iter_mut().zip(0..).for_each(|(entry, position)| entry.position = position);
         // Arguments are kept as JSON, in which a line separator comes back escaped.
         let [read, written] = [world.read(lines).transcript, transcript]

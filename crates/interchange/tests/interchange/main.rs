@@ -49,7 +49,11 @@ impl World {
 
     fn export(&self, session: &Session) -> String {
         let mut lines = Vec::new();
-        interchange::format::write(self.segue.read(session).unwrap(), true, &mut lines).unwrap();
+        interchange::format::write(
+            self.segue.cleaner(false).mask(self.segue.read(session).unwrap()),
+            &mut lines,
+        )
+        .unwrap();
         String::from_utf8(lines).unwrap()
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use render::{Document, Layout, Line, Tone};
 use segue::Segue;
+use segue::core::secrets::Masked;
 use segue::core::text::counted;
 use segue::core::{Transcript, Turn};
 
@@ -17,12 +18,13 @@ const OUTPUT_LINES: usize = 3;
 
 /// Keeps the last session that it read, as typing and resizing ask for the same one again.
 #[derive(Debug, Default)]
-pub(super) struct Previewer(Option<(Arc<Item>, Transcript)>);
+pub(super) struct Previewer(Option<(Arc<Item>, Masked<Transcript>)>);
 
 impl Previewer {
     pub fn preview(&mut self, segue: &Segue, item: Arc<Item>, view: View) -> Preview {
         let held = self.0.take().filter(|(old, _)| old.row == item.row).map(|(_, transcript)| transcript);
-        let (lines, anchor, turns) = match held.map_or_else(|| segue.read(&item.session), Ok) {
+        let read = || segue.read(&item.session).map(|transcript| segue.cleaner(false).mask(transcript));
+        let (lines, anchor, turns) = match held.map_or_else(read, Ok) {
             Ok(transcript) => {
                 let (lines, anchor) = lay_out(segue, &transcript, &view);
                 let turns = transcript.turns().count();
@@ -37,7 +39,7 @@ impl Previewer {
     }
 }
 
-fn lay_out(segue: &Segue, transcript: &Transcript, view: &View) -> (Vec<Line>, Option<usize>) {
+fn lay_out(segue: &Segue, transcript: &Masked<Transcript>, view: &View) -> (Vec<Line>, Option<usize>) {
     let document = Document::new(segue, transcript);
     let zone =
         segue.env().var("TZ").and_then(|name| TimeZone::get(name).ok()).unwrap_or_else(TimeZone::system);

@@ -49,7 +49,7 @@ pub(crate) struct Item {
 /// ```
 #[derive(Debug, Clone)]
 pub struct Catalog {
-    segue: Segue,
+    pub(crate) segue: Segue,
     pub(crate) items: Arc<FxHashMap<Key, Box<Item>>>,
     /// Sessions that this run cannot see, as its variables or settings differ. They stay in the caches.
     elsewhere: Arc<FxHashMap<Key, Utf8PathBuf>>,

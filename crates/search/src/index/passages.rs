@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use camino::Utf8Path;
 use segue::core::agent::Row;
+use segue::core::secrets::Cleaner;
 use segue::core::text::printable;
-use segue::core::{Body, Call, Effect, Entry, Input, Turn, secrets};
+use segue::core::{Body, Call, Effect, Entry, Input, Turn};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -78,7 +79,7 @@ pub fn of_turn(turn: &Turn<'_>) -> Vec<Passage> {
 }
 
 /// The session's title, workspace and id.
-pub fn of_row(row: &Row) -> Vec<Passage> {
+pub fn of_row(row: &Row, cleaner: &mut Cleaner) -> Vec<Passage> {
     // A title that is only the first prompt is found as that.
     let title =
         Some(row.title.as_str()).filter(|title| !row.first_message.starts_with(title.trim_end_matches('…')));
@@ -87,7 +88,7 @@ pub fn of_row(row: &Row) -> Vec<Passage> {
     for (role, text) in
         [(Role::Title, title), (Role::Workspace, workspace), (Role::Id, Some(row.session.id.as_str()))]
     {
-        add(&mut passages, role, text.unwrap_or_default());
+        add(&mut passages, role, &cleaner.mask_text(text.unwrap_or_default()));
     }
     passages
 }
@@ -98,7 +99,7 @@ pub fn changed_files(turn: &Turn<'_>, workspace: Option<&Utf8Path>) -> Vec<Strin
         entries(turn).flat_map(Entry::calls).filter(|call| !call.failed()).flat_map(|call| &call.effects);
     let mut endings = Vec::new();
     for path in effects.flat_map(Effect::changed_paths) {
-        let path = normalised(&workspace.unwrap_or("".as_ref()).join(&*secrets::masked(path)));
+        let path = normalised(&workspace.unwrap_or("".as_ref()).join(path));
         if path.len() > LONGEST_PATH {
             continue;
         }
@@ -108,10 +109,8 @@ pub fn changed_files(turn: &Turn<'_>, workspace: Option<&Utf8Path>) -> Vec<Strin
     endings
 }
 
-/// Masking comes before any cut: half a secret would go unrecognised.
 fn add(passages: &mut Vec<Passage>, role: Role, text: &str) {
     let text = printable(text);
-    let text = secrets::masked(&text);
     let mut rest = text.trim();
     while !rest.is_empty() {
         let (head, tail) = cut(rest);
@@ -149,9 +148,7 @@ fn arguments(input: &Input) -> Cow<'_, str> {
         }
     }
     let Input::Json(json) = input else { return input.as_str().into() };
-    // A value can be a secret by its name alone.
-    let (mut json, mut text) = (json.clone(), String::new());
-    secrets::mask_json(&mut json);
+    let mut text = String::new();
     collect(&serde_json::from_str(json.get()).unwrap_or_else(|_| json.get().into()), &mut text);
     text.into()
 }

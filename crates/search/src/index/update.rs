@@ -44,7 +44,8 @@ impl<'a, F: FnMut(Progress) -> ControlFlow<()> + Send> Update<'a, F> {
             if work.stale.is_empty() && work.gone.is_empty() {
                 return Ok(true);
             }
-            let writer = match Writer::new(layer.searcher.index(), work.stale.len()) {
+            let cleaner = self.catalog.segue.cleaner(false);
+            let writer = match Writer::new(layer.searcher.index(), work.stale.len(), cleaner) {
                 Err(TantivyError::LockFailure(LockError::LockBusy, _)) => None,
                 writer => Some(writer?),
             };

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 use std::thread;
 
 use segue::core::Error::{Empty, TooLarge, Unreadable};
+use segue::core::secrets::Cleaner;
 use tantivy::index::SegmentMeta;
 use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
 use tantivy::{IndexWriter, TantivyDocument, TantivyError, Term};
@@ -22,17 +23,19 @@ const MOST_SMALL_SEGMENTS: usize = 8;
 pub struct Writer {
     inner: IndexWriter,
     threads: usize,
+    /// Has learned nothing: each session gets a clone.
+    cleaner: Cleaner,
 }
 
 impl Writer {
     /// Fails at once if another process is writing.
-    pub fn new(index: &tantivy::Index, sessions: usize) -> tantivy::Result<Self> {
+    pub fn new(index: &tantivy::Index, sessions: usize, cleaner: Cleaner) -> tantivy::Result<Self> {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let threads = cores.min(MOST_THREADS).min(sessions.div_ceil(4)).max(1);
         let options = IndexWriterOptions::builder().num_worker_threads(threads).num_merge_threads(1);
         let inner = index.writer_with_options(options.memory_budget_per_thread(BYTES_PER_THREAD).build())?;
         inner.set_merge_policy(Box::new(NoMergePolicy));
-        Ok(Self { inner, threads })
+        Ok(Self { inner, threads, cleaner })
     }
 
     /// Removes sessions. Deleting only hides their text, so the segments that held it are rewritten.
@@ -93,7 +96,10 @@ impl Writer {
         let (before, workspace) = (held.digests(key)?, item.listed.row.workspace.as_deref());
         let forget = |turn| self.inner.delete_term(Term::from_field_u64(TURN, layer::turn_term(key, turn)));
         let (mut state, mut turns) = (document(key, 0), 0);
-        for turn in transcript.iter().flat_map(|transcript| transcript.turns()) {
+        let mut cleaner = self.cleaner.clone();
+        let entries =
+            cleaner.mask_entries(transcript.map(|transcript| transcript.entries).unwrap_or_default());
+        for turn in segue::core::turns_of(&entries) {
             let (digest, old) = (passages::digest(&turn, workspace), before.get(turns));
             if old != Some(&digest) {
                 old.map(|_| forget(turn.number));
@@ -110,7 +116,7 @@ impl Writer {
         for turn in held.states.get(&key).map(|_| 0).into_iter().chain(turns + 1..=before.len()) {
             forget(turn);
         }
-        self.add_turn(key, 0, passages::of_row(&item.listed.row), Vec::new())?;
+        self.add_turn(key, 0, passages::of_row(&item.listed.row, &mut cleaner), Vec::new())?;
         state.add_bool(IS_STATE, true);
         state.add_u64(REVISION, layer::revision(item.stamp));
         state.add_u64(PLACE, turns as u64);

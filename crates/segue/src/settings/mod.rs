@@ -7,6 +7,7 @@ mod sharing;
 
 use camino::Utf8PathBuf;
 use session_core::agent::Agent;
+use session_core::secrets::Cleaner;
 use session_core::{AgentId, Env};
 
 use self::file::{File, Name};
@@ -120,6 +121,11 @@ impl Segue {
         let error =
             |cause: &String| Error::Settings { path: Self::settings_path(self.env()), cause: cause.clone() };
         self.settings.fault.as_ref().map(error).map_or(Ok(()), Err)
+    }
+
+    /// A cleaner for one conversation, which masks as the settings say, or not at all if `allow_secrets`.
+    pub fn cleaner(&self, allow_secrets: bool) -> Cleaner {
+        if allow_secrets { Cleaner::allowing_secrets() } else { Cleaner::default() }
     }
 
     /// The restricted roots and folders that do not exist. One that is misspelt protects nothing.

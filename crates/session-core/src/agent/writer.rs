@@ -4,6 +4,7 @@ use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128_with_seed};
 
 use super::Locator;
 use crate::marks::{Origin, Receipt, Tag};
+use crate::secrets::Masked;
 use crate::write::Plan;
 use crate::{Cursor, Entry, Env, Result, SessionId};
 
@@ -102,7 +103,7 @@ pub struct Batch<'a> {
     /// A line for the person, after the entries, never sent: where this agent takes over.
     pub notice: &'a str,
     /// Each is stored with its [`EntryMark`](crate::marks::EntryMark).
-    pub entries: &'a [Entry],
+    pub entries: &'a Masked<Vec<Entry>>,
     /// The time of writing.
     pub now: Timestamp,
 }

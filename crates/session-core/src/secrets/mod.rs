@@ -7,23 +7,32 @@
 
 mod anchors;
 mod assignments;
+mod cleaner;
 mod commands;
 mod headers;
 mod json;
+mod known;
+mod masked;
 mod names;
 mod private_keys;
 mod shape;
 #[cfg(test)]
 mod tests;
+mod texts;
 mod urls;
 mod vendors;
+mod view;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use serde_json::value::RawValue;
 
+pub use self::cleaner::Cleaner;
+pub use self::masked::{Masked, MaskedSecret};
 use crate::secrets::anchors::Rule;
+use crate::secrets::texts::Text;
+use crate::secrets::view::View;
 
 /// What a masked value looks like, for telling a model.
 ///
@@ -82,6 +91,29 @@ pub fn mask_json(json: &mut Box<RawValue>) -> usize {
     // Only whole characters inside strings were replaced, so this parses. If not, losing it beats leaking.
     *json = RawValue::from_string(clean).unwrap_or_default();
     count
+}
+
+/// A secret's value. That of a private key has a piece for each line.
+struct Finding {
+    kind: &'static str,
+    pieces: Vec<String>,
+}
+
+fn find_in(text: Text<'_>, _call: Option<&crate::Call>) -> Vec<Finding> {
+    let view = View::visible(text.as_str());
+    let secrets = match text {
+        Text::Plain(_) => find(view.text.as_bytes()),
+        Text::Json(_) => json::find(view.text.as_bytes()),
+    };
+    let mut findings: Vec<Finding> = Vec::new();
+    for secret in secrets.into_iter().filter(|secret| secret.span.len() >= known::SHORTEST) {
+        let piece = view.text[secret.span].to_owned();
+        match findings.last_mut() {
+            Some(last) if secret.continues => last.pieces.push(piece),
+            _ => findings.push(Finding { kind: secret.kind, pieces: vec![piece] }),
+        }
+    }
+    findings
 }
 
 /// A stretch of text to replace. Both ends lie on character boundaries.

@@ -18,6 +18,7 @@ pub use self::mask::mask;
 pub use self::scope::scope;
 use crate::agent::Profile;
 use crate::marks::CopyOptions;
+use crate::secrets::Masked;
 use crate::tools::Lowering;
 use crate::{Body, Entry, Loss, Report};
 
@@ -33,18 +34,24 @@ pub struct Target<'a> {
 }
 
 impl Target<'_> {
-    /// Prepares the entries of a new session: masked, lowered, portable, fitted and framed.
-    pub fn prepare(&self, entries: &mut Vec<Entry>, handover: &Handover<'_>) -> Report {
+    /// Prepares the entries of a new session: lowered, portable, fitted and framed. The report lists their masks.
+    pub fn prepare(&self, entries: &mut Masked<Vec<Entry>>, handover: &Handover<'_>) -> Report {
         let mut report = self.translate(entries);
+        let entries = &mut entries.content;
         fit::fit(entries, self, handover, &mut report);
         report.merge(self.finish(&[], entries, handover));
         report
     }
 
     /// Prepares entries to follow `held`, a session's own. They are not fitted: see [`Target::has_room`].
-    pub fn prepare_more(&self, held: &[Entry], entries: &mut Vec<Entry>, handover: &Handover<'_>) -> Report {
+    pub fn prepare_more(
+        &self,
+        held: &[Entry],
+        entries: &mut Masked<Vec<Entry>>,
+        handover: &Handover<'_>,
+    ) -> Report {
         let mut report = self.translate(entries);
-        report.merge(self.finish(held, entries, handover));
+        report.merge(self.finish(held, &mut entries.content, handover));
         report
     }
 
@@ -70,11 +77,8 @@ impl Target<'_> {
     }
 
     /// The steps that look at one entry at a time, in one pass while it is in the cache.
-    fn translate(&self, entries: &mut [Entry]) -> Report {
-        for_each_entry(entries, |entry, report| {
-            if !self.options.allow_secrets {
-                mask::mask_entry(entry, report);
-            }
+    fn translate(&self, entries: &mut Masked<Vec<Entry>>) -> Report {
+        let mut report = for_each_entry(&mut entries.content, |entry, report| {
             if let Body::Reply(reply) = &mut entry.body {
                 // A prefix would hide an illegal name until it comes off again.
                 let renamed = reply.calls.iter_mut().map(|call| portable::make_name_legal(&mut call.name));
@@ -82,7 +86,9 @@ impl Target<'_> {
                 self.lowering.lower_all(&mut reply.calls, entry.trace.agent, report);
             }
             portable::make_portable(entry, &self.profile, report);
-        })
+        });
+        report.add_secrets(entries.secrets());
+        report
     }
 
     fn finish(&self, held: &[Entry], entries: &mut Vec<Entry>, handover: &Handover<'_>) -> Report {
