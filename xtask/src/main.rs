@@ -23,6 +23,8 @@ fn main() -> anyhow::Result<()> {
         Bench(bench::Args),
         /// Install segue from the path, from git and from its packages, and convert a session with each
         Install,
+        /// Print a repository's commit subjects as questions for `bench --questions`
+        Subjects(bench::answers::subjects::Args),
         #[command(hide = true)]
         Stopwatch(bench::stopwatch::Args),
     }
@@ -31,6 +33,7 @@ fn main() -> anyhow::Result<()> {
         Task::Conformance(args) => conformance::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::Install => install::run(),
+        Task::Subjects(args) => bench::answers::subjects::run(&args),
         Task::Stopwatch(args) => bench::stopwatch::run(&args),
     }
 }

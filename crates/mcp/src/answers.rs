@@ -40,6 +40,9 @@ pub struct Summary {
     /// Where the query matches, best first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     matches: Vec<Excerpt>,
+    /// The words of the query that the session lacks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    missing: Vec<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -64,6 +67,7 @@ impl Summary {
             last_message: row.last_message,
             path: one_line(row.path.as_str(), LONGEST_PATH),
             matches: matches.into_iter().map(excerpt).collect(),
+            missing: Vec::new(),
         }
     }
 }
@@ -92,10 +96,14 @@ impl Sessions {
             bytes <= MOST_BYTES
         };
         let hits = found.hits.into_iter().skip(offset);
-        let sessions: Vec<_> = hits.map(|hit| Summary::new(hit.row, hit.matches)).take_while(fits).collect();
+        let sessions: Vec<_> = hits
+            .map(|hit| Summary { missing: hit.missing, ..Summary::new(hit.row, hit.matches) })
+            .take_while(fits)
+            .collect();
         let next_offset = Some(offset.saturating_add(sessions.len())).filter(|next| *next < total);
         let notes = [
-            found.suggestion.map(|near| format!("Nothing matches, but this spelling does: {near}")),
+            found.respelled.map(|near| format!("Searched for a near spelling: {}", one_line(&near, 200))),
+            found.is_filler.then(|| "The query has only common words; add some about the subject.".into()),
             (found.hidden_runs > 0)
                 .then(|| format!("include_hidden adds {} sub-agent, headless or empty.", found.hidden_runs)),
         ];

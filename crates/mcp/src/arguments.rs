@@ -65,7 +65,7 @@ fn given(text: &Option<String>) -> Option<&str> {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Search {
-    /// Words that must all be in the session. "Quotes" make a phrase, and word* is a prefix.
+    /// A question in plain words, or keywords. What is in "quotes" must be in the session; word* is a prefix.
     pub query: String,
     /// Only in these; everywhere unless given.
     #[serde(rename = "in")]

@@ -22,8 +22,7 @@ pub fn list(view: &View<'_>, filters: &arguments::Filters) -> Outcome<Sessions> 
         return find(view, &query, filters);
     }
     let listing = view.catalog.list(&query.filter);
-    let hits =
-        listing.sessions.into_iter().map(|Listed { session, row }| Hit { session, row, matches: Vec::new() });
+    let hits = listing.sessions.into_iter().map(Hit::from);
     let (over_limit, hidden_runs) = (listing.over_limit, listing.hidden_runs);
     Ok(page(
         view,

@@ -18,6 +18,8 @@ pub(crate) enum Action {
     /// By pages.
     Page(isize),
     ScrollPreview(isize),
+    /// To the next match in the preview, or with -1 the previous.
+    StepMatch(isize),
     Accept,
     Back,
     Quit,
@@ -40,6 +42,7 @@ pub(crate) fn action(key: KeyEvent) -> Option<Action> {
     const CTRL: KeyModifiers = KeyModifiers::CONTROL;
     const ALT: KeyModifiers = KeyModifiers::ALT;
     let is_modified = !key.modifiers.is_empty();
+    let is_shifted = key.modifiers.contains(KeyModifiers::SHIFT);
     Some(match (key.code, key.modifiers - KeyModifiers::SHIFT) {
         (K::Char(letter), CTRL) => return with_control(letter.to_ascii_lowercase()),
         (K::Backspace, CTRL | ALT) => A::DeleteWord,
@@ -48,6 +51,9 @@ pub(crate) fn action(key: KeyEvent) -> Option<Action> {
         (K::Char(c), _) => A::Type(c),
         (K::Up, _) if is_modified => A::ScrollPreview(-1),
         (K::Down, _) if is_modified => A::ScrollPreview(1),
+        (K::Left, _) if is_shifted => A::StepMatch(-1),
+        (K::Right, _) if is_shifted => A::StepMatch(1),
+        (K::F(3), _) => A::StepMatch(if is_shifted { -1 } else { 1 }),
         (K::Up, _) => A::Move(-1),
         (K::Down, _) => A::Move(1),
         (K::PageUp, _) => A::Page(-1),
@@ -103,6 +109,7 @@ pub(crate) const HELP: [&[(&str, &str)]; 2] = [
         ("^G", "group by folder, or not"),
         ("^V", "preview: large, off, on"),
         ("shift ↑ ↓", "scroll the preview"),
+        ("shift ← →", "previous, next match"),
         ("^U ^W", "clear the search, a word"),
     ],
     &[

@@ -51,7 +51,8 @@ pub(crate) enum Task {
         text: String,
         filter: Filter,
     },
-    Preview(Arc<Item>, View),
+    /// The filter is that of the search, so that matches rank as they do in the list.
+    Preview(Arc<Item>, View, Filter),
     Targets(Arc<Item>),
     /// A dry run, numbered so that a late one is not taken for the current.
     Plan(u64, Box<Choice>),
@@ -87,6 +88,8 @@ pub(crate) struct Item {
     pub row: Row,
     /// Its workspace, as people write it.
     pub place: String,
+    /// The folder that it is listed under: its repository's main worktree, else its own `place`.
+    pub group: String,
     /// Its title and its `AGENT:ID` in lower case, as every key searches them.
     pub lower_title: String,
     pub lower_id: String,
@@ -120,26 +123,57 @@ pub(crate) struct Sessions {
 pub(crate) struct Found {
     pub text: String,
     /// Best first.
-    pub hits: Vec<(Arc<Item>, Option<Match>)>,
+    pub hits: Vec<Hit>,
     /// How many more there are than were fetched.
     pub more: usize,
-    pub suggestion: Option<String>,
+    /// The query as it was taken, if a word was replaced with a near spelling.
+    pub respelled: Option<String>,
+}
+
+/// A session whose text matches.
+#[derive(Debug)]
+pub(crate) struct Hit {
+    pub item: Arc<Item>,
+    /// Its best match in a turn.
+    pub best: Option<Match>,
+    /// The words of the query that it lacks.
+    pub missing: Vec<String>,
 }
 
 /// Which part of a conversation to preview, and how wide.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct View {
     pub width: u16,
-    /// With none, its end.
-    pub turn: Option<usize>,
-    /// To find in that turn, and to highlight.
+    pub focus: Focus,
+}
+
+/// Where a preview opens.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) enum Focus {
+    #[default]
+    End,
+    Turn(usize),
+    /// At the match of the query that is this many steps after the best one. Steps wrap around.
+    Match {
+        query: String,
+        steps: isize,
+    },
+}
+
+/// The match that a preview opened at.
+#[derive(Debug)]
+pub(crate) struct ShownMatch {
+    /// Which it is in the order of the conversation, from 1, and of how many.
+    pub number: usize,
+    pub of: usize,
+    /// The words to highlight, in lower case.
     pub words: Vec<String>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Preview {
     pub item: Arc<Item>,
-    pub view: View,
+    pub shown_match: Option<ShownMatch>,
     pub lines: Vec<render::Line>,
     /// The line to bring into view; with none, the last.
     pub anchor: Option<usize>,

@@ -10,5 +10,5 @@ pub enum Error {
     TooManyWords(usize),
     /// The index failed. The next update builds it afresh.
     #[error("the search index cannot be used: {0}; search again to rebuild it")]
-    Index(#[from] tantivy::TantivyError),
+    Index(#[from] std::io::Error),
 }

@@ -26,13 +26,14 @@ mod error;
 mod folder;
 mod index;
 mod query;
+mod segment;
 mod when;
 mod words;
 
 pub use catalog::Catalog;
 pub use error::{Error, Result};
 pub use index::{Index, Progress};
-pub use query::{ChangedFile, Found, Hit, Match, Query, Role, Within};
+pub use query::{ChangedFile, Found, Hit, Match, Matches, Query, Role, Within};
 pub use when::When;
 
 /// The [current](Catalog::current) catalog and the index, opened side by side.

@@ -6,112 +6,84 @@
 
 use std::ops::Range;
 
-use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 /// A SHA-256 in hex fits. A longer word is known by its start, and has no parts.
 const LONGEST_WORD: usize = 64;
 
-/// The tokenizer.
-#[derive(Debug, Clone, Copy)]
-pub struct Words;
-
-impl Tokenizer for Words {
-    type TokenStream<'a> = Terms<'a>;
-
-    fn token_stream<'a>(&'a mut self, text: &'a str) -> Terms<'a> {
-        Terms::of(text)
-    }
-}
-
-/// The terms of a text, in order.
+/// A word, or a part of one, as the index knows it.
 #[derive(Debug)]
-pub struct Terms<'a> {
-    text: &'a str,
-    /// Where the current word ends.
-    end: usize,
-    /// What is left of it to give as parts.
-    parts: Range<usize>,
-    token: Token,
+pub struct Term<'a> {
+    /// In lower case and without accents.
+    pub text: &'a str,
+    /// Its bytes in the text that it came from.
+    pub span: Range<usize>,
+    /// Whether it is a part of the `camelCase` word that came before it.
+    pub is_part: bool,
 }
 
-impl<'a> Terms<'a> {
-    pub fn of(text: &'a str) -> Self {
-        Self { text, end: 0, parts: 0..0, token: Token::default() }
-    }
-
-    /// The next word, and whether it is all ASCII with no capital, as most are.
-    #[inline]
-    fn next_word(&self) -> Option<(Range<usize>, bool)> {
-        let (text, bytes) = (self.text, self.text.as_bytes());
-        let mut start = self.end;
-        loop {
-            start += bytes[start..].iter().position(|byte| MAY_START_WORD[usize::from(*byte)])?;
-            let rest = &bytes[start..];
-            let plain = rest.iter().position(|byte| !IS_PLAIN[usize::from(*byte)]).unwrap_or(rest.len());
-            if rest.get(plain).is_none_or(|byte| !MAY_START_WORD[usize::from(*byte)]) {
-                return Some((start..start + plain, true));
-            }
-            let first = text[start..].chars().next()?;
-            let after = start + first.len_utf8();
-            let is_alone = stands_alone(first);
-            if is_alone || first.is_alphanumeric() {
-                let goes_on = |c: char| match c.is_ascii() {
-                    true => !is_alone && c.is_ascii_alphanumeric(),
-                    false => is_combining_mark(c) || !is_alone && c.is_alphanumeric() && !stands_alone(c),
-                };
-                let end = text[after..].find(|c| !goes_on(c)).map_or(text.len(), |length| after + length);
-                return Some((start..end, false));
-            }
-            start = after;
+/// Calls `visit` with each term of `text`, in order.
+#[inline]
+pub fn each_term(text: &str, mut visit: impl FnMut(Term<'_>)) {
+    let (mut end, mut buffer) = (0, String::new());
+    while let Some((word, is_plain)) = next_word(text, end) {
+        end = word.end;
+        if is_plain && word.len() <= LONGEST_WORD {
+            visit(Term { text: &text[word.clone()], span: word, is_part: false });
+            continue;
         }
-    }
-
-    #[inline]
-    fn give(&mut self, span: Range<usize>, is_plain: bool) {
-        let (word, term) = (&self.text[span.clone()], &mut self.token.text);
-        let word = &word[..word.floor_char_boundary(LONGEST_WORD)];
-        term.clear();
-        if is_plain {
-            term.push_str(word);
-        } else if word.is_ascii() {
-            term.push_str(word);
-            term.make_ascii_lowercase();
-        } else {
-            let is_accent = |c: &char| matches!(c, '\u{300}'..='\u{36f}' | '\u{fe00}'..='\u{fe0f}');
-            term.extend(word.nfkd().flat_map(char::to_lowercase).filter(|c| !is_accent(c)));
+        let whole = &text[word.clone()];
+        visit(Term { text: folded(whole, &mut buffer), span: word.clone(), is_part: false });
+        if whole.len() <= LONGEST_WORD && first_part(whole) < whole.len() {
+            let mut start = word.start;
+            while start < end {
+                let span = start..start + first_part(&text[start..end]);
+                start = span.end;
+                visit(Term { text: folded(&text[span.clone()], &mut buffer), span, is_part: true });
+            }
         }
-        (self.token.offset_from, self.token.offset_to) = (span.start, span.end);
     }
 }
 
-impl TokenStream for Terms<'_> {
-    #[inline]
-    fn advance(&mut self) -> bool {
-        if !self.parts.is_empty() {
-            let start = self.parts.start;
-            self.parts.start += first_part(&self.text[self.parts.clone()]);
-            self.give(start..self.parts.start, false);
-            return true;
+/// The first word from byte `start` on, and whether it is all ASCII with no capital, as most are.
+#[inline]
+fn next_word(text: &str, mut start: usize) -> Option<(Range<usize>, bool)> {
+    let bytes = text.as_bytes();
+    loop {
+        start += bytes[start..].iter().position(|byte| MAY_START_WORD[usize::from(*byte)])?;
+        let rest = &bytes[start..];
+        let plain = rest.iter().position(|byte| !IS_PLAIN[usize::from(*byte)]).unwrap_or(rest.len());
+        if rest.get(plain).is_none_or(|byte| !MAY_START_WORD[usize::from(*byte)]) {
+            return Some((start..start + plain, true));
         }
-        let Some((word, is_plain)) = self.next_word() else { return false };
-        if !is_plain && word.len() <= LONGEST_WORD && first_part(&self.text[word.clone()]) < word.len() {
-            self.parts = word.clone();
+        let first = text[start..].chars().next()?;
+        let after = start + first.len_utf8();
+        let is_alone = stands_alone(first);
+        if is_alone || first.is_alphanumeric() {
+            let goes_on = |c: char| match c.is_ascii() {
+                true => !is_alone && c.is_ascii_alphanumeric(),
+                false => is_combining_mark(c) || !is_alone && c.is_alphanumeric() && !stands_alone(c),
+            };
+            let end = text[after..].find(|c| !goes_on(c)).map_or(text.len(), |length| after + length);
+            return Some((start..end, false));
         }
-        self.end = word.end;
-        self.token.position = self.token.position.wrapping_add(1);
-        self.give(word, is_plain);
-        true
+        start = after;
     }
+}
 
-    fn token(&self) -> &Token {
-        &self.token
+/// The start of `word` in lower case and without accents, written in `buffer`.
+fn folded<'a>(word: &str, buffer: &'a mut String) -> &'a str {
+    let word = &word[..word.floor_char_boundary(LONGEST_WORD)];
+    buffer.clear();
+    if word.is_ascii() {
+        buffer.push_str(word);
+        buffer.make_ascii_lowercase();
+    } else {
+        let is_accent = |c: &char| matches!(c, '\u{300}'..='\u{36f}' | '\u{fe00}'..='\u{fe0f}');
+        buffer.extend(word.nfkd().flat_map(char::to_lowercase).filter(|c| !is_accent(c)));
     }
-
-    fn token_mut(&mut self) -> &mut Token {
-        &mut self.token
-    }
+    buffer
 }
 
 /// The length of `get` in `getUser`, and of `HTTP` in `HTTPServer`.
@@ -129,8 +101,8 @@ fn first_part(word: &str) -> usize {
     word.len()
 }
 
-/// Thai and Lao, kana, Chinese characters, Hangul syllables and emoji.
-fn stands_alone(c: char) -> bool {
+/// Whether `c` is a word by itself: Thai and Lao, kana, Chinese characters, Hangul syllables and emoji.
+pub fn stands_alone(c: char) -> bool {
     matches!(c, '\u{e00}'..='\u{eff}' | '\u{3005}'..='\u{3007}' | '\u{3041}'..='\u{30fa}' | '\u{30fc}'..='\u{30ff}'
         | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}'
         | '\u{1f300}'..='\u{1faff}' | '\u{20000}'..='\u{3ffff}')
@@ -157,8 +129,11 @@ mod tests {
     use super::*;
 
     fn terms(text: &str) -> String {
-        let mut all = Vec::new();
-        Terms::of(text).process(&mut |token| all.push(format!("{}:{}", token.position, token.text)));
+        let (mut all, mut words) = (Vec::new(), 0);
+        each_term(text, |term| {
+            words += usize::from(!term.is_part);
+            all.push(format!("{}:{}", words - 1, term.text));
+        });
         all.join(" ")
     }
 
@@ -183,7 +158,7 @@ mod tests {
     proptest::proptest! {
         #[test]
         fn any_text_gives_terms_that_lie_within_it(text in "\\PC{0,40}") {
-            Terms::of(&text).process(&mut |token| assert!(!text[token.offset_from..token.offset_to].is_empty()));
+            each_term(&text, |term| assert!(!text[term.span].is_empty()));
         }
     }
 }

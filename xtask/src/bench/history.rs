@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::corpus::{self, COMMON_WORDS, RARE_WORD, Session, TITLE_WORD};
+use super::corpus::{self, COMMON_WORDS, QUESTION, RARE_WORD, Session, TITLE_WORD};
 use super::home::Start::{Cold, Warm};
 use super::home::{Home, Start};
 use super::stopwatch::Finish;
@@ -65,6 +65,11 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         add("picker, first frame with sessions, cached", "segue", Warm, rows, &[segue]);
     }
     if bench.wants(Group::Search) {
+        // Each starts cold, which removes the others' indexes, so each is asked before the next is built.
+        for (program, argv) in bench.other_indexes(RARE_WORD) {
+            add("first search, which builds the index", program, Cold, rare_hit, &argv);
+            add("search, a rare word", program, Warm, rare_hit, &argv);
+        }
         add("first search, which builds the index", "segue", Cold, rare_hit, &[segue, "search", RARE_WORD]);
         add("search, a rare word", "segue", Warm, rare_hit, &[segue, "search", RARE_WORD]);
         peer.inspect(|peer| add("", "txcript", Warm, rare_hit, &[peer, "search", RARE_WORD]));
@@ -73,6 +78,7 @@ pub fn measure(bench: &Bench) -> Result<Table> {
             add("", "ripgrep", Warm, rare_hit, &argv);
         }
         add("search, two common words", "segue", Warm, titles, &[segue, "search", COMMON_WORDS]);
+        add("search, a question of ten words", "segue", Warm, titles, &[segue, "search", QUESTION]);
     }
     if bench.wants(Group::Mcp) {
         warm_up(&["search", RARE_WORD])?;

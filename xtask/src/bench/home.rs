@@ -72,13 +72,25 @@ impl Home {
     }
 
     pub fn time(&self, effort: Effort, start: Start, finish: &Finish, argv: &[&str]) -> Result<Figure> {
-        let mut stopwatch = self.command(&Utf8PathBuf::try_from(std::env::current_exe()?)?);
-        stopwatch.args(["stopwatch", &serde_json::to_string(finish)?, "--"]).args(argv);
-        let (began, mut times, mut peak_bytes) = (Instant::now(), Vec::new(), 0);
-        loop {
+        self.time_each(effort, |_| {
             if let Start::Cold = start {
                 self.clean()?;
             }
+            Ok((finish.clone(), argv.iter().map(ToString::to_string).collect()))
+        })
+    }
+
+    /// Times runs that differ. `prepare` is given each run's number, and returns its finish and its arguments.
+    pub fn time_each(
+        &self,
+        effort: Effort,
+        mut prepare: impl FnMut(usize) -> Result<(Finish, Vec<String>)>,
+    ) -> Result<Figure> {
+        let (began, mut times, mut peak_bytes) = (Instant::now(), Vec::new(), 0);
+        loop {
+            let (finish, argv) = prepare(times.len())?;
+            let mut stopwatch = self.command(&Utf8PathBuf::try_from(std::env::current_exe()?)?);
+            stopwatch.args(["stopwatch", &serde_json::to_string(&finish)?, "--"]).args(&argv);
             // Otherwise a program that syncs would wait for what was written or deleted before it started.
             nix::unistd::sync();
             let printed =

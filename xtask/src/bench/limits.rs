@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::corpus::{self, FORMATS, Format, RARE_WORD, Session, TITLE_WORD};
+use super::corpus::{self, FORMATS, Format, QUESTION, RARE_WORD, Session, TITLE_WORD};
 use super::home::{Figure, Home, Start};
 use super::table::Table;
 use super::{Bench, Group, printing};
@@ -15,15 +15,25 @@ const GIGABYTE: usize = 1_000_000_000;
 
 pub fn measure(bench: &Bench) -> Result<Table> {
     let mut table = Table::new("At the limits", vec!["A tenth".into(), "The whole".into()]);
-    if !bench.wants(Group::Limits) {
-        return Ok(table);
+    if bench.wants(Group::Limits) {
+        large_sessions(bench, &mut table);
     }
-    let sizes = |whole: usize| [whole / 10, whole].map(|size| size / bench.shrink);
+    if bench.wants(Group::Limits) || bench.wants(Group::Search) {
+        many_sessions(bench, &mut table)?;
+    }
+    Ok(table)
+}
+
+fn sizes(bench: &Bench, whole: usize) -> [usize; 2] {
+    [whole / 10, whole].map(|size| size / bench.shrink)
+}
+
+fn large_sessions(bench: &Bench, table: &mut Table) {
     let [claude, codex, pi] = FORMATS;
     for (gigabytes, from, to) in [(1, claude, codex), (1, codex, claude), (1, pi, claude), (4, claude, codex)]
     {
         let operation = format!("convert {gigabytes} GB, {} → {}", from.agent, to.agent);
-        table.add(&operation, "segue", &sizes(gigabytes * GIGABYTE), |size| {
+        table.add(&operation, "segue", &sizes(bench, gigabytes * GIGABYTE), |size| {
             let figure = convert(bench, from, to, *size, |_| Ok(()))?;
             ensure!(
                 figure.peak_bytes <= (gigabytes * GIGABYTE) as u64,
@@ -33,31 +43,42 @@ pub fn measure(bench: &Bench) -> Result<Table> {
             Ok(figure)
         });
     }
-    table.add("convert a line of 64 MB", "segue", &sizes(64_000_000), |size| {
+    table.add("convert a line of 64 MB", "segue", &sizes(bench, 64_000_000), |size| {
         convert(bench, claude, codex, 0, |session| {
             let message = json!({"role": "user", "content": "a log ".repeat(size / 6)});
             let record = json!({"type": "user", "uuid": "long", "parentUuid": null, "message": message});
             writeln!(fs::OpenOptions::new().append(true).open(&session.path)?, "{record}")
         })
     });
+}
 
+fn many_sessions(bench: &Bench, table: &mut Table) -> Result<()> {
     let history = |count: &usize| {
         let home = bench.scratch.join(format!("many-{count}"));
         corpus::history(&bench.filler, &home, *count, 0).map(|_| Home::of(home))
     };
-    let homes = sizes(20_000).iter().map(history).collect::<Result<Vec<_>>>()?;
+    let homes = sizes(bench, 20_000).iter().map(history).collect::<Result<Vec<_>>>()?;
     let segue = bench.segue.as_str();
     for (operation, start, argv) in [
         ("list 20,000 sessions, no cache", Start::Cold, &[segue, "list"][..]),
         ("list them, cached", Start::Warm, &[segue, "list"]),
         ("index and search them", Start::Cold, &[segue, "search", RARE_WORD]),
         ("search them again", Start::Warm, &[segue, "search", RARE_WORD]),
+        ("ask them a question of ten words", Start::Warm, &[segue, "search", QUESTION]),
     ] {
         table.add(operation, "segue", &homes, |home| {
             home.time(bench.effort, start, &printing(TITLE_WORD), argv)
         });
     }
-    Ok(table)
+    for (program, argv) in bench.other_indexes(RARE_WORD) {
+        for (operation, start) in [("index and search them", Start::Cold), ("search them again", Start::Warm)]
+        {
+            table.add(operation, program, &homes, |home| {
+                home.time(bench.effort, start, &printing(TITLE_WORD), &argv)
+            });
+        }
+    }
+    Ok(())
 }
 
 /// Each input is removed once it is timed, as together they would fill a small disk.

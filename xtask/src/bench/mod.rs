@@ -1,6 +1,8 @@
 //! Times whole processes on a generated corpus, beside the peers, at two sizes.
 
+pub mod answers;
 mod corpus;
+mod growth;
 mod history;
 mod home;
 mod limits;
@@ -36,6 +38,12 @@ pub struct Args {
     /// Leave txcript out
     #[arg(long, conflicts_with = "peer")]
     no_peer: bool,
+    /// Time this earlier segue's searches too
+    #[arg(long, value_name = "PATH")]
+    earlier: Option<Utf8PathBuf>,
+    /// Ask real histories these questions: JSON Lines of `home`, `question` and the ids of the right `sessions`
+    #[arg(long, value_name = "FILE")]
+    questions: Vec<Utf8PathBuf>,
     /// Put the tables in docs/performance.md
     #[arg(long, conflicts_with_all = ["quick", "only"])]
     write: bool,
@@ -48,6 +56,10 @@ enum Group {
     Export,
     List,
     Search,
+    /// A search after one more turn
+    Growth,
+    /// The questions of --questions
+    Answers,
     Picker,
     Mcp,
     Limits,
@@ -59,6 +71,8 @@ struct Bench {
     segue: Utf8PathBuf,
     peer: Option<Utf8PathBuf>,
     ripgrep: Option<Utf8PathBuf>,
+    fast_resume: Option<Utf8PathBuf>,
+    earlier: Option<Utf8PathBuf>,
     only: Vec<Group>,
     /// Divides every size.
     shrink: usize,
@@ -70,6 +84,16 @@ struct Bench {
 impl Bench {
     fn wants(&self, group: Group) -> bool {
         self.only.is_empty() || self.only.contains(&group)
+    }
+
+    /// The other programs that keep an index, each with its name and its arguments to search for `query`.
+    fn other_indexes<'a>(&'a self, query: &'a str) -> Vec<(&'static str, Vec<&'a str>)> {
+        let earlier = self.earlier.iter().map(|path| ("earlier segue", vec![path.as_str(), "search", query]));
+        let fast_resume = self
+            .fast_resume
+            .iter()
+            .map(|path| ("fast-resume", vec![path.as_str(), "--json", "--limit=20", query]));
+        earlier.chain(fast_resume).collect()
     }
 }
 
@@ -84,6 +108,8 @@ pub fn run(args: &Args) -> Result<()> {
         segue: project::binary(args.segue.as_deref(), &["--release", "--package", "segue-cli"])?,
         peer: (!args.no_peer).then(|| project::binary(args.peer.as_deref(), &build_peer)).transpose()?,
         ripgrep: project::find_program("rg"),
+        fast_resume: project::find_program("fast-resume"),
+        earlier: args.earlier.as_ref().map(|path| path.canonicalize_utf8()).transpose()?,
         only: args.only.clone(),
         shrink: if args.quick { 100 } else { 1 },
         effort: Effort { most: if args.quick { 1 } else { 9 }, time: Duration::from_secs(3) },
@@ -93,10 +119,21 @@ pub fn run(args: &Args) -> Result<()> {
     if bench.ripgrep.is_none() {
         eprintln!("warning: `rg` is not on PATH, so ripgrep is left out");
     }
-    let tables = [session::measure(&bench)?, history::measure(&bench)?, limits::measure(&bench)?];
+    if bench.fast_resume.is_none() {
+        eprintln!("warning: `fast-resume` is not on PATH, so it is left out");
+    }
+    let (answers, real) =
+        answers::measure(&bench, if bench.wants(Group::Answers) { &args.questions } else { &[] })?;
+    let tables = [
+        session::measure(&bench)?,
+        history::measure(&bench)?,
+        growth::measure(&bench),
+        limits::measure(&bench)?,
+        real,
+    ];
     let failures: usize = tables.iter().map(|table| table.failures).sum();
     let section = format!(
-        "{}\n\nEach cell is the median time and the peak memory. † marks a single run, as for all over {} s.\n\n{}",
+        "{}\n\nEach cell is the median time and the peak memory. † marks a single run, as for all over {} s.\n\n{}{answers}",
         setting(&bench)?,
         SLOW.as_secs(),
         tables.map(table::Table::markdown).concat()
@@ -118,8 +155,12 @@ fn setting(bench: &Bench) -> Result<String> {
         let printed = project::stdout(Command::new(program).arg("--version"))?;
         Ok(printed.lines().next().unwrap_or_default().to_owned())
     };
-    let versions =
-        [&bench.segue].into_iter().chain(&bench.ripgrep).map(version).collect::<Result<Vec<_>>>()?;
+    let versions = [&bench.segue]
+        .into_iter()
+        .chain(&bench.ripgrep)
+        .chain(&bench.fast_resume)
+        .map(version)
+        .collect::<Result<Vec<_>>>()?;
     let (today, cores, os) =
         (jiff::Timestamp::now().strftime("%F"), std::thread::available_parallelism()?, std::env::consts::OS);
     Ok(format!("Measured on {today}, on {cores} cores of {model} ({os}), with {}.", versions.join(" and ")))

@@ -32,7 +32,7 @@ impl Table {
             Err(error) => {
                 eprintln!("error: {error:#}");
                 self.failures += 1;
-                vec!["**failed**".into(); inputs.len() + 1]
+                vec!["**failed**".into(); inputs.len() + usize::from(inputs.len() > 1)]
             }
         };
         let row = [vec![operation.into(), program.into()], cells].concat();
@@ -44,7 +44,8 @@ impl Table {
         if self.rows.is_empty() {
             return String::new();
         }
-        let head = [vec!["Operation".into(), "Program".into()], self.sizes, vec!["10x / 1x".into()]].concat();
+        let ratio = Vec::from_iter((self.sizes.len() > 1).then(|| "10x / 1x".into()));
+        let head = [vec!["Operation".into(), "Program".into()], self.sizes, ratio].concat();
         format!("### {}\n\n{}\n", self.title, markdown::table(head, self.rows))
     }
 }

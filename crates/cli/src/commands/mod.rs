@@ -18,6 +18,7 @@ mod resume;
 mod search;
 mod setup;
 mod show;
+mod show_matches;
 mod transcript;
 #[cfg(feature = "update")]
 mod update;

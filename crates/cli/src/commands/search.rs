@@ -19,7 +19,7 @@ use crate::table;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// Words that must all be in the session; "quotes" make a phrase, and word* is a prefix
+    /// A question, or some words; what is in "quotes" must be in the session, and word* is a prefix
     #[arg(required_unless_present = "file", allow_hyphen_values = true)]
     query: Option<String>,
     /// More words
@@ -38,6 +38,8 @@ pub struct Args {
 
 /// An update that is over sooner needs no progress bar.
 const QUIET: Duration = Duration::from_millis(400);
+/// The columns for `turn 12 reply` before an excerpt.
+const LABEL: usize = 18;
 const HIGHLIGHT: anstyle::Style = YELLOW.bold();
 
 pub fn run(Context { segue, json, .. }: &Context, args: Args) -> Outcome {
@@ -50,6 +52,12 @@ pub fn run(Context { segue, json, .. }: &Context, args: Args) -> Outcome {
     // Freeing them would only delay the exit.
     let (catalog, index) = &*ManuallyDrop::new(search::open(segue));
     let found = find(index, catalog, &query)?;
+    if let Some(respelled) = &found.respelled {
+        output::hint(format_args!(
+            "Searched for {}, a near spelling.",
+            shell_word(&one_line(respelled, 200))
+        ));
+    }
     if *json {
         output::json(&found.hits)?;
     } else if !found.hits.is_empty() {
@@ -57,7 +65,15 @@ pub fn run(Context { segue, json, .. }: &Context, args: Args) -> Outcome {
     }
     let errors = catalog.errors().iter().chain(&found.errors);
     list::footer(errors, found.hidden_runs, found.hidden_copies, found.over_limit);
-    if !found.hits.is_empty() {
+    if let Some(best) = found.hits.first() {
+        if !*json && best.matches.iter().any(|found| found.turn > 0) {
+            let (session, text) = (best.row.session.to_string(), one_line(&query.text, 1000));
+            output::hint(format_args!(
+                "To read on: segue show {} --find {}",
+                shell_word(&session),
+                shell_word(&text)
+            ));
+        }
         return Ok(ExitCode::SUCCESS);
     } else if query.text.is_empty()
         || catalog
@@ -67,12 +83,12 @@ pub fn run(Context { segue, json, .. }: &Context, args: Args) -> Outcome {
     {
         return Err(list::no_sessions(segue, catalog, &query.filter));
     }
-    let next_step = match found.suggestion {
-        Some(near) => format!("did you mean `segue search {}`?", shell_word(&near)),
-        None if !query.text.contains(char::is_alphanumeric) => {
-            "punctuation is not searched; give a word".into()
+    let next_step = match (found.is_filler, query.text.contains(char::is_alphanumeric)) {
+        (true, true) => {
+            "words as common as these are searched only in \"quotes\"; add a word about the subject"
         }
-        None => "try fewer words or filters".into(),
+        (true, false) => "punctuation is not searched; give a word",
+        (false, _) => "try other words or fewer filters",
     };
     bail!("no sessions match {}; {next_step}", shell_word(&one_line(&query.text, 100)))
 }
@@ -112,12 +128,18 @@ fn hits(env: &Env, hits: &[Hit]) -> String {
     for (line, hit) in lines.zip(hits) {
         text += line;
         text.extend(hit.matches.iter().map(|found| excerpt(found, width)));
+        if !hit.missing.is_empty() {
+            let words = one_line(
+                &hit.missing.join(", "),
+                width.map_or(1000, |width| width.saturating_sub(LABEL + 2)),
+            );
+            writeln!(text, "  {DIM}{:<LABEL$}{words}{DIM:#}", "missing").ok();
+        }
     }
     text
 }
 
 fn excerpt(found: &Match, width: Option<usize>) -> String {
-    const LABEL: usize = 18;
     let label = match found.turn {
         0 => found.role.to_string(),
         turn => format!("turn {turn} {}", found.role),

@@ -6,7 +6,7 @@ use render::{Document, Layout, TurnRange};
 use segue::CopyOptions;
 use segue::core::AgentId;
 
-use super::{Context, Outcome};
+use super::{Context, Outcome, show_matches};
 use crate::{args, output, pager};
 
 #[derive(Debug, clap::Args)]
@@ -15,6 +15,9 @@ pub struct Args {
     /// Only these turns, in full: N, A..B, A.. or ..B, both ends included; .. gives all
     #[arg(long, value_name = "A..B")]
     turns: Option<TurnRange>,
+    /// Open at the passage that answers this query, as `search` takes it; n and N go to the next and previous match
+    #[arg(long, value_name = "QUERY", conflicts_with_all = ["turns", "agent"], allow_hyphen_values = true)]
+    find: Option<String>,
     /// Show how it would read after a hand-off to this agent; nothing is written
     #[arg(long = "as", value_name = "AGENT", value_parser = args::agent(), ignore_case = true)]
     agent: Option<AgentId>,
@@ -33,8 +36,12 @@ const OUTPUT_LINES: usize = 8;
 const WIDEST: usize = 140;
 
 pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
-    let Args { session, turns, agent, scope, budget, allow_secrets } = args;
+    let Args { session, turns, find, agent, scope, budget, allow_secrets } = args;
     let session = segue.select(&session)?;
+    let matches = find.map(|query| show_matches::find(segue, &session, &query)).transpose()?;
+    let best_turn =
+        matches.as_ref().filter(|_| *json).map(|matches| matches.all[matches.best].turn.to_string().parse());
+    let turns = turns.or(best_turn.transpose().map_err(anyhow::Error::msg)?);
     let options = CopyOptions { scope, budget, allow_secrets };
     let transcript = match agent {
         Some(agent) => segue.preview(&session, segue.agent(agent.as_str())?, options)?,
@@ -52,7 +59,9 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
             fold: turns.is_none().then_some(OUTPUT_LINES),
             zone: TimeZone::system(),
         };
-        if pager::page(segue.env(), |mut out| document.write_terminal(&layout, &mut out))? {
+        if let Some(matches) = &matches {
+            show_matches::show(segue, &document, transcript.turns(), &layout, matches)?;
+        } else if pager::page(segue.env(), |mut out| document.write_terminal(&layout, &mut out))? {
             output::hint("Long output is folded; --turns N gives a turn in full.");
         }
     }

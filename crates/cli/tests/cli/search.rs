@@ -30,6 +30,34 @@ fn json_is_the_rows_of_list_with_matches() {
 }
 
 #[test]
+fn a_question_with_a_slip_finds_its_session_and_says_what_that_lacks() {
+    let home = shop();
+    let question = ["search", "why", "were", "the", "invoice", "totals", "roudned"];
+    insta::assert_snapshot!(home.run(&question));
+    assert_eq!(home.json(&question)[0]["missing"], json!(["invoice"]));
+    assert_eq!(home.json(&["search", "totals"])[0].get("missing"), None);
+}
+
+#[test]
+fn show_marks_the_matches_of_a_query() {
+    let home = shop();
+    Chat::new(home.path(), "cccc", "2020-03-01", home.0.env.cwd())
+        .ask("Is the login test flaky?")
+        .say("Yes.")
+        .ask("Something else")
+        .say("Done.")
+        .ask("Go on")
+        .run("pytest", "ok")
+        .say("First the clock.\nLeeway fixes the flaky login test.");
+    let find = |query| home.run(&["show", "cccc", "--find", query]).to_string();
+    insta::assert_snapshot!([find("what fixed the flaky login test"), find("zebra")].join("\n"));
+    assert_eq!(
+        home.json(&["show", "cccc", "--find", "leeway"]),
+        home.json(&["show", "cccc", "--turns", "3"])
+    );
+}
+
+#[test]
 fn what_the_shell_leaves_of_a_query_is_understood() {
     let home = shop();
     let code = |query: &[&str]| home.run(&[&["search"], query, &["--json"]].concat()).code;
@@ -41,8 +69,8 @@ fn what_the_shell_leaves_of_a_query_is_understood() {
 fn finding_nothing_says_what_to_try() {
     let home = shop();
     let runs = [
-        &["search", "roudned", "--json"][..],
-        &["search", "zebra"],
+        &["search", "zebra", "--json"][..],
+        &["search", "how", "did", "we"],
         &["search", "(("],
         &["list", "--agent", "pi", "--since", "1d"],
     ];
@@ -53,7 +81,7 @@ fn finding_nothing_says_what_to_try() {
 fn file_lists_the_sessions_that_changed_it_and_only_that_needs_the_index() {
     let home = shop();
     assert_eq!(home.json(&["list"]).as_array().unwrap().len(), 2);
-    assert!(!home.0.files().iter().any(|file| file.ends_with("meta.json")));
+    assert!(!home.0.files().iter().any(|file| file.ends_with("manifest")));
     for command in ["list", "search"] {
         let rows = home.json(&[command, "--file", "cart.py"]);
         assert_eq!((rows.as_array().unwrap().len(), &rows[0]["id"]), (1, &json!("aaaa")));

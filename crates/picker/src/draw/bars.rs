@@ -7,7 +7,7 @@ use ratatui::style::Modifier;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 use render::{Tone, keep_end, keep_start, short_path};
-use segue::core::text::counted;
+use segue::core::text::{counted, one_line};
 use unicode_width::UnicodeWidthStr;
 
 use super::style::{self, ACCENT, ALARM, BOLD, DANGER, FAINT, PLAIN, WARNING};
@@ -24,7 +24,13 @@ pub fn search(picker: &Picker, area: Rect, frame: &mut Frame<'_>) {
     let work = match picker.indexing {
         _ if picker.loading != Loading::Done => "scanning… ".into(),
         Some(progress) => format!("indexing {}% ", progress.done * 100 / progress.total.max(1)),
-        None => String::new(),
+        None => {
+            let respelled = picker.found.respelled.as_ref().filter(|_| !picker.is_searching());
+            let room = usize::from(area.width / 3);
+            respelled
+                .map(|near| format!("as “{}” ", keep_end(&one_line(near, 1000), room)))
+                .unwrap_or_default()
+        }
     };
     let status = Line::from_iter([Span::styled(work, WARNING), Span::styled(count, FAINT)]);
     let room = area.width.saturating_sub(status.width() as u16 + 1);

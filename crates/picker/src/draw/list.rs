@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::Widget;
 use render::{Tone, keep_end, keep_start};
 use search::Role;
-use segue::core::text::{age, counted};
+use segue::core::text::{age, counted, one_line};
 use unicode_width::UnicodeWidthStr;
 
 use super::style::{self, ALARM, BOLD, FAINT, PLAIN, SELECTED, WARNING};
@@ -32,7 +32,8 @@ pub fn draw(picker: &mut Picker, area: Rect, now: Timestamp, buffer: &mut Buffer
     scroll(&mut picker.list, area.height.into());
     let List { slots, top, cursor, height, .. } = &picker.list;
     let items = || slots[*top..].iter().take(*height).filter_map(Slot::entry).map(|entry| &entry.item);
-    let has_places = picker.has_query() || picker.shown.is_flat;
+    let has_places =
+        picker.has_query() || picker.shown.is_flat || items().any(|item| item.place != item.group);
     let widest_place = if has_places && area.width >= 60 { usize::from(area.width / 5) } else { 0 };
     let columns = Columns {
         agent: picker.sessions.agents.iter().map(|agent| agent.as_str().len()).max().unwrap_or(0),
@@ -148,17 +149,26 @@ fn marks(item: &Item, now: Timestamp) -> Vec<Span<'static>> {
     marks.into_iter().flatten().collect()
 }
 
+/// The second line of a hit: where its text matches, and the words that it lacks.
 fn excerpt(entry: &Entry, columns: &Columns, area: Rect, buffer: &mut Buffer) {
-    let Some(found) = &entry.found else { return };
-    let who = match found.role {
-        Role::Prompt => "you",
-        Role::Reply => "reply",
-        _ => "tool",
+    if entry.found.is_none() && entry.missing.is_empty() {
+        return;
+    }
+    let lacks = if entry.missing.is_empty() {
+        String::new()
+    } else {
+        format!(" no {}", one_line(&entry.missing.join(", "), 200))
     };
-    let label = format!("{:1$}{who}: ", "", columns.agent + 4);
-    let text = keep_start(&found.excerpt, usize::from(area.width).saturating_sub(label.len()));
-    let spans = style::marked(&text, &found.highlights, FAINT);
-    Line::from_iter([Span::styled(label, FAINT)].into_iter().chain(spans)).render(area, buffer);
+    let lacks = Line::styled(keep_start(&lacks, usize::from(area.width / 3)), WARNING);
+    let mut line = Line::default();
+    if let Some(found) = &entry.found {
+        let who = if found.role == Role::Prompt { "you".into() } else { found.role.to_string() };
+        let label = format!("{:1$}{who}: ", "", columns.agent + 4);
+        let room = usize::from(area.width).saturating_sub(label.len() + lacks.width());
+        line.push_span(Span::styled(label, FAINT));
+        line.extend(style::marked(&keep_start(&found.excerpt, room), &found.highlights, FAINT));
+    }
+    style::both_ends(line, lacks, area, buffer);
 }
 
 /// Why the list is empty, and what to do about it.
@@ -172,11 +182,6 @@ fn nothing(picker: &Picker, width: u16) -> Vec<Line<'static>> {
         );
     }
     let advice = [
-        picker
-            .found
-            .suggestion
-            .as_ref()
-            .map(|near| format!("Did you mean “{near}”? Enter searches for that.")),
         picker.indexing.map(|_| "Older sessions are still being indexed.".into()),
         shown.only_here.then(|| "Tab looks in every folder.".into()),
         (!shown.without.is_empty()).then(|| "Some agents are switched off; ^T chooses them.".into()),

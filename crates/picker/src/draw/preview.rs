@@ -21,7 +21,7 @@ pub fn draw(picker: &mut Picker, area: Rect, is_short: bool, now: Timestamp, buf
     };
     let mut lines = Vec::new();
     if is_short {
-        let id = format!(" {} ", item.row.session);
+        let id = format!(" {} ", id_and_match(picker, &item));
         buffer.set_stringn(area.x, area.y - 1, id, area.width.into(), FAINT);
     } else {
         lines = heading(picker, &item, area.width, now);
@@ -45,8 +45,17 @@ fn heading(picker: &Picker, item: &Item, width: u16, now: Timestamp) -> Vec<Line
         false => format!("continued from {}", picker.segue.name_of(origin.from.agent)),
     });
     let facts: Vec<_> = [item.place.clone(), age(row.updated, now)].into_iter().chain(origin).collect();
-    let lines = [(row.title.clone(), BOLD), (facts.join(" · "), FAINT), (row.session.to_string(), FAINT)];
+    let lines = [(row.title.clone(), BOLD), (facts.join(" · "), FAINT), (id_and_match(picker, item), FAINT)];
     lines.map(|(text, style)| Line::styled(keep_start(&text, width.into()), style)).into()
+}
+
+/// The session's id, after which of its matches is shown if it has several.
+fn id_and_match(picker: &Picker, item: &Item) -> String {
+    let preview = picker.pane.preview.as_ref().filter(|preview| preview.item.is(item));
+    match preview.and_then(|preview| preview.shown_match.as_ref()).filter(|shown| shown.of > 1) {
+        Some(shown) => format!("match {} of {} (shift ← →) · {}", shown.number, shown.of, item.row.session),
+        None => item.row.session.to_string(),
+    }
 }
 
 fn warning(picker: &Picker, item: &Item) -> Option<String> {
@@ -56,9 +65,10 @@ fn warning(picker: &Picker, item: &Item) -> Option<String> {
 
 /// The lines in view.
 fn window(preview: &Preview, height: usize, scroll: &mut isize) -> Vec<Line<'static>> {
-    let Preview { lines, anchor, view, .. } = preview;
+    let Preview { lines, anchor, shown_match, .. } = preview;
+    let words = shown_match.as_ref().map_or(&[][..], |shown| &shown.words);
     let last_top = lines.len().saturating_sub(height);
-    let above = if view.words.is_empty() { 0 } else { height / 2 };
+    let above = if words.is_empty() { 0 } else { height / 2 };
     let home = anchor.map_or(last_top, |anchor| anchor.saturating_sub(above).min(last_top));
     let top = home.saturating_add_signed(*scroll).min(last_top);
     *scroll = top as isize - home as isize;
@@ -68,7 +78,7 @@ fn window(preview: &Preview, height: usize, scroll: &mut isize) -> Vec<Line<'sta
         *line = pinned;
     }
     let spans = |span: &render::Span| -> Vec<Span<'static>> {
-        let marks: Vec<_> = view.words.iter().flat_map(|word| occurrences(&span.text, word)).collect();
+        let marks: Vec<_> = words.iter().flat_map(|word| occurrences(&span.text, word)).collect();
         style::marked(&span.text, &marks, style::of(span.tone))
     };
     shown.into_iter().map(|line| line.0.iter().flat_map(spans).collect()).collect()

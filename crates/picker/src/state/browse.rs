@@ -20,6 +20,10 @@ impl Picker {
             Action::Page(by) if is_large => self.pane.scroll += by * (self.pane.height as isize - 3).max(1),
             Action::Back if is_large => self.pane.size = PaneSize::Beside,
             Action::ScrollPreview(by) => self.pane.scroll += by * 3,
+            Action::StepMatch(by) => {
+                let item = self.selected().filter(|_| !is_blank).map(|entry| entry.item.clone());
+                self.pane.steps = item.map(|item| (item.clone(), self.steps_in(&item) + by));
+            }
             Action::Move(by) => self.step(by),
             Action::Page(by) => self.step(by * (self.list.height as isize - 1).max(1)),
             Action::Home if is_blank => self.step(-(self.list.slots.len() as isize)),
@@ -69,10 +73,7 @@ impl Picker {
                 self.hand_over(item, Purpose::Resume, true);
             }
             Some(entry) => self.outcome = Some(Some(self.choice(&entry.item))),
-            None => match self.found.suggestion.clone().filter(|_| self.list.slots.is_empty()) {
-                Some(suggestion) => self.edit_query(|query| *query = Input::new(&suggestion)),
-                None => self.fold(true),
-            },
+            None => self.fold(true),
         }
     }
 
@@ -119,6 +120,7 @@ impl Picker {
             self.found = Found::default();
         }
         (self.fits, self.list.is_placed, self.list.awaited) = (None, false, None);
+        self.pane.steps = None;
         self.search();
         self.arrange();
     }

@@ -20,7 +20,7 @@ pub(crate) use self::matching::occurrences;
 use self::rows::Fold;
 pub(crate) use self::rows::{Entry, Slot};
 use crate::keys::{self, Action};
-use crate::message::{Event, Found, Item, Preview, Sessions, Task, View};
+use crate::message::{Event, Focus, Found, Item, Preview, Sessions, Task, View};
 use crate::{Answer, Choice, Job};
 
 /// The picker's state. It reads no file and never waits.
@@ -88,6 +88,8 @@ pub(crate) struct Pane {
     pub scroll: isize,
     pub preview: Option<Preview>,
     asked: Option<(Arc<Item>, View)>,
+    /// How many matches on from its best the person has stepped in this session, for the query as it is.
+    steps: Option<(Arc<Item>, isize)>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -219,7 +221,7 @@ impl Picker {
             };
             if !self.pane.asked.as_ref().is_some_and(is_same) {
                 self.pane.asked = Some((item.clone(), view.clone()));
-                self.jobs.push(Task::Preview(item, view));
+                self.jobs.push(Task::Preview(item, view, self.filter()));
             }
         }
         self.jobs.drain(..).map(Job).collect()
@@ -245,14 +247,17 @@ impl Picker {
 
     fn wanted_preview(&self) -> Option<(Arc<Item>, View)> {
         let Entry { item, found, .. } = self.selected().filter(|_| self.pane.width > 0)?;
-        let mut view = View { width: self.pane.width, ..View::default() };
-        if let Some(Dialog::Branch(_, turn)) = &self.dialog {
-            view.turn = *turn;
-        } else if let Some(found) = found {
-            let words = found.highlights.iter().filter_map(|range| found.excerpt.get(range.clone()));
-            (view.turn, view.words) = (Some(found.turn), words.map(str::to_lowercase).collect());
-        }
-        Some((item.clone(), view))
+        let steps = self.steps_in(item);
+        let focus = match &self.dialog {
+            Some(Dialog::Branch(_, turn)) => turn.map_or(Focus::End, Focus::Turn),
+            _ if found.is_some() || steps != 0 => Focus::Match { query: self.found.text.clone(), steps },
+            _ => Focus::End,
+        };
+        Some((item.clone(), View { width: self.pane.width, focus }))
+    }
+
+    fn steps_in(&self, item: &Item) -> isize {
+        self.pane.steps.as_ref().filter(|(stepped, _)| stepped.is(item)).map_or(0, |(_, steps)| *steps)
     }
 
     fn filter(&self) -> Filter {

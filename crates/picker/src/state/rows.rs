@@ -7,7 +7,7 @@ use std::sync::Arc;
 use search::Match;
 
 use super::matching::Fit;
-use crate::message::{Found, Item};
+use crate::message::{Found, Hit, Item};
 
 /// How many sessions a folder shows at first, so that the next folder is in view.
 const FEW: usize = 5;
@@ -26,6 +26,8 @@ pub(crate) struct Entry {
     pub marks: Vec<Range<usize>>,
     /// Where its text matches.
     pub found: Option<Match>,
+    /// The words of the query that it lacks.
+    pub missing: Vec<String>,
     /// Whether a search of the text could still put another session before it.
     pub is_tentative: bool,
 }
@@ -36,19 +38,26 @@ pub(crate) enum Fold {
     Whole,
 }
 
+impl Entry {
+    fn new(item: &Arc<Item>) -> Self {
+        Self { item: item.clone(), marks: Vec::new(), found: None, missing: Vec::new(), is_tentative: false }
+    }
+}
+
 impl Slot {
     pub fn plain(item: &Arc<Item>) -> Self {
-        Self::Session(Entry { item: item.clone(), marks: Vec::new(), found: None, is_tentative: false })
+        Self::Session(Entry::new(item))
     }
 
     pub fn entry(&self) -> Option<&Entry> {
         if let Self::Session(entry) = self { Some(entry) } else { None }
     }
 
+    /// The folder that the line is, or is listed under.
     pub fn place(&self) -> &str {
         match self {
             Self::Folder { place, .. } | Self::More { place, .. } => place,
-            Self::Session(entry) => &entry.item.place,
+            Self::Session(entry) => &entry.item.group,
         }
     }
 
@@ -67,7 +76,7 @@ impl Slot {
     }
 
     pub fn height(&self) -> usize {
-        1 + usize::from(self.entry().is_some_and(|entry| entry.found.is_some()))
+        1 + usize::from(self.entry().is_some_and(|entry| entry.found.is_some() || !entry.missing.is_empty()))
     }
 }
 
@@ -75,13 +84,13 @@ impl Slot {
 pub(crate) fn grouped(items: &[Arc<Item>], folds: &HashMap<String, Fold>) -> Vec<Slot> {
     let (mut groups, mut numbers) = (Vec::<Vec<&Arc<Item>>>::new(), HashMap::new());
     for item in items {
-        let number = *numbers.entry(&item.place).or_insert(groups.len());
+        let number = *numbers.entry(&item.group).or_insert(groups.len());
         groups.resize_with(groups.len().max(number + 1), Vec::new);
         groups[number].push(item);
     }
     let mut slots = Vec::new();
     for group in &groups {
-        let (place, count) = (&group[0].place, group.len());
+        let (place, count) = (&group[0].group, group.len());
         let shown = match folds.get(place) {
             Some(Fold::Closed) => 0,
             None if groups.len() > 1 && count > FEW + 1 => FEW,
@@ -91,7 +100,7 @@ pub(crate) fn grouped(items: &[Arc<Item>], folds: &HashMap<String, Fold>) -> Vec
             place: place.clone(),
             count,
             is_open: shown > 0,
-            is_gone: group[0].is_gone,
+            is_gone: group.iter().all(|item| item.is_gone),
         });
         slots.extend(group[..shown].iter().copied().map(Slot::plain));
         slots.extend(
@@ -101,22 +110,21 @@ pub(crate) fn grouped(items: &[Arc<Item>], folds: &HashMap<String, Fold>) -> Vec
     slots
 }
 
-/// Sessions whose line has the words come first, then those whose text has, then loose matches.
+/// Sessions whose line has the words come first, then those whose text has, then loose matches of a line.
+/// Loose matches go before the text's if no text has every word.
 pub(crate) fn ranked(fits: &[Fit], found: &Found, each_copy: bool) -> Vec<Slot> {
-    let (close, loose) = fits.split_at(fits.partition_point(|fit| !fit.is_loose));
-    let on_line = |fit: &Fit| Entry {
-        item: fit.item.clone(),
-        marks: fit.marks.clone(),
-        found: None,
-        is_tentative: fit.is_loose,
-    };
-    let in_text = found.hits.iter().map(|(item, best)| Entry {
-        item: item.clone(),
-        marks: Vec::new(),
+    let on_line =
+        |fit: &Fit| Entry { marks: fit.marks.clone(), is_tentative: fit.is_loose, ..Entry::new(&fit.item) };
+    let in_text = found.hits.iter().map(|Hit { item, best, missing }| Entry {
         found: best.clone(),
+        missing: missing.clone(),
         is_tentative: true,
+        ..Entry::new(item)
     });
-    let all = close.iter().map(on_line).chain(in_text).chain(loose.iter().map(on_line));
+    let is_in_some_text = found.hits.iter().any(|hit| hit.missing.is_empty());
+    let (before, after) =
+        fits.split_at(if is_in_some_text { fits.partition_point(|fit| !fit.is_loose) } else { fits.len() });
+    let all = before.iter().map(on_line).chain(in_text).chain(after.iter().map(on_line));
     let mut seen = HashSet::new();
     let is_new = |entry: &Entry| {
         let row = &entry.item.row;

@@ -3,19 +3,46 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use segue::core::agent::Retention;
+use segue::core::read::files::resolved;
 use segue::core::{AgentId, SessionRef};
-use segue::{Listed, Listing, Segue};
+use segue::{Env, Listed, Listing, Project, Segue};
 
 use crate::message::{Item, Sessions};
+
+/// A workspace, as the fields of an [`Item`] describe it.
+#[derive(Clone)]
+struct Folder {
+    place: String,
+    group: String,
+    is_gone: bool,
+}
+
+impl Folder {
+    fn new(env: &Env, workspace: Option<&Utf8Path>) -> Self {
+        let place = workspace.map_or("unknown folder".into(), |path| render::short_path(env, path));
+        let workspace = workspace.filter(|path| path.is_absolute());
+        let project = workspace.map(Project::of);
+        // A home folder that is a repository of dotfiles would make one group of nearly everything.
+        let is_group = |root: &&Utf8Path| {
+            Some(*root) != workspace.map(resolved).as_deref() && *root != resolved(env.home())
+        };
+        let root = project.as_ref().map(Project::root).filter(is_group);
+        Self {
+            group: root.map_or_else(|| place.clone(), |root| render::short_path(env, root)),
+            is_gone: !workspace.is_some_and(Utf8Path::is_dir),
+            place,
+        }
+    }
+}
 
 /// Looks at each folder and each agent's settings once, however many sessions they have.
 pub(super) struct Describer<'a> {
     segue: &'a Segue,
     now: Timestamp,
-    places: HashMap<Option<Utf8PathBuf>, (String, bool)>,
+    places: HashMap<Option<Utf8PathBuf>, Folder>,
     installed: HashMap<AgentId, bool>,
     retentions: HashMap<AgentId, Option<Retention>>,
     kept: Option<HashMap<SessionRef, Timestamp>>,
@@ -43,11 +70,9 @@ impl<'a> Describer<'a> {
 
     pub fn item(&mut self, Listed { session, row }: Listed) -> Arc<Item> {
         let (segue, store, agent) = (self.segue, &session.installation, row.session.agent);
-        let (place, is_gone) =
-            self.places.entry(row.workspace.clone()).or_insert_with_key(|path| match path {
-                Some(path) => (render::short_path(segue.env(), path), !(path.is_absolute() && path.is_dir())),
-                None => ("unknown folder".into(), true),
-            });
+        let folder = self.places.entry(row.workspace.clone());
+        let Folder { place, group, is_gone } =
+            folder.or_insert_with_key(|path| Folder::new(segue.env(), path.as_deref())).clone();
         let is_installed = *self.installed.entry(agent).or_insert_with(|| {
             segue.agent(agent.as_str()).is_ok_and(|own| own.agent.launcher.is_some() && own.is_installed())
         });
@@ -60,10 +85,11 @@ impl<'a> Describer<'a> {
             .filter(|end| end.duration_since(self.now) < Retention::WARNING)
             .filter(|_| self.kept.get_or_insert_with(|| kept(segue)).get(&row.session) < Some(&row.updated));
         Arc::new(Item {
-            place: place.clone(),
+            place,
+            group,
             lower_title: row.title.to_lowercase(),
             lower_id: row.session.to_string().to_lowercase(),
-            is_gone: *is_gone,
+            is_gone,
             is_installed,
             is_kept: session.is_kept(),
             expires,

@@ -6,15 +6,15 @@ mod preview;
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use search::{Catalog, Index, Query};
+use search::{Catalog, Index, Matches, Query};
 use segue::core::text::one_line;
 use segue::{Filter, Installation, Listed, Listing, Options, Segue, Session};
 
 use self::items::Describer;
 use self::preview::Previewer;
-use crate::message::{Event, Found, Item, Sessions, Task};
+use crate::message::{Event, Focus, Found, Hit, Item, Preview, Sessions, Task, View};
 use crate::{Answer, Choice, Job};
 
 /// Excerpts cost time, and nobody scrolls further.
@@ -59,9 +59,7 @@ impl Worker {
             Task::Index => Ok(self.update_index(tell)),
             Task::List(filter) => Ok(Event::Listed(self.list(&filter))),
             Task::Search { text, filter } => Ok(Event::Found(self.search(text, filter, tell))),
-            Task::Preview(item, view) => {
-                Ok(Event::Previewed(locked(&self.previewer).preview(&self.segue, item, view)))
-            }
+            Task::Preview(item, view, filter) => Ok(Event::Previewed(self.preview(item, &view, filter))),
             Task::Targets(item) => self.targets(&item),
             Task::Plan(number, choice) => {
                 Ok(Event::Planned(number, self.plan(&choice).map(Box::new).map_err(|error| explain(&error))))
@@ -151,20 +149,29 @@ impl Worker {
     }
 
     fn search(&self, text: String, filter: Filter, tell: Tell<'_>) -> Found {
-        let query = Query {
-            is_typing: true,
-            filter: Filter { limit: Some(MOST_HITS), ..filter },
-            ..Query::new(&text)
-        };
+        let query = typed(&text, filter);
         let found = self.index().search(&self.catalog(), &query).unwrap_or_else(|error| {
             tell(Event::Failed(format!("{}; ^R rebuilds it", explain(&error))));
             search::Found::default()
         });
         let mut describer = Describer::new(&self.segue);
-        let hits = found.hits.into_iter().map(|search::Hit { session, row, matches }| {
-            (describer.item(Listed { session, row }), matches.into_iter().find(|each| each.turn > 0))
+        let hits = found.hits.into_iter().map(|search::Hit { session, row, matches, missing }| Hit {
+            item: describer.item(Listed { session, row }),
+            best: matches.into_iter().find(|each| each.turn > 0),
+            missing,
         });
-        Found { text, hits: hits.collect(), more: found.over_limit, suggestion: found.suggestion }
+        Found { text, hits: hits.collect(), more: found.over_limit, respelled: found.respelled }
+    }
+
+    fn preview(&self, item: Arc<Item>, view: &View, filter: Filter) -> Preview {
+        let matches = match &view.focus {
+            // The list's own search reports a failure.
+            Focus::Match { query, .. } => {
+                self.index().matches_in(&self.catalog(), &typed(query, filter), &item.row).unwrap_or_default()
+            }
+            Focus::End | Focus::Turn(_) => Matches::default(),
+        };
+        locked(&self.previewer).preview(&self.segue, item, view, &matches)
     }
 
     /// Each agent, and each root with a name of its own, that could take the session and may have it.
@@ -189,6 +196,11 @@ impl Worker {
         let target = choice.target.as_ref().unwrap_or(&source.installation);
         self.segue.convert(&source, target, &Options { dry_run: true, ..choice.options.clone() })
     }
+}
+
+/// The query for what is being typed.
+fn typed(text: &str, filter: Filter) -> Query {
+    Query { is_typing: true, filter: Filter { limit: Some(MOST_HITS), ..filter }, ..Query::new(text) }
 }
 
 /// An error with its causes, on one printable line.

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 use render::{Document, Layout, Line, Tone};
+use search::{Match, Matches};
 use segue::Segue;
 use segue::core::secrets::Masked;
 use segue::core::text::counted;
 use segue::core::{Transcript, Turn};
 
-use crate::message::{Item, Preview, View};
-use crate::state::occurrences;
+use crate::message::{Focus, Item, Preview, ShownMatch, View};
 
 /// About how far one can scroll each way.
 const REACH: usize = 600;
@@ -21,12 +21,24 @@ const OUTPUT_LINES: usize = 3;
 pub(super) struct Previewer(Option<(Arc<Item>, Masked<Transcript>)>);
 
 impl Previewer {
-    pub fn preview(&mut self, segue: &Segue, item: Arc<Item>, view: View) -> Preview {
+    pub fn preview(&mut self, segue: &Segue, item: Arc<Item>, view: &View, matches: &Matches) -> Preview {
+        let index = match view.focus {
+            Focus::Match { steps, .. } => {
+                (matches.best.cast_signed() + steps).checked_rem_euclid(matches.all.len().cast_signed())
+            }
+            Focus::End | Focus::Turn(_) => None,
+        };
+        let found = index.map(|index| &matches.all[index.cast_unsigned()]);
+        let shown_match = index.zip(found).map(|(index, found)| ShownMatch {
+            number: index.cast_unsigned() + 1,
+            of: matches.all.len(),
+            words: found.words().into_iter().map(str::to_lowercase).collect(),
+        });
         let held = self.0.take().filter(|(old, _)| old.row == item.row).map(|(_, transcript)| transcript);
         let read = || segue.read(&item.session).map(|transcript| segue.cleaner(false).mask(transcript));
         let (lines, anchor, turns) = match held.map_or_else(read, Ok) {
             Ok(transcript) => {
-                let (lines, anchor) = lay_out(segue, &transcript, &view);
+                let (lines, anchor) = lay_out(segue, &transcript, view, found);
                 let turns = transcript.turns().count();
                 self.0 = Some((item.clone(), transcript));
                 (lines, anchor, Some(turns))
@@ -35,26 +47,41 @@ impl Previewer {
                 (Line::of(Tone::Warning, super::explain(&error)).wrap(view.width.into()), Some(0), None)
             }
         };
-        Preview { item, view, lines, anchor, turns }
+        Preview { item, shown_match, lines, anchor, turns }
     }
 }
 
-fn lay_out(segue: &Segue, transcript: &Masked<Transcript>, view: &View) -> (Vec<Line>, Option<usize>) {
+/// The lines of the turn in focus and of its neighbours, and which of them to bring into view.
+fn lay_out(
+    segue: &Segue,
+    transcript: &Masked<Transcript>,
+    view: &View,
+    found: Option<&Match>,
+) -> (Vec<Line>, Option<usize>) {
     let document = Document::new(segue, transcript);
     let zone =
         segue.env().var("TZ").and_then(|name| TimeZone::get(name).ok()).unwrap_or_else(TimeZone::system);
     let folded = Layout { width: Some(view.width.into()), fold: Some(OUTPUT_LINES), zone };
     let turns: Vec<_> = transcript.turns().collect();
-    let index = view.turn.unwrap_or(usize::MAX).min(turns.len()).saturating_sub(1);
+    let wanted = if let Focus::Turn(turn) = view.focus { Some(turn) } else { found.map(|found| found.turn) };
+    let index = wanted.unwrap_or(usize::MAX).min(turns.len()).saturating_sub(1);
     let Some(turn) = turns.get(index) else { return (Vec::new(), None) };
 
     let mut focus = document.lines_of(*turn, &folded);
-    let mut found = best_line(&focus, &view.words);
-    if found.is_none_or(|(count, _)| count < view.words.len()) && !view.words.is_empty() {
+    let line_in = |lines: &[Line]| found?.line_in(lines.iter().map(Line::text));
+    let mut line = line_in(&focus);
+    if let (Some(found), None) = (found, line) {
         let whole = document.lines_of(*turn, &Layout { fold: None, ..folded.clone() });
-        let in_whole = best_line(&whole, &view.words);
-        if in_whole.map(|(count, _)| count) > found.map(|(count, _)| count) {
-            (focus, found) = (whole, in_whole);
+        line = line_in(&whole);
+        if line.is_some() {
+            focus = whole;
+        } else {
+            // What a sub-agent said is in no line of its parent's.
+            line = Some(focus.len() + 1);
+            focus.push(Line::default());
+            focus.extend(
+                Line::of(Tone::Aside, format!("{}: {}", found.role, found.excerpt)).wrap(view.width.into()),
+            );
         }
     }
 
@@ -76,15 +103,5 @@ fn lay_out(segue: &Segue, transcript: &Masked<Transcript>, view: &View) -> (Vec<
     let start: usize = pieces.iter().map(|piece| piece.len() + 1).sum();
     pieces.push(focus);
     pieces.extend(neighbours(&mut turns[index + 1..].iter(), "later turn"));
-    (pieces.join(&Line::default()), view.turn.map(|_| start + found.map_or(0, |(_, line)| line)))
-}
-
-/// The first line with the most of the words: how many it has, and which it is.
-fn best_line(lines: &[Line], words: &[String]) -> Option<(usize, usize)> {
-    let count = |line: &Line| {
-        let text = line.text();
-        words.iter().filter(|word| occurrences(&text, word).next().is_some()).count()
-    };
-    let counts = lines.iter().map(count).zip(0..lines.len()).filter(|(count, _)| *count > 0);
-    counts.min_by_key(|(count, _)| std::cmp::Reverse(*count))
+    (pieces.join(&Line::default()), wanted.map(|_| start + line.unwrap_or(0)))
 }

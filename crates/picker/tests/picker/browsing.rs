@@ -86,7 +86,42 @@ fn typing_finds_titles_ids_paths_and_text() {
     }
     assert_snapshot!("match_in_folded_output", desk.press(&["^U", "overflow"]).screen());
     desk.press(&["^U", "hunter2"]).shows("Nothing matches");
-    desk.press(&["^U", "trumcated"]).shows("Did you mean “truncated”").press(&["enter"]).shows("reply: ");
+    desk.press(&["^U", "trumcated"]).shows("as “truncated”").shows("reply: ");
+}
+
+#[test]
+fn a_question_is_answered_and_a_row_says_what_it_lacks() {
+    let mut desk = Desk::new();
+    assert!(desk.press(&["why was the invoice sum truncated"]).selected().contains("off by a cent"));
+    desk.shows("reply: The sum is").shows("no invoice");
+}
+
+#[test]
+fn the_preview_opens_at_the_best_match_and_steps_through_the_rest() {
+    let scratch = Scratch::new();
+    let filler = "Nothing here.\n".repeat(40);
+    let chat = Chat::new(scratch.env.home(), "a", "2027-01-01", scratch.env.cwd()).ask("Go");
+    let replies = ["The clock is first.", "The clock needs leeway.", "Leeway is last."];
+    replies.iter().fold(chat, |chat, reply| chat.say(&format!("{filler}{reply}\n{filler}")).ask("More"));
+    let mut desk = Desk::at(scratch, 140, 20);
+    desk.press(&["clock leeway"]).shows("match 2 of 3").lacks("is last").lacks("is first");
+    desk.press(&["f3"]).shows("match 3 of 3").shows("Leeway is last.");
+    desk.press(&["f3"]).shows("match 1 of 3").shows("The clock is first.");
+    desk.press(&["shift-left"]).shows("match 3 of 3").press(&[" "]).shows("match 2 of 3");
+}
+
+#[test]
+fn a_repositorys_worktrees_are_one_group() {
+    let scratch = Scratch::new();
+    scratch.write("shop/.git/worktrees/auth/commondir", "../..");
+    scratch.write("shop-auth/.git", "gitdir: ../shop/.git/worktrees/auth");
+    let home = scratch.env.home();
+    for (id, folder) in [("main", "shop"), ("auth", "shop-auth"), ("removed", "shop/.worktrees/old")] {
+        Chat::new(home, id, "2027-01-01", &home.join(folder)).ask(id).say("Done.");
+    }
+    let mut desk = Desk::at(scratch, 100, 20);
+    desk.settle().shows("▾ ~/shop  3").lacks("gone").shows("shop-auth");
+    desk.press(&["left"]).shows("▸ ~/shop  3").lacks("shop-auth");
 }
 
 #[test]

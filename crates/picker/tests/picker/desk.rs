@@ -112,10 +112,16 @@ impl Desk {
                 "down" => vec![KeyCode::Down],
                 "left" => vec![KeyCode::Left],
                 "right" => vec![KeyCode::Right],
+                "f3" => vec![KeyCode::F(3)],
+                "shift-left" => vec![KeyCode::Left],
                 "end" => vec![KeyCode::End],
                 text => text.trim_start_matches('^').chars().map(KeyCode::Char).collect(),
             };
-            let modifiers = if key.starts_with('^') { KeyModifiers::CONTROL } else { KeyModifiers::NONE };
+            let modifiers = match *key {
+                "shift-left" => KeyModifiers::SHIFT,
+                _ if key.starts_with('^') => KeyModifiers::CONTROL,
+                _ => KeyModifiers::NONE,
+            };
             codes.into_iter().for_each(|code| self.picker.input(&Event::Key(KeyEvent::new(code, modifiers))));
         }
         self

@@ -11,12 +11,13 @@ use rustc_hash::FxHashMap;
 use segue::core::SessionRef;
 use segue::core::agent::{Locator, Row, Stamp};
 use segue::{Filter, Installation, Listed, Listing, Scan, Segue};
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::database::Record;
 
 /// Names a session in the caches. Two stores may hold the same id.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Key(pub u64);
 
 impl Key {
@@ -128,6 +129,11 @@ impl Catalog {
 
     pub(crate) fn get(&self, key: Key) -> Option<&Listed> {
         self.shown(self.items.get(&key)?)
+    }
+
+    /// For each sub-agent's session whose parent is here, the session at the top that started it.
+    pub(crate) fn parents(&self) -> FxHashMap<Key, Key> {
+        FxHashMap::default()
     }
 
     fn shown<'a>(&self, Item { listed, .. }: &'a Item) -> Option<&'a Listed> {

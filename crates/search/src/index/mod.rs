@@ -1,35 +1,36 @@
 //! The full-text index.
 
-pub(crate) mod layer;
+mod disk;
 mod passages;
+mod rewrite;
+mod session;
+mod snapshot;
 mod update;
-mod writer;
 
+use std::fmt;
 use std::ops::ControlFlow;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::{fmt, fs};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use camino::Utf8PathBuf;
 use segue::Env;
 use segue::core::agent::Row;
-use tantivy::TantivyError;
 
-use self::layer::{Layer, State};
-use self::update::Update;
+use self::disk::Disk;
+pub(crate) use self::snapshot::Snapshot;
 use crate::catalog::Key;
-use crate::{Catalog, Error, Found, Query, Result, query};
+use crate::{Catalog, Error, Found, Matches, Query, Result, query};
 
 /// The full-text index. Clones share it, so one thread can update it while others search.
 #[derive(Clone)]
 pub struct Index(Arc<Shared>);
 
 struct Shared {
-    folder: Option<Utf8PathBuf>,
+    /// `None` if the cache's folder cannot be made.
+    disk: Option<Disk>,
     /// Locked only to be copied or replaced, so a search never waits for an update.
-    layers: Mutex<Layers>,
+    snapshot: Mutex<Arc<Snapshot>>,
     updating: Mutex<()>,
+    /// Set when a search meets damage, so that the next update starts afresh.
     is_damaged: AtomicBool,
 }
 
@@ -44,84 +45,34 @@ pub struct Progress {
     pub total: usize,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Place {
-    Disk,
-    Memory,
-}
-
-/// Sessions that could not be written to disk are indexed in memory, and hide their older selves.
-#[derive(Clone, Default)]
-pub(crate) struct Layers {
-    disk: Option<Arc<Layer>>,
-    memory: Option<Arc<Layer>>,
-}
-
-impl Layers {
-    /// The first that has a session speaks for it.
-    pub fn iter(&self) -> impl Iterator<Item = &Layer> {
-        self.memory.iter().chain(&self.disk).map(Arc::as_ref)
-    }
-
-    fn get(self, place: Place) -> Option<Arc<Layer>> {
-        if place == Place::Disk { self.disk } else { self.memory }
-    }
-
-    fn state(&self, key: Key) -> Option<&State> {
-        self.iter().find_map(|layer| layer.states.get(&key))
-    }
-}
-
 impl Index {
     /// The index as it was last written. It reads no session, and is empty if there is none.
     pub fn open(env: &Env) -> Self {
-        let folder = crate::folder::prepare(env).ok().map(|folder| folder.join("index"));
-        let disk = folder.as_deref().map(|folder| guarded(|| Layer::on_disk(folder)));
-        Self(Arc::new(Shared {
-            folder,
-            is_damaged: matches!(&disk, Some(Err(error)) if !is_want_of_room_or_right(error)).into(),
-            layers: Mutex::new(Layers { disk: disk.and_then(Result::ok).map(Arc::new), memory: None }),
-            updating: Mutex::default(),
-        }))
+        let disk = crate::folder::prepare(env).ok().map(|folder| Disk(folder.join("index")));
+        let snapshot = disk.as_ref().map(|disk| disk.load(&Snapshot::default())).unwrap_or_default();
+        let snapshot = Mutex::new(snapshot.into());
+        Self(Arc::new(Shared { disk, snapshot, updating: Mutex::default(), is_damaged: false.into() }))
     }
 
     /// Indexes the catalog's new and changed sessions, newest first, and drops those that are gone.
     ///
     /// `report` is called after each session, from any thread, and never if there is nothing to do. If it
-    /// breaks, what was done is kept. Gives the reasons why some sessions could not be read.
+    /// breaks, what was done is kept. Returns the reasons why some sessions could not be read.
     pub fn update(
         &self,
         catalog: &Catalog,
-        report: impl FnMut(Progress) -> ControlFlow<()> + Send,
+        mut report: impl FnMut(Progress) -> ControlFlow<()> + Send,
     ) -> Result<Vec<segue::Error>> {
-        let _alone = self.0.updating.lock();
-        if self.0.is_damaged.swap(false, Ordering::Relaxed) {
-            self.start_afresh();
-        }
-        let mut update = Update { index: self, catalog, report, errors: Vec::new() };
-        let mut on_disk = guarded(|| update.run(Place::Disk));
-        if on_disk.as_ref().is_err_and(|error| !is_want_of_room_or_right(error)) {
-            self.start_afresh();
-            on_disk = guarded(|| update.run(Place::Disk));
-        }
-        if on_disk.unwrap_or(false) {
-            self.with_layers(|layers| layers.memory = None);
-        } else {
-            if self.layers().memory.is_none() {
-                self.publish(Place::Memory, Layer::in_memory()?);
-            }
-            guarded(|| update.run(Place::Memory))?;
-        }
-        Ok(update.errors)
+        let _alone = locked(&self.0.updating);
+        let is_damaged = self.0.is_damaged.swap(false, Ordering::Relaxed);
+        // An update fails only if it meets damage while it rewrites a segment.
+        let updated = update::run(self, catalog, is_damaged, &mut report);
+        Ok(updated.or_else(|_| update::run(self, catalog, true, &mut report))?)
     }
 
     /// Searches those of the catalog's sessions that are indexed by now.
     pub fn search(&self, catalog: &Catalog, query: &Query) -> Result<Found> {
-        let found = guarded(|| query::run(&self.layers(), catalog, query));
-        if let Err(Error::Index(_)) = found {
-            self.0.is_damaged.store(true, Ordering::Relaxed);
-        }
-        found
+        self.noting_damage(query::run(&self.snapshot(), catalog, query))
     }
 
     /// Searches all of the catalog's sessions. An index that turns out to be corrupt is rebuilt.
@@ -141,57 +92,42 @@ impl Index {
         }
     }
 
+    /// The best 50 places in one session's turns that match `query`. A [`Hit`](crate::Hit) has only three.
+    pub fn matches_in(&self, catalog: &Catalog, query: &Query, session: &Row) -> Result<Matches> {
+        self.noting_damage(query::matches_in(&self.snapshot(), catalog, query, Key::of(session)))
+    }
+
     /// How many turns a session had when it was last indexed; `None` if it never was.
     pub fn turns(&self, row: &Row) -> Option<usize> {
-        self.layers().state(Key::of(row)).map(|state| state.turns)
+        let (snapshot, key) = (self.snapshot(), Key::of(row));
+        snapshot.version(key)?;
+        Some(snapshot.turns(key).next_back().map_or(0, |last| last.number as usize))
     }
 
-    fn with_layers<T>(&self, work: impl FnOnce(&mut Layers) -> T) -> T {
-        work(&mut self.0.layers.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    fn layers(&self) -> Layers {
-        self.with_layers(|layers| layers.clone())
-    }
-
-    fn publish(&self, place: Place, layer: Layer) -> Arc<Layer> {
-        let layer = Arc::new(layer);
-        self.with_layers(|layers| match place {
-            Place::Disk => layers.disk.replace(layer.clone()),
-            Place::Memory => layers.memory.replace(layer.clone()),
-        });
-        layer
-    }
-
-    fn start_afresh(&self) {
-        self.with_layers(std::mem::take);
-        let Some(folder) = &self.0.folder else { return };
-        let removed = fs::remove_dir_all(folder).or_else(|_| fs::remove_file(folder));
-        if (removed.is_ok() || !folder.exists())
-            && let Ok(layer) = Layer::on_disk(folder)
-        {
-            self.publish(Place::Disk, layer);
+    fn noting_damage<T>(&self, result: Result<T>) -> Result<T> {
+        if let Err(Error::Index(_)) = result {
+            self.0.is_damaged.store(true, Ordering::Relaxed);
         }
+        result
+    }
+
+    fn snapshot(&self) -> Arc<Snapshot> {
+        locked(&self.0.snapshot).clone()
+    }
+
+    fn publish(&self, snapshot: Snapshot) -> Arc<Snapshot> {
+        let snapshot = Arc::new(snapshot);
+        *locked(&self.0.snapshot) = snapshot.clone();
+        snapshot
     }
 }
 
 impl fmt::Debug for Index {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Index").field(&self.0.folder).finish()
+        f.debug_tuple("Index").field(&self.0.disk).finish()
     }
 }
 
-/// tantivy trusts its files, and panics on some damage to them.
-fn guarded<T, E: From<TantivyError>>(work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-    let damaged = |_| Err(TantivyError::InternalError("its files are damaged".into()).into());
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(damaged)
-}
-
-/// Whether the index is sound but cannot be written to, so that rebuilding it would not help.
-fn is_want_of_room_or_right(error: &TantivyError) -> bool {
-    use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-    match error {
-        TantivyError::IoError(cause) => matches!(cause.kind(), StorageFull | QuotaExceeded | FileTooLarge),
-        error => matches!(error, TantivyError::LockFailure(..) | TantivyError::OpenWriteError(_)),
-    }
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,70 +1,121 @@
 //! The words around a match.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
-use tantivy::tokenizer::TokenStream;
+use foldhash::HashMap;
 
-use super::clause::Clause;
-use super::rank::{Sighting, Tally};
-use super::{Match, Role};
-use crate::words::Terms;
+use super::lookup::Located;
+use crate::words::each_term;
 
-const MOST_MATCHES: usize = 3;
 /// In bytes. Little comes before a match, so that it shows in a narrow terminal.
 const BEFORE: usize = 40;
 const AFTER: usize = 160;
 
-/// A session's best matches: first so that every clause shows, then by score, one for a turn and role.
-pub fn matches(tally: &Tally<'_>, clauses: &[Clause]) -> tantivy::Result<Vec<Match>> {
-    let (mut chosen, mut shown) = (Vec::<&Sighting>::new(), 0);
-    while chosen.len() < MOST_MATCHES {
-        let is_new = |each: &Sighting| each.clauses & !shown != 0;
-        let left = tally
-            .sightings
-            .iter()
-            .filter(|each| is_new(each) || chosen.iter().all(|old| old.place != each.place));
-        let best = left.max_by(|a, b| {
-            is_new(a).cmp(&is_new(b)).then(a.score.total_cmp(&b.score)).then(b.place.cmp(&a.place))
+/// Finds a query's clauses in the text of a passage.
+pub struct Excerpter<'a> {
+    /// What each term can be: a clause, and which of its words.
+    terms: HashMap<&'a str, Vec<(usize, usize)>>,
+    located: &'a [Located],
+    rarities: &'a [f32],
+}
+
+struct Occurrence {
+    clause: usize,
+    span: Range<usize>,
+}
+
+/// The first words of a clause, which the next word of the text may continue.
+struct Begun {
+    occurrence: Occurrence,
+    words: usize,
+    next_position: usize,
+}
+
+impl<'a> Excerpter<'a> {
+    pub fn new(located: &'a [Located], rarities: &'a [f32]) -> Self {
+        let mut terms = HashMap::<_, Vec<_>>::default();
+        for (clause, each) in located.iter().enumerate() {
+            for (term, word) in each.terms() {
+                let meanings = terms.entry(term).or_default();
+                if !meanings.contains(&(clause, word)) {
+                    meanings.push((clause, word));
+                }
+            }
+        }
+        Self { terms, located, rarities }
+    }
+
+    /// The stretch of `text` that shows the rarest of the `wanted` clauses, and where they are in it.
+    pub fn excerpt(&self, text: &str, wanted: u64) -> (String, Vec<Range<usize>>) {
+        let found = self.occurrences(text.trim_end(), wanted);
+        let mut best: (f32, &[Occurrence]) = (-1.0, &[]);
+        for (at, first) in found.iter().enumerate() {
+            let later = found[at + 1..].iter().take_while(|each| each.span.end <= first.span.start + AFTER);
+            let in_view = &found[at..=at + later.count()];
+            let clauses = in_view.iter().fold(0u64, |set, each| set | 1 << each.clause);
+            let rarities = self.rarities.iter().enumerate().filter(|(clause, _)| clauses & 1 << clause != 0);
+            let worth = rarities.map(|(_, rarity)| rarity).sum();
+            if worth > best.0 {
+                best = (worth, in_view);
+            }
+            if clauses == wanted {
+                break;
+            }
+        }
+        on_one_line(text.trim_end(), &best.1.iter().map(|each| each.span.clone()).collect::<Vec<_>>())
+    }
+
+    /// The `wanted` clauses in `text`, in the order in which they start.
+    fn occurrences(&self, text: &str, wanted: u64) -> Vec<Occurrence> {
+        let (mut found, mut begun, mut position) = (Vec::<Occurrence>::new(), Vec::<Begun>::new(), 0);
+        let mut word_span = 0..0;
+        each_term(text, |term| {
+            if !term.is_part {
+                (position, word_span) = (position + 1, term.span.clone());
+            }
+            let Some(meanings) = self.terms.get(term.text) else { return };
+            begun.retain(|each| each.next_position >= position);
+            for &(clause, word) in meanings.iter().filter(|(clause, _)| wanted & 1 << clause != 0) {
+                let words = &self.located[clause].clause.words;
+                if !Self::is_all_there(&words[word].parts, term.text, &text[word_span.clone()]) {
+                    continue;
+                }
+                let goes_on = |each: &Begun| {
+                    (each.occurrence.clause, each.words, each.next_position) == (clause, word, position)
+                };
+                let start = match begun.iter().position(goes_on) {
+                    Some(earlier) => begun.swap_remove(earlier).occurrence.span.start,
+                    None if word == 0 => term.span.start,
+                    None => continue,
+                };
+                let occurrence = Occurrence { clause, span: start..term.span.end };
+                if word + 1 == words.len() {
+                    found.push(occurrence);
+                } else {
+                    begun.push(Begun { occurrence, words: word + 1, next_position: position + 1 });
+                }
+            }
         });
-        let Some(best) = best else { break };
-        shown |= best.clauses;
-        chosen.push(best);
+        // A phrase may go on in the next passage.
+        let is_cut = |each: &Begun| {
+            each.next_position > position && found.iter().all(|whole| whole.clause != each.occurrence.clause)
+        };
+        let cut: Vec<_> = begun.into_iter().filter(is_cut).map(|each| each.occurrence).collect();
+        found.extend(cut);
+        found.sort_by_key(|each| each.span.start);
+        found
     }
-    let describe = |sighting: &Sighting| {
-        let text = tally.layer.text(sighting.address)?;
-        let (excerpt, highlights) = excerpt(&text, clauses, sighting.clauses);
-        let (role, turn) = Role::and_turn(sighting.place);
-        Ok(Match { turn, role, excerpt, highlights })
-    };
-    chosen.into_iter().map(describe).collect()
-}
 
-/// The stretch of `text` that shows the most of the `wanted` clauses, and where they are in it.
-fn excerpt(text: &str, clauses: &[Clause], wanted: u64) -> (String, Vec<Range<usize>>) {
-    let mut near = VecDeque::<(usize, Range<usize>)>::new();
-    let mut best: (u32, Vec<Range<usize>>) = (0, Vec::new());
-    let mut occurrences = Occurrences::new(text, clauses, wanted);
-    // Once all are in view, only the rest of that view is read.
-    let mut limit = text.len();
-    while let Some((clause, span)) = occurrences.next_before(limit) {
-        while near.pop_front_if(|(_, first)| limit == text.len() && first.start + AFTER < span.end).is_some()
-        {
-        }
-        near.push_back((clause, span));
-        let (count, start) =
-            (near.iter().fold(0u64, |set, (clause, _)| set | 1 << clause).count_ones(), near[0].1.start);
-        if count > best.0 || best.1.first().is_some_and(|first| first.start == start) {
-            best = (count, near.iter().map(|(_, span)| span.clone()).collect());
-        }
-        if count == wanted.count_ones() {
-            limit = limit.min(start + AFTER);
+    /// If `term` is one of the `parts` of a name in the query, whether the `word` around it has the others too.
+    fn is_all_there(parts: &[String], term: &str, word: &str) -> bool {
+        !parts.iter().any(|part| term.starts_with(part)) || !word.is_ascii() || {
+            let word = word.to_ascii_lowercase();
+            parts.iter().all(|part| word.contains(part))
         }
     }
-    best.1.sort_by_key(|span| span.start);
-    on_one_line(text, &best.1)
 }
 
+/// The text around `spans` with its white space collapsed, and where the spans are in it.
 fn on_one_line(text: &str, spans: &[Range<usize>]) -> (String, Vec<Range<usize>>) {
     let first = spans.first().map_or(0, |span| span.start);
     let last = spans.iter().map(|span| span.end).max().unwrap_or(0).min(first + 3 * AFTER);
@@ -94,41 +145,4 @@ fn on_one_line(text: &str, spans: &[Range<usize>]) -> (String, Vec<Range<usize>>
         }
     }
     (line + if end < text.len() { "…" } else { "" }, highlights)
-}
-
-/// Finds clauses in a text, in the order in which they end.
-struct Occurrences<'a> {
-    terms: Terms<'a>,
-    clauses: Vec<(usize, &'a Clause)>,
-    /// Clauses that have begun: which, its first word's position, how many words have matched, and where.
-    begun: Vec<(usize, usize, usize, usize)>,
-    found: VecDeque<(usize, Range<usize>)>,
-}
-
-impl<'a> Occurrences<'a> {
-    fn new(text: &'a str, clauses: &'a [Clause], wanted: u64) -> Self {
-        let clauses = clauses.iter().enumerate().filter(|(number, _)| wanted & 1 << number != 0).collect();
-        Self { terms: Terms::of(text), clauses, begun: Vec::new(), found: VecDeque::new() }
-    }
-
-    fn next_before(&mut self, limit: usize) -> Option<(usize, Range<usize>)> {
-        while self.found.is_empty() {
-            let term = self.terms.next().filter(|term| term.offset_from < limit)?;
-            self.begun.retain(|(_, position, matched, _)| position + matched >= term.position);
-            let starting =
-                self.clauses.iter().enumerate().filter(|(_, (_, clause))| clause.accepts(0, &term.text));
-            self.begun.extend(starting.map(|(which, _)| (which, term.position, 0, term.offset_from)));
-            self.begun.retain_mut(|(which, position, matched, start)| {
-                let (number, clause) = self.clauses[*which];
-                *matched += usize::from(
-                    *position + *matched == term.position && clause.accepts(*matched, &term.text),
-                );
-                if *matched == clause.words.len() {
-                    self.found.push_back((number, *start..term.offset_to));
-                }
-                *matched < clause.words.len()
-            });
-        }
-        self.found.pop_front()
-    }
 }

@@ -1,205 +1,207 @@
-//! Which sessions match, and how well.
+//! How well each session answers a query.
+//!
+//! A score adds up three views, each of them BM25: all that was said in the session, its best turn, and its best
+//! passage. So the more words a session has, the rarer they are and the closer together, the higher it ranks.
+//! Two neighbours in the query that stand near each other count as one more word.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use tantivy::query::{Bm25StatisticsProvider, EnableScoring, Query, TermSetQuery, Weight};
-use tantivy::schema::Field;
-use tantivy::{DocAddress, SegmentReader, Term};
+use jiff::tz::TimeZone;
 
-use super::clause::Clause;
-use super::{ChangedFile, Role};
-use crate::catalog::Key;
-use crate::index::Layers;
-use crate::index::layer::{FILE, Layer};
+use super::date::DatePart;
+use super::lookup::{Located, Sighting};
+use super::scope::{Place, Scope};
+use crate::segment::{Field, Kind};
 
-/// Reading positions is slow, and tells little about words that are together in more passages than this.
-const MOST_CHECKED_FOR_ORDER: usize = 3000;
+/// BM25's `k1`: the higher, the more a repeated word adds.
+const REPETITION: f32 = 1.2;
+const NEIGHBOURS: f32 = 0.3;
+/// A near spelling may not be what was meant.
+const RESPELLED: f32 = 0.6;
+/// The usual words in a passage, by field.
+const PASSAGE_WORDS: [f32; 2] = [100.0, 700.0];
+/// A word that only tools have is this much less common than one that was said.
+const PRINTED_SHARE: f32 = 0.1;
+/// What having a word at all is worth, however long the text. It keeps said words above printed ones.
+const LEAST_STRENGTH: f32 = 0.3;
+/// The lesser of a session's best said passage and its best tool passage counts this much.
+const LESSER_PASSAGE: f32 = 0.5;
 
-/// A passage that has some of the clauses.
-#[derive(Debug, Clone, Copy)]
-pub struct Sighting {
-    pub address: DocAddress,
-    pub place: u64,
-    /// A bit for each clause that it has.
-    pub clauses: u64,
-    pub score: f32,
+/// One of the three sizes at which text is scored.
+struct View {
+    weight: f32,
+    /// BM25's `b`: from 0 to 1, how much a longer text is expected to have a word by chance.
+    length_matters: f32,
+}
+
+const SESSION: View = View { weight: 0.7, length_matters: 0.75 };
+const TURN: View = View { weight: 0.5, length_matters: 0.5 };
+const PASSAGE: View = View { weight: 0.7, length_matters: 0.6 };
+
+impl View {
+    /// What `count` occurrences are worth in a text that is `length` times as long as the usual one.
+    fn strength(&self, count: f32, length: f32) -> f32 {
+        let expected = 1.0 - self.length_matters + self.length_matters * length;
+        (count * (REPETITION + 1.0) / (count + REPETITION * expected)).max(LEAST_STRENGTH)
+    }
 }
 
 /// What one session has of a query.
-pub struct Tally<'a> {
-    pub layer: &'a Layer,
-    pub sightings: Vec<Sighting>,
-    /// The best score of each clause.
-    best: Vec<f32>,
-    pub score: f32,
+#[derive(Debug, Clone, Default)]
+pub struct Tally {
+    /// A bit for each clause that it has, and for each that was said in it.
+    pub clauses: u64,
+    pub said: u64,
+    whole: f32,
+    best_turn: f32,
+    /// By field.
+    best_passages: [f32; 2],
 }
 
-/// The steps are wide enough that neither repetition nor age lifts a tool's output above what was said.
-fn weight_of(role: Role) -> f32 {
-    match role {
-        Role::Title | Role::Id => 7.0,
-        Role::Prompt => 6.0,
-        Role::Reply => 4.5,
-        Role::Workspace => 1.5,
-        Role::Tool => 1.0,
+impl Tally {
+    pub fn score(&self) -> f32 {
+        let [said, printed] = self.best_passages;
+        let passage = said.max(printed) + LESSER_PASSAGE * said.min(printed);
+        SESSION.weight * self.whole + TURN.weight * self.best_turn + PASSAGE.weight * passage
     }
 }
 
-/// A session's score is multiplied by this, which falls from 1.5 to 1.
-pub fn recency(days: f32) -> f32 {
-    1.0 + 0.5 / (1.0 + days.max(0.0) / 30.0)
+pub struct Ranking<'a> {
+    scope: &'a Scope<'a>,
+    /// One for each of the scope's sessions.
+    pub tallies: Vec<Tally>,
+    /// How much each clause tells, by how few turns have it.
+    pub rarities: Vec<f32>,
+    /// By segment, the score of each turn and of each passage.
+    turns: Vec<Vec<f32>>,
+    passages: Vec<Vec<f32>>,
+    /// The words said in all sessions.
+    said_words: f32,
 }
 
-/// The sessions that have every clause, each anywhere in the session.
-pub fn tally<'a>(
-    layers: &'a Layers,
-    clauses: &[Clause],
-    roles: &[Role],
-) -> tantivy::Result<FxHashMap<Key, Tally<'a>>> {
-    let queries = clauses.iter().map(Clause::queries).collect::<tantivy::Result<Vec<_>>>()?;
-    let mut tallies = FxHashMap::default();
-    for (depth, layer) in layers.iter().enumerate() {
-        let mut found = tally_layer(layer, &queries, roles)?;
-        found.retain(|key, _| !is_hidden(layers, depth, *key));
-        tallies.extend(found);
-    }
-
-    let sessions = layers.iter().map(|layer| layer.states.len()).sum::<usize>() as f32;
-    let having = |clause: usize| tallies.values().filter(|tally| tally.best[clause] > 0.0).count() as f32;
-    let rarities: Vec<_> = (0..clauses.len()).map(|clause| (1.0 + sessions / having(clause)).ln()).collect();
-    tallies.retain(|_, tally| tally.best.iter().all(|best| *best > 0.0));
-    favour_adjacent(layers, clauses, &mut tallies)?;
-    for tally in tallies.values_mut() {
-        let apart: f32 = tally.best.iter().zip(&rarities).map(|(best, rarity)| best * rarity).sum();
-        let apart = apart / rarities.iter().sum::<f32>();
-        let together =
-            tally.sightings.iter().map(|each| each.score).fold(0.0, f32::max) / clauses.len() as f32;
-        let often = 1.0 - 1.0 / (tally.sightings.len() as f32).sqrt();
-        tally.score = (apart + together) * (1.0 + 0.15 * often);
-    }
-    Ok(tallies)
-}
-
-/// Lifts passages in which the words stand as they were typed. A shell takes the quotes off a phrase.
-fn favour_adjacent(
-    layers: &Layers,
-    clauses: &[Clause],
-    tallies: &mut FxHashMap<Key, Tally<'_>>,
-) -> tantivy::Result<()> {
-    let sightings = tallies.values().flat_map(|tally| &tally.sightings);
-    let candidates = sightings.filter(|each| each.clauses.count_ones() as usize == clauses.len());
-    if clauses.len() < 2 || !(1..=MOST_CHECKED_FOR_ORDER).contains(&candidates.count()) {
-        return Ok(());
-    }
-    let phrase = [Clause::joined(clauses).queries()?];
-    for layer in layers.iter() {
-        for (key, adjacent) in tally_layer(layer, &phrase, &[])? {
-            let adjacent: FxHashSet<_> = adjacent.sightings.iter().map(|each| each.address).collect();
-            let tally = tallies.get_mut(&key).filter(|tally| std::ptr::eq(tally.layer, layer));
-            let sightings = tally.into_iter().flat_map(|tally| &mut tally.sightings);
-            sightings.filter(|each| adjacent.contains(&each.address)).for_each(|each| each.score *= 1.5);
-        }
-    }
-    Ok(())
-}
-
-fn is_hidden(layers: &Layers, depth: usize, key: Key) -> bool {
-    layers.iter().take(depth).any(|above| above.states.contains_key(&key))
-}
-
-fn tally_layer<'a>(
-    layer: &'a Layer,
-    queries: &[Vec<Box<dyn Query>>],
-    roles: &[Role],
-) -> tantivy::Result<FxHashMap<Key, Tally<'a>>> {
-    let scoring = EnableScoring::enabled_from_statistics_provider(&Uniform, &layer.searcher);
-    let weigh = |any: &Vec<Box<dyn Query>>| any.iter().map(|query| query.weight(scoring)).collect();
-    let weights: Vec<Vec<_>> = queries.iter().map(weigh).collect::<tantivy::Result<_>>()?;
-    let (mut tallies, mut strengths) = (FxHashMap::default(), Vec::new());
-    for (ordinal, segment) in (0..).zip(layer.searcher.segment_readers()) {
-        if !measure(segment, &weights, &mut strengths)? {
-            continue;
-        }
-        let column = |name| segment.fast_fields().u64(name).map(|column| column.first_or_default_col(0));
-        let (sessions, places) = (column("session")?, column("place")?);
-        let mut docs = (0..)
-            .zip(strengths.chunks_exact(weights.len()))
-            .filter(|(doc, strengths)| strengths.iter().any(|each| *each > 0.0) && !segment.is_deleted(*doc))
-            .map(|(doc, strengths)| (Key(sessions.get_val(doc)), doc, strengths))
-            .peekable();
-        // A session's passages mostly follow one another, which saves looking it up for each.
-        while let Some(&(key, ..)) = docs.peek() {
-            let new = || Tally { layer, sightings: Vec::new(), best: vec![0.0; weights.len()], score: 0.0 };
-            let tally = tallies.entry(key).or_insert_with(new);
-            while let Some((_, doc, strengths)) = docs.next_if(|(next, ..)| *next == key) {
-                let place = places.get_val(doc);
-                if roles.is_empty() || roles.contains(&Role::and_turn(place).0) {
-                    tally.add(DocAddress::new(ordinal, doc), place, strengths);
-                }
+impl<'a> Ranking<'a> {
+    pub fn new(scope: &'a Scope<'a>, located: &[Located], neighbours: &[Vec<Sighting>]) -> Self {
+        let tables = || scope.segments.iter().map(|segment| &segment.table);
+        let mut ranking = Self {
+            scope,
+            tallies: vec![Tally::default(); scope.sessions.len()],
+            rarities: Vec::new(),
+            turns: tables().map(|table| vec![0.0; table.turns.len()]).collect(),
+            passages: tables().map(|table| vec![0.0; table.passages.len()]).collect(),
+            said_words: scope.sessions.iter().map(|session| session.said_words as f32).sum::<f32>().max(1.0),
+        };
+        for (number, each) in located.iter().enumerate() {
+            let weight = if each.respelled.is_some() { RESPELLED } else { 1.0 };
+            let rarity = ranking.add(&each.sightings, weight, 1 << number);
+            ranking.rarities.push(rarity);
+            if let Some(date) = each.clause.date {
+                ranking.add_date(date, 1 << number);
             }
         }
+        for sightings in neighbours.iter().filter(|sightings| !sightings.is_empty()) {
+            ranking.add(sightings, NEIGHBOURS, 0);
+        }
+        ranking
     }
-    Ok(tallies)
-}
 
-/// Sets `strengths` to a row for each passage, with a column for each clause. Gives whether any matches.
-fn measure(
-    segment: &SegmentReader,
-    weights: &[Vec<Box<dyn Weight>>],
-    strengths: &mut Vec<f32>,
-) -> tantivy::Result<bool> {
-    strengths.clear();
-    strengths.resize(segment.max_doc() as usize * weights.len(), 0.0);
-    let mut has_match = false;
-    for (clause, any) in weights.iter().enumerate() {
-        for weight in any {
-            weight.for_each(segment, &mut |doc, score| {
-                strengths[doc as usize * weights.len() + clause] += score;
-                has_match = true;
-            })?;
+    /// How well a passage answers, with a share for its turn.
+    pub fn of_passage(&self, place: Place) -> f32 {
+        let (segment, passage) = (place.segment as usize, place.passage as usize);
+        let turn =
+            if place.kind.field() == Field::Said { self.turns[segment][place.turn as usize] } else { 0.0 };
+        PASSAGE.weight * self.passages[segment][passage] + TURN.weight * turn / 2.0
+    }
+
+    /// Scores one word, or one pair of neighbours, and sets `bit` in the sessions that have it. Returns its rarity.
+    fn add(&mut self, sightings: &[Sighting], weight: f32, bit: u64) -> f32 {
+        let Scope { sessions, segments, turns, .. } = self.scope;
+        let by_turn =
+            || sightings.chunk_by(|a, b| (a.place.segment, a.place.turn) == (b.place.segment, b.place.turn));
+        let said_in = |turn: &[Sighting]| {
+            turn.iter().map(|each| each.count * said_weight(each.place.kind)).sum::<f32>()
+        };
+        let share = |said: f32| if said > 0.0 { 1.0 } else { PRINTED_SHARE };
+
+        // How often each session said it; `Some(0.0)` if only its tools have it.
+        let (mut said_by, mut turns_with) = (vec![None::<f32>; sessions.len()], 0.0);
+        for turn in by_turn() {
+            let said = said_in(turn);
+            *said_by[turn[0].place.session as usize].get_or_insert(0.0) += said;
+            turns_with += share(said);
+        }
+        let among_sessions =
+            weight * rarity(said_by.iter().flatten().copied().map(share).sum(), sessions.len());
+        let among_turns = weight * rarity(turns_with, *turns);
+
+        for ((tally, session), said) in self.tallies.iter_mut().zip(sessions).zip(said_by) {
+            let Some(said) = said else { continue };
+            let length = session.said_words as f32 * sessions.len() as f32 / self.said_words;
+            tally.whole += among_sessions * SESSION.strength(said, length);
+            tally.clauses |= bit;
+            tally.said |= if said > 0.0 { bit } else { 0 };
+        }
+        for turn in by_turn() {
+            let (first, said) = (turn[0].place, said_in(turn));
+            let (segment, tally) = (first.segment as usize, &mut self.tallies[first.session as usize]);
+            if said > 0.0 {
+                let words = segments[segment].table.turns[first.turn as usize].said_words;
+                let score = &mut self.turns[segment][first.turn as usize];
+                *score += among_turns * TURN.strength(said, words as f32 * *turns as f32 / self.said_words);
+                tally.best_turn = tally.best_turn.max(*score);
+            }
+            for Sighting { place, count } in turn {
+                let (score, field) =
+                    (&mut self.passages[segment][place.passage as usize], place.kind.field() as usize);
+                *score += among_turns
+                    * in_passage(
+                        place.kind,
+                        PASSAGE.strength(*count, f32::from(place.words) / PASSAGE_WORDS[field]),
+                    );
+                tally.best_passages[field] = tally.best_passages[field].max(*score);
+            }
+        }
+        among_turns
+    }
+
+    /// Counts a date as a word that was said once, in each session that has a turn of that time.
+    fn add_date(&mut self, date: DatePart, bit: u64) {
+        let mut is_then = vec![false; self.tallies.len()];
+        for (segment, turn, session) in self.scope.own_turns() {
+            let time = self.scope.segments[segment].table.turns[turn].head.time();
+            is_then[session] |= time.is_some_and(|time| date.covers(TimeZone::UTC.to_datetime(time).date()));
+        }
+        let rarity = rarity(is_then.iter().filter(|is_then| **is_then).count() as f32, is_then.len());
+        for (tally, _) in self.tallies.iter_mut().zip(is_then).filter(|(_, is_then)| *is_then) {
+            tally.whole += rarity * (SESSION.weight + TURN.weight + PASSAGE.weight) / SESSION.weight;
+            tally.clauses |= bit;
         }
     }
-    Ok(has_match)
 }
 
-impl Tally<'_> {
-    fn add(&mut self, address: DocAddress, place: u64, strengths: &[f32]) {
-        let mut sighting = Sighting { address, place, clauses: 0, score: 0.0 };
-        for (clause, strength) in strengths.iter().enumerate().filter(|(_, strength)| **strength > 0.0) {
-            let score = weight_of(Role::and_turn(place).0) * (0.6 + 0.4 * strength / (strength + 1.0));
-            self.best[clause] = self.best[clause].max(score);
-            sighting.clauses |= 1 << clause;
-            sighting.score += score;
-        }
-        self.sightings.push(sighting);
+/// BM25's inverse document frequency.
+fn rarity(having: f32, among: usize) -> f32 {
+    (1.0 + ((among as f32 - having).max(0.0) + 0.5) / (having + 0.5)).ln()
+}
+
+/// What an occurrence counts for in its turn and session. Tools count only in the view of one passage.
+fn said_weight(kind: Kind) -> f32 {
+    match kind {
+        Kind::Title | Kind::Id => 2.0,
+        Kind::Prompt => 1.2,
+        Kind::Reply => 1.0,
+        Kind::Input | Kind::Output | Kind::Subagent | Kind::Workspace | Kind::Files => 0.0,
     }
 }
 
-/// The sessions that changed a file.
-pub fn changers(layers: &Layers, file: &ChangedFile) -> tantivy::Result<FxHashSet<Key>> {
-    let terms = file.spellings.iter().map(|path| Term::from_field_text(FILE, path));
-    let query: [Vec<Box<dyn Query>>; 1] = [vec![Box::new(TermSetQuery::new(terms))]];
-    let mut keys = FxHashSet::default();
-    for (depth, layer) in layers.iter().enumerate() {
-        keys.extend(
-            tally_layer(layer, &query, &[])?.into_keys().filter(|key| !is_hidden(layers, depth, *key)),
-        );
+/// What a word of this `strength` adds to its passage. However often a tool repeats it, it stays below one said.
+fn in_passage(kind: Kind, strength: f32) -> f32 {
+    let capped = strength.min(1.0 + strength / 20.0);
+    match kind {
+        Kind::Title | Kind::Id | Kind::Prompt | Kind::Reply => strength,
+        Kind::Input | Kind::Subagent => 0.75 * capped,
+        Kind::Output | Kind::Workspace | Kind::Files => 0.4 * capped,
     }
-    Ok(keys)
 }
 
-/// Makes BM25 weigh only repetition and length, alike in every layer. Rarity is counted in sessions instead.
-struct Uniform;
-
-impl Bm25StatisticsProvider for Uniform {
-    fn total_num_tokens(&self, _: Field) -> tantivy::Result<u64> {
-        Ok(1000)
-    }
-
-    fn total_num_docs(&self) -> tantivy::Result<u64> {
-        Ok(2)
-    }
-
-    fn doc_freq(&self, _: &Term) -> tantivy::Result<u64> {
-        Ok(1)
-    }
+/// What a score is multiplied by for a session that is this much older than the newest hit. It only breaks ties.
+pub fn recency(days: f32) -> f32 {
+    1.0 + 0.03 / (1.0 + days.max(0.0) / 30.0)
 }

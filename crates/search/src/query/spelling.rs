@@ -1,49 +1,56 @@
 //! Near spellings, from the words that are in the index.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::io;
 
-use tantivy::Term;
-use tantivy::query::FuzzyTermQuery;
-
-use super::clause::Clause;
-use crate::index::Layers;
-use crate::index::layer::TEXT;
+use super::scope::Scope;
+use crate::segment::Field;
 
 /// Shorter words are near to too many others.
 const SHORTEST_WORD: usize = 4;
-const SHORTEST_WITH_TWO_SLIPS: usize = 8;
-/// A query with more unknown words than this is no slip of the hand.
-const MOST_CORRECTIONS: usize = 3;
+const SHORTEST_WITH_TWO_SLIPS: usize = 9;
+/// A word that was said is this much likelier to be meant than one that a tool printed.
+const SAID: u32 = 20;
 
-/// `text` with each word that no session has replaced by the commonest that is nearest, if there is one.
-pub fn corrected(layers: &Layers, text: &str, clauses: &[Clause]) -> tantivy::Result<Option<String>> {
-    let (mut corrected, mut corrections) = (text.to_owned(), 0);
-    for word in clauses.iter().flat_map(|clause| &clause.words).rev() {
-        let (term, length) = (Term::from_field_text(TEXT, &word.whole), word.whole.chars().count());
-        let uses = layers.iter().map(|layer| layer.searcher.doc_freq(&term)).sum::<tantivy::Result<u64>>()?;
-        if uses > 0 || length < SHORTEST_WORD {
-            continue;
-        }
-        let mut nearest = commonest_within(layers, &term, 1)?;
-        if nearest.is_none() && length >= SHORTEST_WITH_TWO_SLIPS {
-            nearest = commonest_within(layers, &term, 2)?;
-        }
-        let Some(nearest) = nearest.filter(|_| corrections < MOST_CORRECTIONS) else { return Ok(None) };
-        corrected.replace_range(word.span.clone(), &nearest);
-        corrections += 1;
+/// The word in scope that `word` is most likely a slip for: the nearest, and of those the commonest.
+///
+/// A slip is a letter too many, left out, changed or swapped with the next. To read only a little of the
+/// dictionary, the word that was meant is taken to start with one of the first two letters typed.
+pub fn nearest(scope: &Scope<'_>, word: &str) -> io::Result<Option<String>> {
+    let length = word.chars().count();
+    if length < SHORTEST_WORD || !word.chars().all(char::is_alphabetic) {
+        return Ok(None);
     }
-    Ok((corrections > 0).then_some(corrected))
+    let (most_slips, own_letters) = (1 + usize::from(length >= SHORTEST_WITH_TWO_SLIPS), letters(word));
+    let is_near = |term: &str| {
+        // The first two tests are far quicker than the last, and rule out nearly all.
+        (letters(term) ^ own_letters).count_ones() as usize <= 2 * most_slips
+            && term.chars().count().abs_diff(length) <= most_slips
+            && term.chars().all(char::is_alphabetic)
+            && strsim::osa_distance(word, term) <= most_slips
+    };
+    let mut starts: Vec<_> = word.chars().take(2).map(String::from).collect();
+    starts.dedup();
+    let mut uses = HashMap::<String, u32>::new();
+    for (number, segment) in scope.segments.iter().enumerate() {
+        for start in &starts {
+            for list in segment.lists_from(start, is_near)? {
+                let mut passages = 0;
+                segment.each_passage(&list, |passage, _| {
+                    passages += u32::from(scope.place(number, passage).is_some())
+                })?;
+                let weight = if list.field == Field::Said { SAID } else { 1 };
+                *uses.entry(list.term.into()).or_default() += weight * passages;
+            }
+        }
+    }
+    let ranked = uses.into_iter().filter(|(_, uses)| *uses > 0);
+    let ranked = ranked.map(|(term, uses)| (strsim::osa_distance(word, &term), Reverse(uses), term));
+    Ok(ranked.min().map(|(.., term)| term))
 }
 
-fn commonest_within(layers: &Layers, term: &Term, slips: u8) -> tantivy::Result<Option<String>> {
-    let automaton = FuzzyTermQuery::new(term.clone(), slips, true).automaton()?;
-    let mut uses = HashMap::<String, u32>::new();
-    for segment in layers.iter().flat_map(|layer| layer.searcher.segment_readers()) {
-        let words = segment.inverted_index(TEXT)?;
-        let mut near = words.terms().search(&automaton).into_stream()?;
-        while let Some((word, info)) = near.next() {
-            *uses.entry(String::from_utf8_lossy(word).into()).or_default() += info.doc_freq;
-        }
-    }
-    Ok(uses.into_iter().max_by(|a, b| a.1.cmp(&b.1).then(b.0.cmp(&a.0))).map(|(word, _)| word))
+/// A bit for each letter that `word` has. One slip changes at most two of them, in ASCII.
+fn letters(word: &str) -> u32 {
+    word.bytes().filter(u8::is_ascii).fold(0, |set, byte| set | 1 << (byte % 32))
 }

@@ -8,6 +8,8 @@ use segue::core::agent::Row;
 use segue::{Env, Filter, Listed, Listing, RowJson, Session};
 use serde::{Deserialize, Serialize};
 
+use crate::segment::Kind;
+
 /// What to search for.
 ///
 /// ```
@@ -16,7 +18,8 @@ use serde::{Deserialize, Serialize};
 /// ```
 #[derive(Debug, Clone, Default)]
 pub struct Query {
-    /// Words that must all be in the session. Quotes make a phrase, and `*` after a word makes it a prefix.
+    /// A question, or some words. What is in quotes must be in the session, and `*` makes a word a prefix.
+    ///
     /// If it is blank and there is a `file`, every session that changed that is found, newest first.
     pub text: String,
     /// Whether the last word may be unfinished.
@@ -86,18 +89,21 @@ pub enum Role {
     Workspace,
     /// Its id.
     Id,
+    /// A sub-agent that it ran. A search of [`Tool`](Self::Tool) covers these too.
+    Subagent,
 }
 
 impl Role {
-    const ALL: [Self; 6] = [Self::Prompt, Self::Reply, Self::Tool, Self::Title, Self::Workspace, Self::Id];
-
-    /// This and a turn, as the index stores them.
-    pub(crate) fn in_turn(self, turn: usize) -> u64 {
-        (turn * Self::ALL.len()) as u64 + self as u64
-    }
-
-    pub(crate) fn and_turn(place: u64) -> (Self, usize) {
-        (Self::ALL[place as usize % Self::ALL.len()], place as usize / Self::ALL.len())
+    pub(crate) fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Title => Self::Title,
+            Kind::Id => Self::Id,
+            Kind::Workspace => Self::Workspace,
+            Kind::Prompt => Self::Prompt,
+            Kind::Reply => Self::Reply,
+            Kind::Input | Kind::Output | Kind::Files => Self::Tool,
+            Kind::Subagent => Self::Subagent,
+        }
     }
 }
 
@@ -121,7 +127,8 @@ impl TryFrom<String> for Within {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let found = Self::NAMES.iter().zip(Role::ALL).find(|(each, _)| each.eq_ignore_ascii_case(&name));
+        let roles = [Role::Prompt, Role::Reply, Role::Tool];
+        let found = Self::NAMES.iter().zip(roles).find(|(each, _)| each.eq_ignore_ascii_case(&name));
         found
             .map(|(_, role)| Self(role))
             .ok_or_else(|| format!("search in one of: {}", Self::NAMES.join(", ")))
@@ -137,7 +144,7 @@ impl From<Within> for Role {
 /// The answer to a [`Query`].
 #[derive(Debug, Default)]
 pub struct Found {
-    /// Best first. Unless the filter says `all`, each conversation once, as its latest session that matches.
+    /// Best first. Unless the filter says `all`, each conversation once, as its latest session that matches best.
     pub hits: Vec<Hit>,
     /// How many more there are than the limit.
     pub over_limit: usize,
@@ -145,8 +152,10 @@ pub struct Found {
     pub hidden_runs: usize,
     /// How many other copies of the conversations match, and are not shown.
     pub hidden_copies: usize,
-    /// If there is no hit, a query with near spellings that has one.
-    pub suggestion: Option<String>,
+    /// The query as it was taken, if a word that no session has was replaced with a near spelling.
+    pub respelled: Option<String>,
+    /// Whether the query has no word to search for: only filler, such as `how did we`, or punctuation.
+    pub is_filler: bool,
     /// Why some sessions could not be indexed.
     pub errors: Vec<segue::Error>,
 }
@@ -158,7 +167,7 @@ impl From<Found> for Listing {
     }
 }
 
-/// A session that matches. It serialises as its row, with `matches`.
+/// A session that matches. It serialises as its row, with `matches`, and with `missing` if it lacks words.
 #[derive(Debug, Clone)]
 pub struct Hit {
     /// The session.
@@ -167,6 +176,14 @@ pub struct Hit {
     pub row: Row,
     /// Its best few matches, the best first. Empty only if the query has no text.
     pub matches: Vec<Match>,
+    /// The words of the query that it lacks, as they were typed.
+    pub missing: Vec<String>,
+}
+
+impl From<Listed> for Hit {
+    fn from(Listed { session, row }: Listed) -> Self {
+        Self { session, row, matches: Vec::new(), missing: Vec::new() }
+    }
 }
 
 impl Serialize for Hit {
@@ -176,9 +193,20 @@ impl Serialize for Hit {
             #[serde(flatten)]
             row: RowJson<'a>,
             matches: &'a [Match],
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            missing: &'a [String],
         }
-        Json { row: (&self.row).into(), matches: &self.matches }.serialize(serializer)
+        Json { row: (&self.row).into(), matches: &self.matches, missing: &self.missing }.serialize(serializer)
     }
+}
+
+/// The places in one session that match, for a reader to step through.
+#[derive(Debug, Default)]
+pub struct Matches {
+    /// In the order of the conversation.
+    pub all: Vec<Match>,
+    /// The index of the one that answers best.
+    pub best: usize,
 }
 
 /// One place where a session matches.
@@ -193,4 +221,28 @@ pub struct Match {
     /// The bytes of `excerpt` that match, in order and apart.
     #[serde(skip)]
     pub highlights: Vec<Range<usize>>,
+}
+
+impl Match {
+    /// The words that match, as the session has them, each once.
+    pub fn words(&self) -> Vec<&str> {
+        let mut words: Vec<_> =
+            self.highlights.iter().filter_map(|span| self.excerpt.get(span.clone())).collect();
+        words.sort_unstable();
+        words.dedup();
+        words
+    }
+
+    /// Finds the match among the lines of its turn, however they are wrapped and decorated. Returns the index of
+    /// the line on which its first word is, or `None` if the lines leave it out.
+    ///
+    /// ```
+    /// use search::{Match, Role};
+    /// let (excerpt, highlights) = ("…was **rounded** twice".into(), vec![9..16]);
+    /// let found = Match { turn: 1, role: Role::Reply, excerpt, highlights };
+    /// assert_eq!(found.line_in(["Is it rounded?", "┃ The total was", "┃ rounded twice."]), Some(2));
+    /// ```
+    pub fn line_in(&self, lines: impl IntoIterator<Item = impl AsRef<str>>) -> Option<usize> {
+        super::locate::line_in(self, lines)
+    }
 }

@@ -20,7 +20,7 @@ fn any_file_may_be_missing_empty_or_garbage() {
         |bytes| Some(vec![0xa5; bytes.len()]),
         |bytes| Some(bytes[..bytes.len() / 2].into()),
     ];
-    for name in ["catalog.sqlite", "meta.json", "managed.json", "term", "idx", "pos", "store", "fast"] {
+    for name in ["catalog.sqlite", "manifest", ".segment"] {
         for damage in damages {
             let home = indexed_home();
             for file in home.cache_files().iter().filter(|file| file.as_str().ends_with(name)) {
@@ -31,6 +31,19 @@ fn any_file_may_be_missing_empty_or_garbage() {
             assert_eq!(home.matches("\"the cart\""), ["1 prompt: <the cart>"], "{name}");
             assert_eq!(search::Catalog::cached(&home.segue()).sessions().count(), 1, "{name}");
         }
+    }
+}
+
+#[test]
+fn no_changed_byte_of_a_segment_changes_an_answer() {
+    let home = indexed_home();
+    let path = home.segments().remove(0);
+    let bytes = fs::read(&path).unwrap();
+    for at in (0..bytes.len()).step_by(7) {
+        let mut damaged = bytes.clone();
+        damaged[at] ^= 0x55;
+        fs::write(&path, damaged).unwrap();
+        assert_eq!(home.matches("\"the cart\""), ["1 prompt: <the cart>"], "byte {at}");
     }
 }
 
@@ -50,14 +63,12 @@ fn locked_caches_still_give_current_answers() {
     assert_eq!(home.find("abandoned"), ["a"]);
     let database = rusqlite::Connection::open(home.cache_file("catalog.sqlite")).unwrap();
     database.execute_batch("BEGIN EXCLUSIVE").unwrap();
-    let writer =
-        fs::File::create(home.cache_file("meta.json").with_file_name(".tantivy-writer.lock")).unwrap();
+    let writer = fs::File::create(home.cache_file("lock")).unwrap();
     writer.lock().unwrap();
     chat.rewind(1).say("fresh");
     assert_eq!((home.find("fresh"), home.find("cart").len()), (vec!["a".into()], 2));
     assert!(home.find("abandoned").is_empty());
-    let reader = fs::File::open(home.cache_file(".tantivy-meta.lock")).unwrap();
-    reader.lock().unwrap();
+    drop(writer);
     assert_eq!(home.find("fresh"), ["a"]);
 }
 

@@ -31,7 +31,10 @@ fn every_agents_sessions_are_cached_and_indexed_once() {
             let filter = Filter { all: true, ..Filter::default() };
             let row = home.segue().list(&filter).sessions.remove(0).row;
             let first_words: Vec<_> = row.first_message.split(' ').take(3).collect();
-            let found = home.ask(&Query { filter: filter.clone(), ..Query::new(first_words.join(" ")) });
+            let found = home.ask(&Query {
+                filter: filter.clone(),
+                ..Query::new(format!("\"{}\"", first_words.join(" ")))
+            });
             assert!(found.hits.iter().any(|hit| hit.row == row), "{agent}");
             let mut catalog = Catalog::cached(&home.segue());
             assert_eq!(catalog.list(&filter).sessions[0].row, row, "{agent}");
@@ -76,7 +79,7 @@ fn a_session_that_keeps_growing_leaves_few_files() {
         assert_eq!(home.find(&format!("word0 word{turn}")), ["a"]);
         chat
     });
-    assert!(home.cache_files().iter().filter(|file| file.extension() == Some("store")).count() <= 10);
+    assert!(home.segments().len() <= 6);
 }
 
 #[test]
@@ -84,22 +87,64 @@ fn a_deleted_session_leaves_nothing_behind() {
     let home = Home::default();
     home.chat("kept").ask("cart");
     let path = home.chat("gone").ask("cart xylophone").path;
-    let traces = || {
-        let index = tantivy::Index::open_in_dir(home.cache_file("meta.json").parent().unwrap()).unwrap();
-        let searcher = index.reader().unwrap().searcher();
-        let stores = home.cache_files().into_iter().filter(|file| file.extension() == Some("store"));
-        assert_eq!(stores.count(), searcher.segment_readers().len());
-        let word = tantivy::Term::from_field_text(index.schema().get_field("text").unwrap(), "xylophone");
-        let catalog = fs::read(home.cache_file("catalog.sqlite")).unwrap();
-        (searcher.doc_freq(&word).unwrap(), String::from_utf8_lossy(&catalog).contains("xylophone"))
-    };
-    assert_eq!((home.find("cart").len(), traces()), (2, (1, true)));
+    assert_eq!((home.find("cart").len(), home.is_cached("xylophone")), (2, true));
     fs::remove_file(path).unwrap();
     // Even an update that is stopped with sessions left to index removes it.
     home.chat("new").ask("basket");
-    Index::open(&home.0.env).update(&home.catalog(), |_| std::ops::ControlFlow::Break(())).unwrap();
-    assert_eq!(traces(), (0, false));
-    assert_eq!((home.find("cart").len(), traces()), (1, (0, false)));
+    Index::open(&home.0.env).update(&home.catalog(), |_| ControlFlow::Break(())).unwrap();
+    assert!(!home.is_cached("xylophone"));
+    assert_eq!(home.find("cart"), ["kept"]);
+}
+
+#[test]
+fn a_deleted_session_leaves_the_files_of_every_process() {
+    let home = Home::default();
+    home.chat("kept").ask("cart");
+    let server = Index::open(&home.0.env);
+    let serve = || server.update(&home.catalog(), |_| ControlFlow::Continue(())).unwrap();
+    // A long-lived server and one command after another take turns, and one turn is rewound.
+    let chat = home.chat("gone").ask("go").say("xylophone");
+    serve();
+    let chat = chat.ask("on").say("marimba");
+    assert_eq!(home.find("marimba"), ["gone"]);
+    let chat = chat.rewind(2).ask("on").say("vibraphone");
+    serve();
+    // A process that was killed left a copy of a segment, which the manifest never named.
+    let segment = home.segments().remove(0);
+    fs::write(segment.with_file_name(".tmp123456"), "celesta").unwrap();
+    let cached = || ["xylophone", "marimba", "vibraphone", "celesta"].map(|word| home.is_cached(word));
+    assert!(matches!(cached(), [true, _, true, true]));
+    fs::remove_file(chat.path).unwrap();
+    serve();
+    assert_eq!(cached(), [false; 4]);
+}
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config { cases: 12, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn an_index_that_followed_every_change_answers_as_a_fresh_one(changes in proptest::collection::vec((0..3usize, 0..5usize), 1..25)) {
+        let home = Home::default();
+        let mut chats = ["a", "b", "c"].map(|id| Some((home.chat(id).ask("start"), 1)));
+        for (step, (which, change)) in changes.into_iter().enumerate() {
+            let said = format!("common w{step}");
+            chats[which] = match (chats[which].take(), change) {
+                (None, _) => Some((home.chat(["a", "b", "c"][which]).ask(&said), 1)),
+                (Some((chat, _)), 0) => fs::remove_file(chat.path).err().map(|error| panic!("{error}")),
+                (Some((chat, records)), 1) => Some((chat.rewind(1 + step % records).ask(&said), records + 1)),
+                (Some((chat, records)), 2) => Some((chat.say(&said), records + 1)),
+                (Some((chat, records)), _) => Some((chat.ask(&said), records + 1)),
+            };
+            home.find("common");
+        }
+        let answers = || {
+            let hits = (0..25).flat_map(|step| home.ask(&Query::new(format!("\"common w{step}\""))).hits);
+            hits.map(|hit| (hit.row.session, hit.matches)).collect::<Vec<_>>()
+        };
+        let followed = answers();
+        fs::remove_dir_all(home.0.env.cache_home()).unwrap();
+        assert_eq!(followed, answers());
+    }
 }
 
 #[test]

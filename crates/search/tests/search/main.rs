@@ -5,6 +5,7 @@
 mod caches;
 mod finding;
 mod freshness;
+mod questions;
 
 use std::ops::ControlFlow;
 
@@ -57,6 +58,17 @@ impl Home {
 
     fn cache_files(&self) -> Vec<Utf8PathBuf> {
         self.0.files().into_iter().filter(|file| file.starts_with(self.0.env.cache_home())).collect()
+    }
+
+    fn segments(&self) -> Vec<Utf8PathBuf> {
+        self.cache_files().into_iter().filter(|file| file.extension() == Some("segment")).collect()
+    }
+
+    /// Whether any file of the caches has `word`. The index's dictionary has each word uncompressed.
+    fn is_cached(&self, word: &str) -> bool {
+        self.cache_files()
+            .iter()
+            .any(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(word))
     }
 
     fn cache_file(&self, name: &str) -> Utf8PathBuf {

@@ -23,6 +23,8 @@ pub const TITLE_WORD: &str = "Ticket";
 /// Said once in a history.
 pub const RARE_WORD: &str = "quokka";
 pub const COMMON_WORDS: &str = "error request";
+/// Ten words. Those that are no filler are among the commonest in a history, which is the slow case.
+pub const QUESTION: &str = "why does the config file request test return an error";
 
 const CONTEXT_BYTES: usize = 640_000;
 const PROJECTS: usize = 30;
@@ -86,6 +88,76 @@ fn uuid(random: &mut Rng) -> String {
     format!("{a:08x}-{c:04x}-4{:03x}-8{:03x}-{b:08x}{d:04x}", random.u16(..4096), random.u16(..4096))
 }
 
+/// A session's file, to which turns can be added.
+#[derive(Debug)]
+pub struct Growing<'a> {
+    filler: &'a Filler,
+    format: Format,
+    number: usize,
+    log: Log,
+    file: File,
+    session: Session,
+    turns: usize,
+    /// The bytes that the model has been sent since the last compaction.
+    context: usize,
+}
+
+impl<'a> Growing<'a> {
+    /// Starts session number `number`.
+    pub fn new(filler: &'a Filler, home: &Utf8Path, format: Format, number: usize) -> Result<Self> {
+        let mut random = Rng::with_seed(number as u64);
+        let log = Log {
+            id: uuid(&mut random),
+            workspace: home.join(format!("code/project-{}", number % PROJECTS)),
+            clock: FIRST_DAY + SignedDuration::from_hours(2 * number as i64),
+            random,
+            lines: String::new(),
+            records: 0,
+            leaf: "null".into(),
+            prompt: String::new(),
+            tokens: 0,
+        };
+        let path = home.join((format.path)(&log));
+        [log.workspace.as_path(), path.parent().unwrap_or(home)]
+            .into_iter()
+            .try_for_each(fs::create_dir_all)?;
+        let (file, session) = (File::create(&path)?, Session { id: log.id.clone(), path, bytes: 0 });
+        Ok(Self { filler, format, number, log, file, session, turns: 0, context: 0 })
+    }
+
+    /// Adds at least one turn, and ends with the turn that reaches `size` bytes.
+    pub fn grow_to(&mut self, size: usize) -> Result<()> {
+        self.add_turn("")?;
+        while self.session.bytes < size {
+            self.add_turn("")?;
+        }
+        Ok(())
+    }
+
+    /// Adds a turn whose prompt starts with `opening`.
+    pub fn add_turn(&mut self, opening: &str) -> Result<()> {
+        let Self { filler, number, log, .. } = self;
+        let mut turn = Turn::new(filler, &mut log.random, self.turns);
+        if self.turns == 0 {
+            let rare = if *number == 0 { RARE_WORD } else { "" };
+            turn.prompt = format!("{TITLE_WORD} {number}: {}{rare}", turn.prompt);
+        } else if !opening.is_empty() {
+            turn.prompt = format!("{opening}: {}", turn.prompt);
+        }
+        if self.context > CONTEXT_BYTES {
+            (turn.summary, self.context) = (Some(filler.prose.cut(&mut log.random, 6000)), 0);
+        }
+        self.context += turn.weight();
+        log.tokens = self.context / 4;
+        (self.format.write)(log, &turn);
+        self.file.write_all(log.lines.as_bytes())?;
+        self.session.bytes += log.lines.len();
+        self.turns += 1;
+        log.lines.clear();
+        Ok(())
+    }
+}
+
 /// Writes session number `number`, which ends with the turn that reaches `size` bytes.
 pub fn session(
     filler: &Filler,
@@ -94,41 +166,9 @@ pub fn session(
     number: usize,
     size: usize,
 ) -> Result<Session> {
-    let mut random = Rng::with_seed(number as u64);
-    let mut log = Log {
-        id: uuid(&mut random),
-        workspace: home.join(format!("code/project-{}", number % PROJECTS)),
-        clock: FIRST_DAY + SignedDuration::from_hours(2 * number as i64),
-        random,
-        lines: String::new(),
-        records: 0,
-        leaf: "null".into(),
-        prompt: String::new(),
-        tokens: 0,
-    };
-    let path = home.join((format.path)(&log));
-    [log.workspace.as_path(), path.parent().unwrap_or(home)].into_iter().try_for_each(fs::create_dir_all)?;
-    let (mut file, mut bytes, mut context) = (File::create(&path)?, 0, 0);
-    for index in 0.. {
-        let mut turn = Turn::new(filler, &mut log.random, index);
-        if index == 0 {
-            let rare = if number == 0 { RARE_WORD } else { "" };
-            turn.prompt = format!("{TITLE_WORD} {number}: {}{rare}", turn.prompt);
-        }
-        if context > CONTEXT_BYTES {
-            (turn.summary, context) = (Some(filler.prose.cut(&mut log.random, 6000)), 0);
-        }
-        context += turn.weight();
-        log.tokens = context / 4;
-        (format.write)(&mut log, &turn);
-        file.write_all(log.lines.as_bytes())?;
-        bytes += log.lines.len();
-        log.lines.clear();
-        if bytes >= size {
-            break;
-        }
-    }
-    Ok(Session { id: log.id, path, bytes })
+    let mut growing = Growing::new(filler, home, format, number)?;
+    growing.grow_to(size)?;
+    Ok(growing.session)
 }
 
 /// Writes `count` sessions of about `size` bytes in all: most are small, and a few are very large.

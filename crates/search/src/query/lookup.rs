@@ -1,0 +1,256 @@
+//! Finding where a query's clauses stand in the index.
+
+use std::io;
+
+use rayon::prelude::*;
+
+use super::english::Forms;
+use super::parse::{Clause, Style};
+use super::scope::{Place, Scope};
+use super::spelling;
+use crate::segment::{Builder, Field, List, Segment};
+
+/// What an occurrence counts for if it is not the word as typed, but another form of it or a longer word.
+const OTHER_FORM: f32 = 0.85;
+const LONGER_WORD: f32 = 0.6;
+/// A shorter word that is unknown starts too many others.
+const SHORTEST_GUESSED_PREFIX: usize = 4;
+/// A query with more unknown words than this is no slip of the hand.
+const MOST_RESPELLED: usize = 3;
+/// Two neighbours in the query are near each other in a text if they are at most this much further apart.
+const SLACK: usize = 2;
+/// Reading positions is slow, and tells little about a word that tools printed more often than this.
+const MOST_PRINTED_POSITIONS: u32 = 40_000;
+
+/// A passage that has what was looked for, and how often.
+#[derive(Debug, Clone, Copy)]
+pub struct Sighting {
+    pub place: Place,
+    pub count: f32,
+}
+
+/// A clause, and where it stands.
+pub struct Located {
+    pub clause: Clause,
+    /// In the order of the index.
+    pub sightings: Vec<Sighting>,
+    /// The near spelling that was looked for, as no session has the word.
+    pub respelled: Option<String>,
+    /// For each segment, the lists of each word; none if the segment lacks one of the words.
+    lists: Vec<Vec<WordLists>>,
+}
+
+/// The terms in one segment that one word of a clause stands for.
+struct WordLists {
+    /// Any of these is the word.
+    whole: Vec<List<'static>>,
+    /// So is a `camelCase` word that has one of each of these as a part.
+    parts: Vec<Vec<List<'static>>>,
+}
+
+/// Locates each clause. A word that no session has is tried as a prefix, and then with a near spelling.
+pub fn locate(scope: &Scope<'_>, clauses: Vec<Clause>) -> io::Result<Vec<Located>> {
+    let as_typed = |clause: Clause| {
+        let found = Located::new(scope, clause)?;
+        let Clause { style, is_prefix, date, .. } = found.clause;
+        let may_go_on = style != Style::Quoted && !is_prefix && date.is_none();
+        if found.sightings.is_empty()
+            && may_go_on
+            && found.clause.last().whole.len() >= SHORTEST_GUESSED_PREFIX
+        {
+            return Located::new(scope, Clause { is_prefix: true, ..found.clause });
+        }
+        Ok(found)
+    };
+    let mut located = clauses.into_par_iter().map(as_typed).collect::<io::Result<Vec<_>>>()?;
+    let may_be_slip = |each: &&mut Located| {
+        let Clause { style, words, date, .. } = &each.clause;
+        each.sightings.is_empty() && *style == Style::Plain && words.len() == 1 && date.is_none()
+    };
+    let unknown: Vec<_> = located.iter_mut().filter(may_be_slip).collect();
+    if unknown.len() <= MOST_RESPELLED {
+        unknown.into_par_iter().try_for_each(|each| {
+            if let Some(nearest) = spelling::nearest(scope, &each.clause.first().whole)? {
+                let mut clause = Clause { is_prefix: false, ..each.clause.clone() };
+                clause.words[0].whole.clone_from(&nearest);
+                *each = Located { respelled: Some(nearest), ..Located::new(scope, clause)? };
+            }
+            io::Result::Ok(())
+        })?;
+    }
+    Ok(located)
+}
+
+impl Located {
+    fn new(scope: &Scope<'_>, clause: Clause) -> io::Result<Self> {
+        let forms =
+            |word: &super::parse::Word| if clause.is_prose() { Forms::of(&word.whole) } else { Vec::new() };
+        let forms: Vec<_> = clause.words.iter().map(forms).collect();
+        let lists = scope.segments.iter().map(|segment| lists_in(segment, &clause, &forms));
+        let mut found =
+            Self { lists: lists.collect::<io::Result<_>>()?, clause, sightings: Vec::new(), respelled: None };
+        let mut counts = Vec::new();
+        for (number, segment) in scope.segments.iter().enumerate() {
+            found.count_in(segment, number, &mut counts)?;
+            add_sightings(scope, number, &mut counts, &mut found.sightings);
+        }
+        Ok(found)
+    }
+
+    /// Adds a `(passage, count)` for each list that has the clause in that passage.
+    fn count_in(&self, segment: &Segment, number: usize, counts: &mut Vec<(u32, f32)>) -> io::Result<()> {
+        let is_one_term = match &self.lists[number][..] {
+            [] => return Ok(()),
+            [only] => {
+                for list in &only.whole {
+                    let typed = self.clause.first().whole.as_str();
+                    let other = if self.clause.is_prefix { LONGER_WORD } else { OTHER_FORM };
+                    let weight = if list.term == typed { 1.0 } else { other };
+                    segment
+                        .each_passage(list, |passage, count| counts.push((passage, weight * count as f32)))?;
+                }
+                only.parts.is_empty()
+            }
+            _ => false,
+        };
+        // A `camelCase` word as it was typed is counted again here, and so outweighs a longer name that has it.
+        for field in Field::BOTH.into_iter().filter(|_| !is_one_term) {
+            count_positions(segment, &self.positions(segment, number, field)?, counts);
+        }
+        Ok(())
+    }
+
+    /// The positions at which the clause starts, in order.
+    fn positions(&self, segment: &Segment, number: usize, field: Field) -> io::Result<Vec<u32>> {
+        let of_any = |lists: &[List<'_>]| {
+            let mut positions = Vec::new();
+            for list in lists.iter().filter(|list| list.field == field) {
+                segment.add_positions(list, &mut positions)?;
+            }
+            positions.sort();
+            io::Result::Ok(positions)
+        };
+        let mut starts = None::<Vec<u32>>;
+        for (offset, word) in (0..).zip(&self.lists[number]) {
+            let mut positions = of_any(&word.whole)?;
+            if let Some((first, rest)) = word.parts.split_first() {
+                let mut with_all = of_any(first)?;
+                for part in rest {
+                    with_all = followed_by(&with_all, &of_any(part)?, 0, 0);
+                }
+                positions.extend(with_all);
+                positions.sort();
+            }
+            positions.dedup();
+            let so_far = starts.map(|starts| followed_by(&starts, &positions, offset, offset));
+            starts = Some(so_far.unwrap_or(positions));
+            if starts.as_ref().is_some_and(Vec::is_empty) {
+                break;
+            }
+        }
+        Ok(starts.unwrap_or_default())
+    }
+
+    fn all_lists(&self) -> impl Iterator<Item = &List<'static>> {
+        self.lists.iter().flatten().flat_map(|word| word.whole.iter().chain(word.parts.iter().flatten()))
+    }
+
+    /// Each term that counts as one of the clause's words or as a part of it, with that word's index.
+    pub fn terms(&self) -> impl Iterator<Item = (&str, usize)> {
+        let words = self.lists.iter().flat_map(|words| words.iter().enumerate());
+        words.flat_map(|(index, word)| {
+            word.whole.iter().chain(word.parts.iter().flatten()).map(move |list| (&*list.term, index))
+        })
+    }
+}
+
+/// For each two clauses that are neighbours in the query, the passages in which they stand as near and in order.
+pub fn neighbours(scope: &Scope<'_>, located: &[Located]) -> io::Result<Vec<Vec<Sighting>>> {
+    let is_rarely_printed = |each: &Located| {
+        let printed = each.all_lists().filter(|list| list.field == Field::Tools);
+        printed.map(|list| list.occurrences).sum::<u32>() <= MOST_PRINTED_POSITIONS
+    };
+    let pair = |pair: &[Located]| {
+        let (first, second, mut sightings) = (&pair[0], &pair[1], Vec::new());
+        let apart = second.clause.first().position - first.clause.first().position;
+        let furthest = (apart + SLACK).min(Builder::GAP as usize) as u32;
+        let with_tools = pair.iter().all(is_rarely_printed);
+        for (number, segment) in scope.segments.iter().enumerate() {
+            let mut counts = Vec::new();
+            if pair.iter().all(|each| !each.lists[number].is_empty()) {
+                for field in Field::BOTH.into_iter().filter(|field| with_tools || *field == Field::Said) {
+                    let (a, b) =
+                        (first.positions(segment, number, field)?, second.positions(segment, number, field)?);
+                    count_positions(segment, &followed_by(&a, &b, 0, furthest), &mut counts);
+                }
+            }
+            add_sightings(scope, number, &mut counts, &mut sightings);
+        }
+        Ok(sightings)
+    };
+    located.par_windows(2).map(pair).collect()
+}
+
+fn lists_in(segment: &Segment, clause: &Clause, forms: &[Vec<Forms>]) -> io::Result<Vec<WordLists>> {
+    let exact = |term: &str, is_open: bool| match is_open {
+        true => segment.lists_from(term, |_| true),
+        false => segment.lists(term..=term, |_| true),
+    };
+    let mut all = Vec::new();
+    for (word, forms) in clause.words.iter().zip(forms) {
+        let is_open = clause.is_prefix && word.position == clause.last().position;
+        let mut whole = exact(&word.whole, is_open)?;
+        let is_found = |term: &str| if is_open { term.starts_with(&word.whole) } else { term == word.whole };
+        for forms in forms {
+            whole.extend(segment.lists_from(forms.start(), |term| !is_found(term) && forms.include(term))?);
+        }
+        let parts = (1..).zip(&word.parts).map(|(nth, part)| exact(part, is_open && nth == word.parts.len()));
+        let mut parts = parts.collect::<io::Result<Vec<_>>>()?;
+        if parts.iter().any(Vec::is_empty) {
+            parts.clear();
+        }
+        if whole.is_empty() && parts.is_empty() {
+            return Ok(Vec::new());
+        }
+        all.push(WordLists { whole, parts });
+    }
+    Ok(all)
+}
+
+/// Those of `first` that have one of `second` from `nearest` to `furthest` positions later. Both are in order.
+fn followed_by(first: &[u32], second: &[u32], nearest: u32, furthest: u32) -> Vec<u32> {
+    let mut second = second.iter().peekable();
+    let is_followed = |position: &u32| {
+        while second.next_if(|later| **later < position + nearest).is_some() {}
+        second.peek().is_some_and(|later| **later <= position + furthest)
+    };
+    first.iter().copied().filter(is_followed).collect()
+}
+
+/// Adds a `(passage, count)` for each passage that has some of `positions`, which are in order.
+fn count_positions(segment: &Segment, mut positions: &[u32], counts: &mut Vec<(u32, f32)>) {
+    let passages = &segment.table.passages;
+    while let Some(first) = positions.first() {
+        let next = passages.partition_point(|passage| passage.start <= *first);
+        let end = passages.get(next).map_or(u32::MAX, |next| next.start);
+        let count = positions.iter().take_while(|position| **position < end).count();
+        counts.push((next as u32 - 1, count as f32));
+        positions = &positions[count..];
+    }
+}
+
+/// Empties one segment's `counts` into a sighting for each passage that is in scope.
+fn add_sightings(
+    scope: &Scope<'_>,
+    segment: usize,
+    counts: &mut Vec<(u32, f32)>,
+    sightings: &mut Vec<Sighting>,
+) {
+    // A stable sort only merges the lists, as each is in order already.
+    counts.sort_by_key(|(passage, _)| *passage);
+    for same in counts.chunk_by(|a, b| a.0 == b.0) {
+        let count = same.iter().map(|(_, count)| count).sum();
+        sightings.extend(scope.place(segment, same[0].0).map(|place| Sighting { place, count }));
+    }
+    counts.clear();
+}
