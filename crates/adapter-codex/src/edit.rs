@@ -12,8 +12,8 @@ use session_core::{Cursor, Env, Error, Result};
 
 use crate::read::lines::Head;
 use crate::rollouts::{self, Chain, End};
-use crate::write::name_thread;
-use crate::{Codex, store};
+use crate::write::register;
+use crate::{Codex, server, store};
 
 /// Fields of a header that tie a thread to another.
 const TIES: &[&str] = &[
@@ -29,13 +29,15 @@ const TIES: &[&str] = &[
 ];
 
 impl Editor for Codex {
-    /// Codex, or its daemon, has this lock for as long as the thread is loaded.
-    fn hold(&self, env: &Env, session: &Locator, _: Option<&Utf8Path>) -> Hold {
-        match File::open(store::root(env).join(format!("thread-writer-locks/{}.lock", session.id))) {
-            Ok(lock) => lock.try_lock().map_or(Hold::Busy, |()| Hold::Free(Some(lock))),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Hold::Free(None),
-            Err(_) => Hold::Busy,
+    fn hold(&self, env: &Env, session: &Locator, workspace: Option<&Utf8Path>) -> Hold {
+        match lock(env, session) {
+            Hold::Busy if server::is_lingering(env, &session.id, workspace) => Hold::Lingering,
+            hold => hold,
         }
+    }
+
+    fn release(&self, env: &Env, session: &Locator) -> Hold {
+        server::unload(env, &session.id).map_or(Hold::Busy, |()| lock(env, session))
     }
 
     /// The thread's rollouts become one, so that the fork outlives them.
@@ -81,16 +83,15 @@ impl Editor for Codex {
             Ok(())
         });
         let plan = Plan::file(store::new_session(env, fork.id), None, content)
-            .then(Step::Register(name_thread(fork.id, fork.title)));
+            .then(register(env, fork.id, fork.title));
         Ok(Some((plan, Cursor::new(cursor))))
     }
 
     fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
         if env.has_program("codex") {
-            return Ok(Plan {
-                session: session.clone(),
-                steps: vec![Step::Run(name_thread(&session.id, title))],
-            });
+            let (env, id, title) = (env.clone(), session.id.clone(), title.to_owned());
+            let rename = Step::Transact(Box::new(move || server::name_thread(&env, &id, &title)));
+            return Ok(Plan { session: session.clone(), steps: vec![rename] });
         }
         let names = Locator::new(session.id.clone(), store::root(env).join(store::NAMES));
         let line =
@@ -121,5 +122,14 @@ impl Editor for Codex {
             ))),
             None => Ok(Plan::trash(session.clone(), own)),
         }
+    }
+}
+
+/// Codex, or its background server, has this lock for as long as the thread is loaded.
+fn lock(env: &Env, session: &Locator) -> Hold {
+    match File::open(store::root(env).join(format!("thread-writer-locks/{}.lock", session.id))) {
+        Ok(lock) => lock.try_lock().map_or(Hold::Busy, |()| Hold::Free(Some(lock))),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Hold::Free(None),
+        Err(_) => Hold::Busy,
     }
 }

@@ -6,6 +6,7 @@ mod peek;
 mod read;
 mod rollouts;
 mod script;
+mod server;
 mod store;
 mod tools;
 mod write;

@@ -89,7 +89,8 @@ fn from_ends(session: &Locator, chain: &Chain) -> Result<Row> {
     Ok(Row {
         workspace: cwd.or(chain.current().cwd.clone()),
         updated: updated.unwrap_or(row.updated),
-        origin: own.segue.clone(),
+        former_workspaces: chain.rollouts.iter().filter_map(|rollout| rollout.header.cwd.clone()).collect(),
+        origin: chain.origin().cloned(),
         ..row
     })
 }

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use session_core::marks::Origin;
 use session_core::read::limits::Bounded;
 use session_core::read::{files, jsonl, peek};
 use session_core::{Env, Error, IoContext, Result};
@@ -44,6 +45,10 @@ pub struct Chain {
     pub rollouts: Vec<Rollout>,
     /// The id of a base that is gone.
     pub missing: Option<String>,
+    /// The thread's other rollouts, which rewinds have left behind whole.
+    pub abandoned: Vec<Utf8PathBuf>,
+    /// The origin in one of those. A rewind to before the first turn keeps nothing of the first header.
+    abandoned_origin: Option<Origin>,
 }
 
 impl Chain {
@@ -74,7 +79,23 @@ impl Chain {
             rollouts.push(Rollout { path, header, end });
         }
         rollouts.reverse();
-        Ok(Self { rollouts, missing })
+        let mut abandoned = Vec::new();
+        if let Some((thread, rollout)) =
+            path.file_name().and_then(store::ids_in).filter(|(thread, rollout)| thread != rollout)
+        {
+            // Rollouts' ids sort by time.
+            abandoned =
+                store::rollouts_where(env, |other, id| other == thread && (id == thread || id < rollout))?;
+            abandoned.retain(|path| rollouts.iter().all(|each| each.path.file_name() != path.file_name()));
+        }
+        let abandoned_origin = abandoned.iter().find_map(|path| header(path).ok()??.segue);
+        Ok(Self { rollouts, missing, abandoned, abandoned_origin })
+    }
+
+    /// Where segue copied the thread from, or the thread of which Codex made this one a fork.
+    pub fn origin(&self) -> Option<&Origin> {
+        let inherited = || self.rollouts.iter().rev().find_map(|rollout| rollout.header.segue.as_ref());
+        self.first_own().segue.as_ref().or(self.abandoned_origin.as_ref()).or_else(inherited)
     }
 
     /// The header of the file that Codex appends to.

@@ -25,6 +25,10 @@ pub struct Log {
     places: HashMap<String, u64>,
     next_place: u64,
     compacted: Vec<Message>,
+    /// The messages that a rewind record took back.
+    pub rewound: Vec<Message>,
+    /// The messages that were removed with no summary. So are those of a compaction whose summary is torn.
+    pub removed: Vec<Message>,
 }
 
 impl Log {
@@ -56,8 +60,12 @@ impl Log {
 
     /// Drops a message and all after it. For Gemini, an unknown id drops everything.
     pub fn rewind_to(&mut self, id: &str) {
-        for slot in self.slots.split_off(self.places.get(id).unwrap_or(&0)).into_values() {
+        let place = self.places.get(id).copied();
+        for slot in self.slots.split_off(&place.unwrap_or(0)).into_values() {
             self.places.remove(&slot.id);
+            if place.is_some() {
+                self.rewound.extend(slot.messages);
+            }
         }
     }
 
@@ -72,6 +80,7 @@ impl Log {
         if patch.hides || last_removed.is_some_and(|place| self.adopt_copies(place, &mut removed)) {
             self.compacted.append(&mut removed);
         }
+        self.removed.append(&mut removed);
         for id in patch.order {
             if let Some(slot) = self.places.get(&id).and_then(|place| self.slots.remove(place)) {
                 self.push(slot);

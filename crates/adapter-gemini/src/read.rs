@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use session_core::agent::Locator;
 use session_core::read::{At, History, files, jsonl};
 use session_core::{
-    Cursor, Env, Input, Loss, Meta, Note, NoteKind, Outcome, Part, Reply, Report, Result, SessionRef,
+    Cursor, Env, Fate, Input, Loss, Meta, Note, NoteKind, Outcome, Part, Reply, Report, Result, SessionRef,
     Transcript,
 };
 
@@ -63,6 +63,14 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
     meta.workspace = project::workspace_of(env, path, hash.as_deref());
     // Gemini does not see a session that has lost its header.
     meta.cursor.take_if(|_| hash.is_none());
+
+    history.lists_every_rewind();
+    if history.report.count(Loss::DamagedRecord) == 0 {
+        log.rewound.append(&mut log.removed);
+    }
+    for message in &mut log.rewound {
+        history.set_fate(&place_of(message), Fate::Rewound);
+    }
 
     let (compacted, loaded) = log.finish();
     add_all(&mut history, compacted);

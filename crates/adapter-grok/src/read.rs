@@ -168,6 +168,9 @@ fn join(sent: Vec<Sent>, mut screen: Screen, history: &mut History) {
 
     // What is shown after the compaction and is not sent was cancelled, or its write was cut short.
     shown.truncate(compacted);
+    if screen.ends_in_rewind {
+        history.ends_in_undo();
+    }
     let receipts = shown.iter().chain(&pairs).flatten().filter_map(|entry| entry.receipt.as_ref());
     receipts.chain(&screen.receipts).for_each(|receipt| history.receive(receipt));
     shown.into_iter().flatten().for_each(|entry| history.add(entry.at, entry.body));

@@ -23,6 +23,8 @@ pub struct Screen {
     pub origin: Option<Origin>,
     /// Those of writes that were rewound since, or that had no entries.
     pub receipts: Vec<Receipt>,
+    /// Whether nothing has been said since the last rewind.
+    pub ends_in_rewind: bool,
     /// How many entries there were at each compaction.
     compactions: Vec<usize>,
     /// By prompt index, the entry that starts the turn.
@@ -102,6 +104,7 @@ impl Screen {
     }
 
     fn push(&mut self, at: At, body: Body, prompt_index: Option<u64>) {
+        self.ends_in_rewind = false;
         self.entries.push(Shown { at, body, prompt_index, receipt: None });
         self.open_step = None;
     }
@@ -117,6 +120,7 @@ impl Screen {
     }
 
     fn rewind(&mut self, target: u64) {
+        self.ends_in_rewind = true;
         while let Some((_, start)) = self.turns.pop_if(|(index, _)| *index >= target) {
             self.receipts.extend(self.entries.drain(start..).filter_map(|entry| entry.receipt));
         }

@@ -22,6 +22,9 @@ pub fn read(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> 
         v2::restore_marks(&mut messages, old);
     }
     let mut history = History::new(SessionRef { agent: flavor.agent().id, id: session.id.clone() });
+    if header.undo.is_some() {
+        history.ends_in_undo();
+    }
     let takes_append =
         header.version == Version::One && header.undo.is_none() && source::is_database(&session.path);
     let meta = Meta {

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use session_core::agent::{Locator, LogEnd};
 use session_core::marks::Mark;
-use session_core::read::tree::{Key, Tree};
+use session_core::read::tree::{Key, Step, Tree};
 use session_core::read::{At, History, files, jsonl};
-use session_core::{Cursor, Loss, Meta, Note, NoteKind, Part, Result, SessionRef, Transcript};
+use session_core::{Cursor, Fate, Loss, Meta, Note, NoteKind, Part, Result, SessionRef, Transcript};
 
 use crate::records::{self, Entry, Item, KeptFrom, Record};
 use crate::{ID, tools};
@@ -61,6 +61,8 @@ pub fn read(session: &Locator) -> Result<Transcript> {
         }
     }
 
+    note_rewinds(&entries, &tree, &on_branch, &mut history);
+
     let (hidden, view) = split_at_compaction(branch, &entries, &tree);
     let mut edits = HashMap::new();
     for index in &view {
@@ -82,6 +84,22 @@ pub fn read(session: &Locator) -> Result<Transcript> {
         }
     }
     reader.history.finish(meta, path)
+}
+
+fn note_rewinds(nodes: &[Node], tree: &Tree, on_branch: &[bool], history: &mut History) {
+    let step = |index: usize| match nodes[index].item {
+        Item::Prompt(..) => Step::Prompt,
+        Item::Receipt(_) => Step::Receipt,
+        Item::Reply(_) | Item::Note(_) | Item::Compaction { .. } => Step::Entry,
+        _ => Step::Other,
+    };
+    // A branch summary is written when the person leaves a branch.
+    let is_chosen = matches!(nodes.last(), Some(Node { item: Item::Note(note), mark: None, .. }) if note.kind != NoteKind::Command);
+    history.lists_every_rewind();
+    for (index, fate) in tree.fates(on_branch, is_chosen, step) {
+        let mark = nodes[index].mark.as_deref().cloned();
+        history.set_fate(&At::key(nodes[index].key.bytes()).with(None, 0, mark), fate);
+    }
 }
 
 /// The nodes of the branch. Their room is given back as they go, so that it serves the transcript.
@@ -128,6 +146,9 @@ impl Reader {
     fn add(&mut self, at: At, mut item: Item, edit: Option<Option<Vec<Part>>>) {
         let history = &mut self.history;
         let mut hides_it = false;
+        if matches!(edit, Some(None)) && at.mark.is_none() {
+            history.set_fate(&at, Fate::Rewound);
+        }
         match (edit, &mut item) {
             (None, _) => {}
             // That is how a copy keeps compacted turns in the scrollback.

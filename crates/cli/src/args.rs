@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 
 use camino::Utf8PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
-use clap::{Arg, Args, Parser};
+use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser};
 use search::{ChangedFile, Query, When};
 use segue::core::AgentId;
 use segue::registry::AGENTS;
@@ -26,10 +26,25 @@ pub struct Cli {
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// Whether the command was told to change nothing.
+    #[arg(skip)]
+    pub is_read_only: bool,
+}
+
+impl Cli {
+    /// Exits with the usage if the arguments are wrong.
+    pub fn from_process() -> Self {
+        let matches = Self::command().get_matches_from(expand_shorthand(std::env::args_os()));
+        let has = |flag: &&str| {
+            matches.subcommand().is_some_and(|(_, own)| matches!(own.try_get_one(flag), Ok(Some(true))))
+        };
+        let cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        Self { is_read_only: ["dry_run", "read_only"].iter().any(has), ..cli }
+    }
 }
 
 /// `segue AGENT …` becomes `segue resume latest --in AGENT …`.
-pub fn expand_shorthand(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+fn expand_shorthand(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut arguments: Vec<_> = arguments.collect();
     if arguments
         .get(1)

@@ -16,7 +16,8 @@ pub fn print(context: &Context, done: &HandOff) -> Outcome {
     } else if done.dry_run {
         output::print(&preview(context, done))?;
     } else {
-        summarise(done);
+        output::note(done.summary());
+        explain(done);
         let launch = done.session.launch(done.row.workspace.as_deref(), &LaunchOptions::default());
         output::print(
             &launch.map_or_else(|_| format!("{}\n", done.row.session), |launch| format!("{launch}\n")),
@@ -25,9 +26,8 @@ pub fn print(context: &Context, done: &HandOff) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Says on stderr what was done, and what of the conversation was lost.
-pub fn summarise(done: &HandOff) {
-    output::note(summary(done));
+/// Says on stderr what of the conversation was lost, and what else went wrong.
+pub fn explain(done: &HandOff) {
     output::losses(&done.report);
     if let Some(source) = &done.worth_keeping {
         output::hint(format_args!(
@@ -35,20 +35,6 @@ pub fn summarise(done: &HandOff) {
         ));
     }
     done.warnings.iter().for_each(output::warning);
-}
-
-/// What was done, in a sentence.
-pub fn summary(done: &HandOff) -> String {
-    let (title, agent, carried) =
-        (one_line(&done.row.title, 60), done.session.installation.name(), done.carried);
-    let title = format!("\"{BOLD}{title}{BOLD:#}\"");
-    match done.action {
-        Action::Created => format!("{title} is now in {agent}: {carried}."),
-        Action::Reused => format!("{title} is already in {agent}, and up to date."),
-        Action::Appended => format!("{title} is up to date in {agent}: added {carried}."),
-        Action::Forked => format!("{title} is a fork of {agent}'s own session, with {carried}."),
-        Action::Superseded(reason) => format!("{title} is a fresh copy in {agent}, as {reason}: {carried}."),
-    }
 }
 
 fn preview(context: &Context, done: &HandOff) -> String {
@@ -88,6 +74,7 @@ fn preview(context: &Context, done: &HandOff) -> String {
         ("last prompt", one_line(&done.row.last_message, 100)),
     ];
     let losses = losses.into_iter().map(|loss| ("losses", loss));
+    done.warnings.iter().for_each(output::warning);
     format!(
         "{BOLD}{}{BOLD:#}\n{}Dry run: nothing was written.\n",
         done.row.title,

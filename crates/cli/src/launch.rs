@@ -4,13 +4,14 @@ use anyhow::{Context as _, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use segue::core::agent::Row;
 use segue::core::env::Host;
-use segue::{Error, Installation, Launch, Options, Project, Segue, Session};
+use segue::core::read::files::resolved;
+use segue::{Action, Error, Installation, Launch, Options, Project, Segue, Session};
 
 use crate::commands::Outcome;
 use crate::hand_off;
 use crate::output::{self, short_path};
 
-/// The session to open for the newest state of `named`, converted if need be, and its workspace.
+/// The session that has the whole conversation of `named`, written if need be, and its workspace.
 pub fn prepare(
     segue: &Segue,
     named: &Session,
@@ -20,7 +21,7 @@ pub fn prepare(
     prepare_from(segue, segue.env().cwd(), named, target, options)
 }
 
-/// The same for a person who expects to be in the project of `expected`, and is asked before leaving it.
+/// The same for a person who expects to be in the worktree of `expected`, and is asked before leaving it.
 pub fn prepare_from(
     segue: &Segue,
     expected: &Utf8Path,
@@ -28,48 +29,54 @@ pub fn prepare_from(
     target: Option<&Installation>,
     mut options: Options,
 ) -> anyhow::Result<(Session, Utf8PathBuf)> {
-    let source = segue.newest(named)?;
-    let (row, target) = (source.peek()?, target.map_or_else(|| segue.owner_of(&source), Ok)?);
-    if !target.is_installed() {
-        let (name, program, session, id) = (target.name(), target.agent.program, &row.session, target.id());
-        bail!(
-            "{name} is not installed: `{program}` is not on PATH; install it, or prepare the session with `segue convert {session} --to {id}`"
-        );
+    let row = named.peek()?;
+    if let Some(target) = target {
+        require_installed(target, &row)?;
     }
     if options.cwd.is_none() {
         options.cwd = choose_workspace(segue, expected, &row)?;
     }
-    let is_as_stored = options.cwd.is_none()
-        && !options.new
-        && options.copy.scope.or(options.copy.budget).is_none()
-        && !options.copy.allow_secrets;
-    if let Some(workspace) =
-        row.workspace.filter(|_| is_as_stored && target.continues(&source) && source.is_in_store())
+    let done = segue.resume(named, target, &options)?;
+    require_installed(&done.session.installation, &done.row)?;
+    // Without a target, the conversation may have gone on in another folder.
+    if options.cwd.is_none()
+        && done.row.workspace.as_deref().map(resolved) != row.workspace.as_deref().map(resolved)
     {
-        if source.reference() != named.reference() {
-            output::note(format_args!("The conversation went on in {}; opening that.", source.reference()));
-        }
-        return Ok((source.clone(), workspace));
+        choose_workspace(segue, expected, &done.row)?;
     }
-    let done = segue.convert(&source, target, &options)?;
-    hand_off::summarise(&done);
+    let is_as_named = done.action == Action::Reused && done.row.session == row.session;
+    if !is_as_named {
+        output::note(done.summary());
+    }
+    hand_off::explain(&done);
     Ok((done.session, done.row.workspace.unwrap_or_else(|| segue.env().cwd().to_owned())))
+}
+
+fn require_installed(target: &Installation, row: &Row) -> anyhow::Result<()> {
+    let (name, program, session, id) = (target.name(), target.agent.program, &row.session, target.id());
+    if !target.is_installed() {
+        bail!(
+            "{name} is not installed: `{program}` is not on PATH; install it, or prepare the session with `segue convert {session} --to {id}`"
+        );
+    }
+    Ok(())
 }
 
 /// Another folder than the session's, if the person wants one. Only a terminal is asked.
 fn choose_workspace(segue: &Segue, expected: &Utf8Path, row: &Row) -> anyhow::Result<Option<Utf8PathBuf>> {
-    let (env, session) = (segue.env(), row.session.clone());
+    let (env, session, title) = (segue.env(), row.session.clone(), &row.title);
     let here = short_path(env, env.cwd());
     let missing = match row.workspace.clone() {
         Some(path) if path.is_absolute() && path.is_dir() => {
-            let is_elsewhere = output::is_interactive() && !Project::of(expected).contains(&path);
-            if is_elsewhere
-                && !output::confirm(format_args!(
-                    "\"{}\" is in another project. Go on in {}?",
-                    row.title,
-                    short_path(env, &path)
-                ))?
-            {
+            let (mut project, there) = (Project::of(expected), short_path(env, &path));
+            let place = match project.contains(&path) {
+                _ if project.is_at_hand(&path) => return Ok(None),
+                true => "another folder of this project",
+                false => "another project",
+            };
+            if !output::is_interactive() {
+                output::note(format_args!("\"{title}\" is in {place}, {there}."));
+            } else if !output::confirm(format_args!("\"{title}\" is in {place}. Go on in {there}?"))? {
                 bail!("nothing was opened; pass --cwd . to go on in {here}");
             }
             return Ok(None);
@@ -78,7 +85,7 @@ fn choose_workspace(segue: &Segue, expected: &Utf8Path, row: &Row) -> anyhow::Re
         None => Error::WorkspaceUnknown { session },
     };
     if output::is_interactive()
-        && output::confirm(format_args!("The workspace of \"{}\" is gone. Go on in {here}?", row.title))?
+        && output::confirm(format_args!("The workspace of \"{title}\" is gone. Go on in {here}?"))?
     {
         return Ok(Some(env.cwd().to_owned()));
     }

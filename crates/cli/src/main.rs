@@ -12,15 +12,13 @@ mod table;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
     if let [_, command, agent] = &std::env::args_os().collect::<Vec<_>>()[..]
         && command == "hook"
     {
         return commands::inside::hook(&agent.to_string_lossy());
     }
-    let cli = args::Cli::parse_from(args::expand_shorthand(std::env::args_os()));
+    let cli = args::Cli::from_process();
     match commands::run(cli) {
         Ok(code) => code,
         // Whoever closed the pipe has all that they want.

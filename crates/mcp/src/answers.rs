@@ -153,10 +153,22 @@ pub struct Resumable {
 impl Resumable {
     pub fn new(session: &Session, row: Row) -> Self {
         let workspace = row.workspace.as_deref().filter(|path| path.as_str().len() < MOST_BYTES / 16);
-        // One that no agent can open as it is, such as a kept one, is restored by segue.
-        let through_segue =
-            || segue::Launch(segue::core::env::Command::new(["segue", "resume", &row.session.to_string()]));
-        let launch = session.launch(workspace, &LaunchOptions::default()).unwrap_or_else(|_| through_segue());
+        match session.launch(workspace, &LaunchOptions::default()) {
+            Ok(launch) => Self::with(row, launch),
+            Err(_) => Self::through_segue(row),
+        }
+    }
+
+    /// For a session that segue must first complete or restore.
+    pub fn through_segue(row: Row) -> Self {
+        let (name, agent) = (row.session.to_string(), row.session.agent);
+        Self::with(
+            row,
+            segue::Launch(segue::core::env::Command::new(["segue", "resume", &name, "--in", agent.as_str()])),
+        )
+    }
+
+    fn with(row: Row, launch: segue::Launch) -> Self {
         Self {
             mark: UNTRUSTED,
             session: Summary::new(row, Vec::new()),

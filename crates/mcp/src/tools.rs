@@ -86,7 +86,12 @@ pub fn transcript(
 
 pub fn resume_command(view: &View<'_>, asked: &arguments::Named) -> Outcome<Resumable> {
     let Listed { session, row } = view.select(&asked.id)?;
-    Ok(Resumable::new(&session, row))
+    let options = segue::Options { dry_run: true, ..Default::default() };
+    // The tool writes nothing, so a session that lacks turns is left for `segue resume` to complete.
+    Ok(match view.segue.resume(&session, Some(view.segue.owner_of(&session)?), &options) {
+        Ok(ready) if ready.action == segue::Action::Reused => Resumable::new(&ready.session, ready.row),
+        _ => Resumable::through_segue(row),
+    })
 }
 
 pub fn branch(view: &View<'_>, asked: &arguments::Branch) -> Outcome<Written> {

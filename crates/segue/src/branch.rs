@@ -1,12 +1,10 @@
 //! An independent session that starts as another one stood.
 
-use std::collections::HashSet;
-
 use session_core::marks::{CopyOptions, Origin};
 use session_core::{Entry, Transcript};
 
-use crate::delivery::{Delivery, Onto};
-use crate::follow::{first_ancestor, fork_point, is_forkable};
+use crate::delivery::{Attempt, Delivery, Destination, News, Onto};
+use crate::follow::{can_fork_before, first_ancestor, is_damaged};
 use crate::{Action, Error, HandOff, Result, Segue, Session};
 
 impl Segue {
@@ -25,17 +23,17 @@ impl Segue {
             generation: 0,
             ..self.origin_from(&stored, verbatim)
         };
-        let workspace = self.workspace_for(&stored, None)?;
-        let mut delivery =
-            Delivery::new(self, target, &stored, workspace, origin, writer.new_id(&target.env, None), lock)?;
+        let workspace = self.workspace_for(&stored.session, stored.meta.workspace.as_deref(), None)?;
+        let destination = Destination { target, workspace, id: writer.new_id(&target.env, None) };
+        let mut delivery = Delivery::new(self, &stored, destination, origin, self.cleaner(true), lock)?;
         delivery.title += " (branch)";
 
         let onto = Onto { session, transcript: &stored, kept };
-        if is_forkable(&stored)
-            && fork_point(&stored, kept)
-            && let Ok(done) = delivery.fork(onto, Vec::new(), &HashSet::new(), Action::Forked)?
+        if !is_damaged(&stored.report)
+            && can_fork_before(&stored, kept)
+            && let Attempt::Done(done) = delivery.fork(onto, News::default(), Action::Forked)?
         {
-            return Ok(done);
+            return Ok(*done);
         }
         let mut transcript = self.conversation_in(stored);
         transcript.entries.truncate(end_of_turn(&transcript, at)?);
@@ -43,8 +41,8 @@ impl Segue {
             transcript.entries.retain(|entry| !entry.is_summary());
             transcript.entries.iter_mut().for_each(Entry::reveal);
         }
-        delivery.report = transcript.report;
-        delivery.create(transcript.entries, &HashSet::new(), Action::Created)
+        let news = News { entries: transcript.entries, report: transcript.report, ..News::default() };
+        delivery.create(news, Action::Created)
     }
 }
 

@@ -36,6 +36,10 @@ impl Segue {
     ) -> Result<()> {
         let installation = &session.installation;
         let editor = installation.agent.editor.ok_or_else(|| installation.cannot(what))?;
+        // An agent's files are found by the session's id, which a backup shares with the live session.
+        if !session.is_in_store() {
+            return Err(Error::NotInStore { path: session.locator.path.clone(), agent: installation.name() });
+        }
         let mut lock = WriteLock::acquire(self.env())?;
         let workspace = session.peek()?.workspace;
         let Hold::Free(_held) = editor.hold(&installation.env, &session.locator, workspace.as_deref()) else {

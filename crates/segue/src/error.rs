@@ -49,6 +49,10 @@ pub enum Error {
     CannotRename { session: SessionRef, why: &'static str },
     #[error("{session} may be open in {agent}; quit {agent} there, and try again")]
     Running { session: SessionRef, agent: &'static str },
+    #[error(
+        "{path} is not in the store of {agent}, so segue leaves it alone; change or remove the file yourself"
+    )]
+    NotInStore { path: Utf8PathBuf, agent: &'static str },
     #[error("there is no turn {turn}: {session} has turns 1 to {turns}; see `segue show {session}`")]
     NoSuchTurn { session: SessionRef, turn: usize, turns: usize },
 }

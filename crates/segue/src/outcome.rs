@@ -3,6 +3,7 @@ use std::fmt;
 use rayon::prelude::*;
 use serde::Serialize;
 use session_core::agent::Row;
+use session_core::text::{counted, one_line};
 use session_core::{Entry, Report};
 
 use crate::{LaunchOptions, RowJson, Session};
@@ -18,6 +19,8 @@ pub struct HandOff {
     pub action: Action,
     /// What was written. For a copy that was up to date, what it holds.
     pub carried: Carried,
+    /// How many turns the session has, and which are new to its agent.
+    pub turns: Turns,
     /// What was lost on the way.
     pub report: Report,
     /// What went wrong without harming the session.
@@ -26,6 +29,64 @@ pub struct HandOff {
     pub worth_keeping: Option<session_core::SessionRef>,
     /// Whether nothing was written, as asked.
     pub dry_run: bool,
+}
+
+impl HandOff {
+    /// A session that was left as it is.
+    pub(crate) fn as_stored(session: Session, row: Row, dry_run: bool) -> Self {
+        Self {
+            session,
+            row,
+            action: Action::Reused,
+            carried: Carried::default(),
+            turns: Turns::default(),
+            report: Report::default(),
+            warnings: Vec::new(),
+            worth_keeping: None,
+            dry_run,
+        }
+    }
+
+    /// What was done, in a sentence or two for a person. Losses are in the [`report`](Self::report).
+    pub fn summary(&self) -> String {
+        let (title, agent) = (one_line(&self.row.title, Row::TITLE_CHARS), self.session.installation.name());
+        let Self { carried, turns, .. } = self;
+        match self.action {
+            Action::Created => format!("\"{title}\" is now in {agent}: {carried}."),
+            Action::Reused => format!("\"{title}\" is already in {agent}, and up to date."),
+            Action::Forked if turns.total == 0 => {
+                format!("\"{title}\" is a branch in {agent}, with {carried}.")
+            }
+            Action::Appended if turns.total == 0 => format!("Added {carried} to \"{title}\" in {agent}."),
+            Action::Appended | Action::Forked => format!("Back in {agent}: {turns}."),
+            Action::Superseded(reason) => {
+                format!("Back in {agent}: {turns}. This is a new session, \"{title}\", as {reason}.")
+            }
+        }
+    }
+}
+
+/// The turns of a conversation, as one agent gets them.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Turns {
+    /// How many its session has.
+    pub total: usize,
+    /// How many of those it had in no session before.
+    pub new: usize,
+    /// The names of the agents in which the new ones were typed.
+    pub new_from: Vec<String>,
+}
+
+impl fmt::Display for Turns {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&counted(self.total, "turn"))?;
+        let agents = match &self.new_from[..] {
+            [] => return Ok(()),
+            [only] => only.clone(),
+            [others @ .., last] => format!("{} and {last}", others.join(", ")),
+        };
+        write!(f, ", {} of them new from {agents}", self.new)
+    }
 }
 
 /// How the session to resume came to be.
@@ -64,16 +125,16 @@ pub enum Reason {
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::OtherOptions => "the earlier one has other options or another workspace",
-            Self::ScopeMoved => "the last turns are other ones now",
-            Self::BothGrew => "both sides have new turns",
-            Self::Rewound => "one side was rewound",
-            Self::Compacted => "one side was compacted",
-            Self::ReplyGrew => "the earlier one ends in a reply that has since gone on",
-            Self::Open => "the earlier one is open in its agent",
-            Self::NoSafeAppend => "the earlier one cannot safely be added to",
-            Self::NoRoom => "the new turns do not fit in the earlier one",
-            Self::Unreadable => "the earlier one is empty, damaged or archived",
+            Self::OtherOptions => "the earlier session was made for another folder or with other options",
+            Self::ScopeMoved => "the earlier session has other turns than the scope takes now",
+            Self::BothGrew => "the missing turns belong between those of the earlier session",
+            Self::Rewound => "the earlier session has turns that were rewound since",
+            Self::Compacted => "the conversation was compacted since",
+            Self::ReplyGrew => "the earlier session has only the start of a reply",
+            Self::Open => "the earlier session is still open",
+            Self::NoSafeAppend => "nothing can safely be added to the earlier session",
+            Self::NoRoom => "the new turns do not fit in the earlier session",
+            Self::Unreadable => "the earlier session is empty, damaged or archived",
         })
     }
 }
@@ -107,7 +168,6 @@ impl Carried {
 
 impl fmt::Display for Carried {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use session_core::text::counted;
         f.write_str(&counted(self.turns, "turn"))?;
         let others = [(self.calls, "tool call"), (self.images, "image")];
         others
@@ -133,6 +193,7 @@ impl Serialize for HandOff {
             #[serde(flatten)]
             action: Action,
             carried: Carried,
+            turns: &'a Turns,
             losses: &'a Report,
             warnings: &'a [String],
         }
@@ -140,6 +201,7 @@ impl Serialize for HandOff {
         let report = ReportJson {
             action: self.action,
             carried: self.carried,
+            turns: &self.turns,
             losses: &self.report,
             warnings: &self.warnings,
         };

@@ -3,7 +3,7 @@
 use session_core::marks::CopyOptions;
 use session_core::{Meta, SessionRef, Transcript, steps};
 
-use crate::delivery::Delivery;
+use crate::delivery::{Delivery, Destination, News};
 use crate::{Installation, Result, Segue, Session};
 
 impl Segue {
@@ -19,14 +19,18 @@ impl Segue {
         let mut source = self.read(source)?;
         let target = self.store_for(&source, target);
         // Nothing will run there, so a workspace that is gone is no obstacle.
-        let workspace = self.workspace_for(&source, None).unwrap_or_else(|_| self.env().cwd().to_owned());
-        let origin = self.origin_from(&source, options);
-        let id = writer.new_id(&target.env, None);
-        let mut delivery = Delivery::new(self, target, &source, workspace, origin, id.clone(), None)?;
-        options.scope.inspect(|turns| steps::scope(&mut source, *turns));
-        let (entries, report) = delivery.prepare(source.entries)?;
-        source.entries = entries.into_inner();
-        source.report.merge(report);
+        let own = self.workspace_for(&source.session, source.meta.workspace.as_deref(), None);
+        let workspace = own.unwrap_or_else(|_| self.env().cwd().to_owned());
+        let (origin, id) = (self.origin_from(&source, options), writer.new_id(&target.env, None));
+        let mut cleaner = self.cleaner(options.allow_secrets);
+        cleaner.learn(&source.entries);
+        let destination = Destination { target, workspace, id: id.clone() };
+        let mut delivery = Delivery::new(self, &source, destination, origin, cleaner, None)?;
+        if let Some(turns) = options.scope {
+            steps::scope(&mut source, turns);
+        }
+        let news = News { entries: source.entries, report: source.report, ..News::default() };
+        (source.entries, source.report) = delivery.preview(news)?;
         let meta = Meta {
             workspace: Some(delivery.workspace),
             title: Some(delivery.title),

@@ -31,6 +31,16 @@ impl Project {
             .map_or(&self.folder, |git| git.parent().filter(|_| git.ends_with(".git")).unwrap_or(git))
     }
 
+    /// Whether `workspace` is in the same worktree as the folder that the project was found from, or is that
+    /// folder. Work in another worktree is another task.
+    pub fn is_at_hand(&self, workspace: &Utf8Path) -> bool {
+        let workspace = resolved(workspace);
+        match worktree(&self.folder) {
+            Some(own) => worktree(&workspace) == Some(own),
+            None => workspace == self.folder,
+        }
+    }
+
     /// Whether a session that ran in `workspace` belongs to it. Answers are remembered.
     pub fn contains(&mut self, workspace: &Utf8Path) -> bool {
         if let Some(known) = self.known.get(workspace) {

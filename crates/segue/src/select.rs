@@ -98,16 +98,18 @@ impl Segue {
         own_first.find_map(sniff).ok_or_else(|| Error::Unrecognised { path: path.to_owned() })
     }
 
-    /// The latest session here, else the latest anywhere. A headless run counts only where there is no other.
+    /// The latest session in this worktree, else in this project, else anywhere.
+    ///
+    /// A headless run counts only where there is no other.
     fn latest(&self, agent: Option<AgentId>) -> Result<Session> {
         let mut sessions = self.scan().sessions;
         sessions.retain(|(session, _)| session.is_of(agent));
         sessions.sort_by_key(|(_, stamp)| Reverse(stamp.modified));
         let mut here = Project::of(self.env().cwd());
-        let mut best: Option<((bool, bool, jiff::Timestamp), Session)> = None;
+        let mut best: Option<((bool, bool, bool, jiff::Timestamp), Session)> = None;
         for (session, stamp) in sessions {
             // No session's last record is newer than its last write, so the rest need not be looked at.
-            if best.as_ref().is_some_and(|(rank, _)| *rank > (true, true, stamp.modified)) {
+            if best.as_ref().is_some_and(|(rank, _)| *rank > (true, true, true, stamp.modified)) {
                 break;
             }
             let Some(row) =
@@ -116,7 +118,9 @@ impl Segue {
                 continue;
             };
             let is_here = row.workspace.as_deref().is_some_and(|workspace| here.contains(workspace));
-            let rank = (is_here, is_conversation(&row), row.updated);
+            let is_at_hand =
+                is_here && row.workspace.as_deref().is_some_and(|workspace| here.is_at_hand(workspace));
+            let rank = (is_at_hand, is_here, is_conversation(&row), row.updated);
             if best.as_ref().is_none_or(|(best, _)| rank > *best) {
                 best = Some((rank, session));
             }

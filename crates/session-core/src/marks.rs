@@ -11,10 +11,10 @@ use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentId, Entry, EntryId, Home, NoteKind, SessionId, SessionRef};
+use crate::{AgentId, Entry, EntryId, Fate, Home, NoteKind, Rewinds, SessionId, SessionRef};
 
 /// The version of the marks that this release writes.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The last twelve characters of every copy's id, so that a folder listing finds a conversation's copies.
 ///
@@ -106,7 +106,7 @@ pub struct CopyOptions {
     pub allow_secrets: bool,
 }
 
-/// Stored with each write to a copy: the entries that it has been told of, rewound ones included.
+/// Stored with each write to a copy, where a rewind does not erase it.
 ///
 /// ```
 /// use session_core::{AgentId, EntryId, marks::Receipt};
@@ -115,23 +115,107 @@ pub struct CopyOptions {
 /// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Receipt {
-    /// Base64 of the ids, eight bytes each, big-endian.
-    received: String,
+    /// The entries that were written. In version 1, also those that were rewound elsewhere.
+    received: Packed,
+    #[serde(default, skip_serializing_if = "Packed::is_empty")]
+    left_out: Packed,
+    #[serde(default, skip_serializing_if = "Packed::is_empty")]
+    rewinds: Packed,
+    /// The copy's origin once more, as an agent's own fork drops the head of a session and keeps this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) origin: Option<Box<Origin>>,
 }
 
 impl Receipt {
-    /// The entries.
+    /// The entries that were written.
     pub fn ids(&self) -> Vec<EntryId> {
-        let bytes = STANDARD.decode(&self.received).unwrap_or_default();
-        bytes.as_chunks().0.iter().map(|id| EntryId(u64::from_be_bytes(*id))).collect()
+        self.received.ids()
+    }
+
+    /// The entries that a scope or a filter left out.
+    pub fn left_out(&self) -> Vec<EntryId> {
+        self.left_out.ids()
+    }
+
+    /// The rewinds that were known at the time.
+    pub fn rewinds(&self) -> Rewinds {
+        self.rewinds.rewinds()
+    }
+
+    /// The same, naming the entries that were left out.
+    pub fn with_left_out(self, entries: impl IntoIterator<Item = EntryId>) -> Self {
+        Self { left_out: Packed::from_ids(entries), ..self }
+    }
+
+    /// The same, passing these rewinds on.
+    pub fn with_rewinds(self, rewinds: &Rewinds) -> Self {
+        Self { rewinds: Packed::from_rewinds(rewinds), ..self }
+    }
+
+    /// The same, repeating the copy's origin.
+    pub fn with_origin(self, origin: &Origin) -> Self {
+        Self { origin: Some(Box::new(origin.clone())), ..self }
     }
 }
 
 impl FromIterator<EntryId> for Receipt {
     fn from_iter<I: IntoIterator<Item = EntryId>>(ids: I) -> Self {
-        Self {
-            received: STANDARD.encode(ids.into_iter().flat_map(|id| id.0.to_be_bytes()).collect::<Vec<_>>()),
+        Self { received: Packed::from_ids(ids), ..Self::default() }
+    }
+}
+
+/// A list as base64 of big-endian numbers, eight bytes each.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Packed(Box<str>);
+
+impl Packed {
+    /// Three numbers for each entry: its id, the time in milliseconds, and 0 if rewound or 1 if returned to.
+    ///
+    /// An undo that can still be redone is not stored.
+    pub fn from_rewinds(rewinds: &Rewinds) -> Self {
+        let lasting = rewinds.iter().filter(|(_, fate, _)| *fate != Fate::Undone);
+        let numbers = |(id, fate, time): (EntryId, Fate, Timestamp)| {
+            [id.0, time.as_millisecond().cast_unsigned(), (fate == Fate::ReturnedTo).into()]
+        };
+        let mut items: Vec<_> = lasting.map(numbers).collect();
+        items.sort_unstable();
+        Self::from_numbers(items.into_iter().flatten())
+    }
+
+    /// The inverse of [`Packed::from_rewinds`].
+    pub fn rewinds(&self) -> Rewinds {
+        let mut rewinds = Rewinds::default();
+        for [id, time, fate] in self.numbers().as_chunks().0 {
+            let fate = if *fate == 0 { Fate::Rewound } else { Fate::ReturnedTo };
+            let time = Timestamp::from_millisecond(time.cast_signed()).unwrap_or_default();
+            rewinds.record(EntryId(*id), fate, time);
         }
+        rewinds
+    }
+
+    /// Whether the list is empty.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn from_ids(ids: impl IntoIterator<Item = EntryId>) -> Self {
+        let mut numbers: Vec<_> = ids.into_iter().map(|id| id.0).collect();
+        numbers.sort_unstable();
+        Self::from_numbers(numbers)
+    }
+
+    fn ids(&self) -> Vec<EntryId> {
+        self.numbers().into_iter().map(EntryId).collect()
+    }
+
+    fn from_numbers(numbers: impl IntoIterator<Item = u64>) -> Self {
+        Self(STANDARD.encode(numbers.into_iter().flat_map(u64::to_be_bytes).collect::<Vec<_>>()).into())
+    }
+
+    fn numbers(&self) -> Vec<u64> {
+        let bytes = STANDARD.decode(&*self.0).unwrap_or_default();
+        bytes.as_chunks().0.iter().copied().map(u64::from_be_bytes).collect()
     }
 }
 
@@ -152,6 +236,8 @@ pub struct EntryMark<'a> {
     pub(crate) digested: bool,
     #[serde(default, skip_serializing_if = "is_false")]
     pub(crate) shortened: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub(crate) masked: bool,
 }
 
 /// An [`EntryMark`] as a reader holds it. Boxed, as most records have none.
@@ -169,6 +255,7 @@ impl<'a> EntryMark<'a> {
             model: entry.reply().and_then(|reply| reply.model.as_deref()).map(Into::into),
             digested: entry.trace.digested,
             shortened: entry.trace.shortened,
+            masked: entry.trace.masked,
         }
     }
 

@@ -14,6 +14,8 @@ use crate::text::{counted, one_line};
 #[non_exhaustive]
 #[allow(missing_docs, reason = "`describe` words each of them")]
 pub enum Loss {
+    SessionUnreadable,
+    MessageMissing,
     UnknownRecord,
     UnknownBlock,
     DamagedRecord,
@@ -24,7 +26,11 @@ pub enum Loss {
     OrphanResult,
     MissingResult,
     PrivateCommand,
+    TurnRewound,
     TurnOutOfScope,
+    MessageFiltered,
+    ShortenedEarlier,
+    MaskedEarlier,
     TurnDigested,
     OutputShortened,
     TextShortened,
@@ -59,6 +65,14 @@ impl Loss {
         let (noun, fate) = match self {
             Self::UnknownRecord => ("record", "left out that segue does not understand"),
             Self::UnknownBlock => ("message part", "left out that segue does not understand"),
+            Self::SessionUnreadable => ("session", "of this conversation could not be read"),
+            Self::MessageMissing => ("message", "missing, as no session has the text any more"),
+            Self::TurnRewound => ("rewound turn", "left out"),
+            Self::MessageFiltered => ("message", "left out by a filter"),
+            Self::ShortenedEarlier => {
+                ("message", "still shortened, as no session has the whole text any more")
+            }
+            Self::MaskedEarlier => ("message", "still masked, as no session has the secret any more"),
             Self::DamagedRecord => ("damaged record", "skipped"),
             Self::RepairedRecord => ("damaged record", "repaired"),
             Self::RelinkedRecord => ("gap", "in the session's file bridged"),
@@ -172,6 +186,11 @@ impl Report {
     /// Adds another report to this one.
     pub fn merge(&mut self, other: Self) {
         other.0.into_iter().for_each(|(loss, tally)| self.absorb(loss, tally));
+    }
+
+    /// Keeps only the kinds that `wanted` accepts.
+    pub fn retain(&mut self, wanted: impl Fn(Loss) -> bool) {
+        self.0.retain(|loss, _| wanted(*loss));
     }
 
     fn absorb(&mut self, loss: Loss, more: Tally) {

@@ -64,6 +64,10 @@ where
         let kept = idle().extract_if(.., |(each, _)| *each == state).next();
         let database = D::from(kept.map_or_else(|| open(&state), |(_, kept)| Ok(kept)).map_err(unreadable)?);
         let result = query(&database);
+        if result.as_ref().is_err_and(needs_rollback) {
+            roll_back(path).map_err(unreadable)?;
+            continue;
+        }
         if !state.is_live && State::of(path)? != state {
             continue;
         }
@@ -75,6 +79,24 @@ where
         return result.map_err(unreadable);
     }
     Err(Error::Refused(format!("{path} keeps changing; try again in a moment")))
+}
+
+/// Whether a writer was killed in mid-transaction, which a read-only connection cannot undo.
+fn needs_rollback(error: &rusqlite::Error) -> bool {
+    use rusqlite::ffi::{SQLITE_READONLY_RECOVERY, SQLITE_READONLY_ROLLBACK};
+    matches!(
+        error.sqlite_error().map(|error| error.extended_code.get()),
+        Some(SQLITE_READONLY_ROLLBACK | SQLITE_READONLY_RECOVERY)
+    )
+}
+
+/// SQLite undoes the transaction when a connection that may write first reads.
+fn roll_back(path: &Utf8Path) -> rusqlite::Result<()> {
+    Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?.query_row(
+        "PRAGMA schema_version",
+        [],
+        |_| Ok(()),
+    )
 }
 
 fn open(state: &State) -> rusqlite::Result<Connection> {

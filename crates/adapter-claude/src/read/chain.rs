@@ -1,7 +1,8 @@
 //! From a session's tree to the records that Claude Code sends on resume.
 
 use foldhash::{HashMap, HashSet};
-use session_core::read::tree::{Key, Tree};
+use session_core::read::tree::{Key, Step, Tree};
+use session_core::read::{At, History};
 use session_core::{Loss, Report};
 
 use super::blocks::Piece;
@@ -119,6 +120,25 @@ impl Chain {
                 report.merge(relinked);
                 latest
             }
+        }
+    }
+
+    /// Tells `history` what was rewound. `standing` are the leading records that it gets.
+    pub fn note_rewinds<'a>(&self, standing: impl Iterator<Item = &'a usize>, history: &mut History) {
+        let leaders = self.tree.membership(&standing.copied().collect::<Vec<_>>());
+        let stands: Vec<_> = self.records.iter().map(|record| leaders[record.leader]).collect();
+        let is_chosen = matches!(self.picked, Some((_, true, count)) if count == self.records.len());
+        let step = |number: usize| match self.records[number].node.item {
+            _ if self.records[number].leader != number => Step::Other,
+            Item::Prompt(..) => Step::Prompt,
+            Item::Receipt(_) => Step::Receipt,
+            Item::Link | Item::Boundary(_) | Item::Reasoning(_) => Step::Other,
+            _ => Step::Entry,
+        };
+        history.lists_every_rewind();
+        for (number, fate) in self.tree.fates(&stands, is_chosen, step) {
+            let node = &self.records[number].node;
+            history.set_fate(&At::key(node.key.bytes()).with(None, 0, node.mark.clone()), fate);
         }
     }
 

@@ -57,6 +57,7 @@ pub fn read(session: &Locator) -> Result<Transcript> {
         }
     }
     let [hidden, view] = chain.split_at_compactions(&branch, &mut history.report);
+    chain.note_rewinds(hidden.iter().chain(&view), &mut history);
     let mut reader = Reader { chain, history, reasoning: String::new(), shell_input: None };
     reader.add_all(hidden);
     reader.history.hide_all();

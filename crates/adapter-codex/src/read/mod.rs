@@ -5,12 +5,13 @@ pub mod items;
 pub mod lines;
 mod user;
 
+use camino::Utf8PathBuf;
 use session_core::agent::Locator;
 use session_core::read::{At, History, files, jsonl, peek};
 use session_core::steps::is_segue_text;
 use session_core::{
-    Cursor, Entry, Env, IoContext, Loss, Meta, Note, NoteKind, Outcome, Part, Report, Result, SessionRef,
-    Transcript,
+    Cursor, Entry, Env, Fate, IoContext, Loss, Meta, Note, NoteKind, Outcome, Part, Report, Result,
+    SessionRef, Transcript,
 };
 
 use self::events::IN_SCRIPT;
@@ -28,7 +29,7 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
     let meta = Meta {
         title: own.segue_title.clone(),
         git_branch: header.git.as_ref().and_then(|git| git.branch.clone()),
-        origin: own.segue.clone(),
+        origin: chain.origin().cloned(),
         is_stranded: header.originator.is_none()
             || session.path.iter().any(|folder| folder == store::ARCHIVE),
         ..Meta::default()
@@ -42,12 +43,14 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
 
     let (mut length, mut damage) = (0, Report::default());
     for rollout in &chain.rollouts {
-        reader.meta.workspace = rollout.header.cwd.clone().or(reader.meta.workspace);
+        reader.move_to(rollout.header.cwd.clone());
         let consume = |offset, (stamp, record): (lines::Stamp, Record)| {
-            // What was delivered and then rewound lies beyond the cut.
-            if rollout.has(stamp.ordinal)
-                || matches!(record, Record::Receipt(_)) && rollout.header.id == header.id
-            {
+            if !rollout.has(stamp.ordinal) {
+                // Beyond the cut in another thread's rollout lies what that thread did after the fork.
+                if rollout.header.id == header.id {
+                    reader.add_rewound(record);
+                }
+            } else {
                 let time = stamp.time.or(rollout.header.timestamp.0);
                 reader.add(record, At::default().with(time, stamp.ordinal.unwrap_or(offset), None));
             }
@@ -61,7 +64,13 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
         )?;
     }
 
+    for path in &chain.abandoned {
+        let consume = |_, (_, record): (lines::Stamp, Record)| reader.add_rewound(record);
+        jsonl::read_each(rollouts::open(path)?, path, &mut Report::default(), lines::parse, consume)?;
+    }
+
     let Reader { mut history, mut meta, .. } = reader;
+    history.lists_every_rewind();
     history.report.merge(damage);
     history.report.written_by(&format!("Codex {}", header.cli_version.clone().text().unwrap_or_default()));
     meta.title = session.title.clone().or(meta.title);
@@ -96,11 +105,31 @@ struct Reader {
 }
 
 impl Reader {
+    fn move_to(&mut self, folder: Option<Utf8PathBuf>) {
+        let Meta { workspace, former_workspaces, .. } = &mut self.meta;
+        if folder.is_some() && folder != *workspace {
+            former_workspaces
+                .extend(std::mem::replace(workspace, folder).filter(|old| !former_workspaces.contains(old)));
+        }
+    }
+
+    /// Takes in a record that a rewind has cut off.
+    fn add_rewound(&mut self, record: Record) {
+        match record {
+            Record::Item { item: Said::Output { .. }, .. } => {}
+            Record::Item { key, mark, .. } => {
+                self.history.set_fate(&At::key(key.to_le_bytes()).with(None, 0, mark), Fate::Rewound);
+            }
+            Record::Receipt(receipt) => self.history.receive(&receipt),
+            _ => {}
+        }
+    }
+
     fn add(&mut self, record: Record, at: At) {
         match record {
             Record::Header(_) => {}
             Record::Context { cwd, model } => {
-                self.meta.workspace = cwd.or(self.meta.workspace.take());
+                self.move_to(cwd);
                 self.model = model;
             }
             Record::Item { item, key, mark } => {
@@ -128,14 +157,12 @@ impl Reader {
         match item {
             Said::User(message) => {
                 self.meta.workspace = self.meta.workspace.take().or(message.cwd);
+                // A fork before a prompt or a command leaves out the start of its turn too.
+                let turn = self.turn.filter(|(_, entries)| *entries == self.history.entries().len());
+                at.position = turn.map_or(at.position, |(start, _)| start);
                 let beside = at.sibling(0);
                 if !message.typed.is_empty() {
-                    // A fork before a prompt leaves out the start of its turn too.
-                    at.position = self
-                        .turn
-                        .take()
-                        .filter(|(_, entries)| *entries == self.history.entries().len())
-                        .map_or(at.position, |(start, _)| start);
+                    self.turn = None;
                     self.history.prompt(at, message.typed);
                 }
                 message

@@ -8,9 +8,7 @@ use std::collections::HashMap;
 
 use camino::Utf8Path;
 use serde::Deserialize;
-use serde_json::json;
 use session_core::agent::{Batch, Profile, Writer};
-use session_core::env::Command;
 use session_core::marks::Tag;
 use session_core::read::files;
 use session_core::write::json::Iso;
@@ -21,7 +19,7 @@ use self::encoder::Encoder;
 use self::records::Header;
 use crate::read::events::IN_SCRIPT;
 use crate::rollouts::End;
-use crate::{Codex, store};
+use crate::{Codex, server, store};
 
 const DEFAULT_WINDOW: usize = 272_000;
 
@@ -99,18 +97,18 @@ impl Writer for Codex {
             };
             Encoder::new(batch).write(out, Some(header))
         });
-        Ok(Plan::file(store::new_session(env, batch.id), None, content)
-            .then(Step::Register(name_thread(batch.id, batch.title))))
+        Ok(Plan::file(store::new_session(env, batch.id), None, content).then(register(
+            env,
+            batch.id,
+            batch.title,
+        )))
     }
 }
 
-/// Codex's picker lists only the threads in its index. Naming a thread puts it there.
-pub fn name_thread(id: &SessionId, name: &str) -> Command {
-    let requests = [
-        json!({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "segue", "version": env!("CARGO_PKG_VERSION")}}}),
-        json!({"method": "initialized"}),
-        json!({"id": 2, "method": "thread/name/set", "params": {"threadId": id, "name": name}}),
-    ];
-    let input = requests.iter().map(|request| format!("{request}\n")).collect();
-    Command { input, until: Some("\"id\":2".into()), ..Command::new(["codex", "app-server"]) }
+/// Puts a new thread in Codex's picker, if Codex is installed.
+pub fn register<'a>(env: &Env, id: &'a SessionId, name: &'a str) -> Step<'a> {
+    let env = env.clone();
+    Step::Register(Box::new(move || {
+        if env.has_program("codex") { server::name_thread(&env, id, name) } else { Ok(()) }
+    }))
 }

@@ -11,7 +11,7 @@ use setup::hook::{self, Request};
 
 use super::{Context, Outcome};
 use crate::args::{self, HandOffArgs};
-use crate::{hand_off, output};
+use crate::output;
 
 /// A prompt with a large paste in it is not ours, but is still read: the agent would report a closed pipe.
 const LONGEST_REQUEST: u64 = 64 << 10;
@@ -98,8 +98,8 @@ fn hand_over(
 
 fn message(done: &HandOff, options: &LaunchOptions) -> anyhow::Result<String> {
     let launch = done.session.launch(done.row.workspace.as_deref(), options)?;
-    let summary = anstream::adapter::strip_str(&hand_off::summary(done)).to_string();
     let warnings = done.warnings.iter().map(|warning| format!("warning: {}", printable(warning)));
-    let lines = [summary].into_iter().chain(done.report.summary().map(|losses| losses + ".")).chain(warnings);
+    let lines =
+        [done.summary()].into_iter().chain(done.report.summary().map(|losses| losses + ".")).chain(warnings);
     Ok(format!("{}\nPaste this into a terminal:\n\n{launch}", lines.collect::<Vec<_>>().join("\n")))
 }

@@ -96,7 +96,9 @@ pub type Outcome = anyhow::Result<ExitCode>;
 
 pub fn run(cli: Cli) -> Outcome {
     let context = &Context { segue: interchange::extend(Segue::new(Env::from_process()?)), json: cli.json };
-    WriteLock::recover(context.segue.env());
+    if !cli.is_read_only {
+        WriteLock::recover(context.segue.env());
+    }
     if cli.command.as_ref().is_none_or(Command::follows_settings) {
         check_settings(&context.segue)?;
     }

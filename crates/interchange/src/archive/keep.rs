@@ -126,6 +126,7 @@ fn keep_stamped(segue: &Segue, session: &Session, stamp: Option<Stamp>) -> Resul
             (transcript.entries, done.rescued, sets_aside) =
                 (merged.entries, merged.rescued, merged.was_rewound);
             let meta = &mut transcript.meta;
+            meta.rewinds.merge(&old.meta.rewinds);
             meta.title = meta.title.take().or(old.meta.title);
             meta.workspace = meta.workspace.take().or(old.meta.workspace);
             meta.origin = meta.origin.take().or(old.meta.origin);

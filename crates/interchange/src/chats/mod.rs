@@ -110,7 +110,7 @@ impl Chat {
         if id.is_none() {
             identity::name(segue, &mut transcript)?;
         }
-        Ok(Snapshot { reaches: transcript.last_time(), ..transcript.into() })
+        Ok(transcript.into())
     }
 }
 

@@ -116,8 +116,9 @@ impl Line {
         let mut entry = Entry::new(record.id.unwrap_or(EntryId::new(chats::TEXT, b"")), chats::TEXT, body);
         entry.time = record.time;
         entry.audience = record.audience.map_or(entry.audience, Into::into);
-        if let Some(records::Trace { agent, home, size, copied, digested, shortened }) = record.trace {
-            entry.trace = Trace { agent, home, size, copied, digested, shortened };
+        if let Some(records::Trace { agent, home, size, copied, digested, shortened, masked }) = record.trace
+        {
+            entry.trace = Trace { agent, home, size, copied, digested, shortened, masked };
         }
         Ok(Self::Entry(Box::new(entry), check, is_intact))
     }
@@ -175,18 +176,33 @@ fn assemble(lines: impl Iterator<Item = serde_json::Result<Line>>, name: &Utf8Pa
         || headless(first.trace.agent, entries.iter().map(|(entry, check, _)| (entry.id, *check))),
         Ok,
     )?;
+    let lines: Vec<_> = entries.iter().map(|(entry, ..)| entry.id).collect();
     let mut entries = identify(entries, &head);
+    let listed: HashSet<_> = head.entries.iter().collect();
+    let is_edited = !listed.is_empty() && entries.iter().any(|entry| !listed.contains(&entry.id));
     entries.sort_by_key(Entry::is_sent);
+
+    let present: HashSet<_> = lines.iter().collect();
+    let left_out: HashSet<_> = head.entries.iter().filter(|id| !present.contains(id)).copied().collect();
+    // An export that ends early is an older state of its session. One with gaps was filtered on purpose.
+    let filtered_out = if head.entries.starts_with(&lines) { HashSet::new() } else { left_out.clone() };
     let Header { session, title, workspace, git_branch, origin, .. } = head;
     let transcript = Transcript {
         session,
-        meta: Meta { workspace, title, git_branch, origin, ..Meta::default() },
+        meta: Meta {
+            workspace,
+            title,
+            git_branch,
+            origin,
+            rewinds: head.rewinds.rewinds(),
+            left_out,
+            ..Meta::default()
+        },
         entries,
-        // What a filter dropped counts as rewound, so that no earlier copy brings it back.
-        received: head.received.into_iter().chain(head.entries).collect(),
+        received: head.received.into_iter().collect(),
         report,
     };
-    Ok(Snapshot { transcript, reaches: head.updated, masked: head.masked })
+    Ok(Snapshot { transcript, masked: head.masked, filtered_out, is_edited })
 }
 
 fn says_something(entry: &Entry) -> bool {
@@ -212,6 +228,7 @@ fn headless(agent: AgentId, entries: impl Iterator<Item = (EntryId, Check)>) -> 
         kept: None,
         entries: Vec::new(),
         received: Vec::new(),
+        rewinds: Default::default(),
     })
 }
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use session_core::agent::{RunKind, Stamp};
-use session_core::marks::{Origin, is_false};
+use session_core::marks::{Origin, Packed, is_false};
 use session_core::{AgentId, EntryId, Home, SessionRef};
 
 use super::effects::{Audience, Effect, NoteKind};
@@ -66,10 +66,14 @@ pub struct Header {
     #[serde(default)]
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub entries: Vec<EntryId>,
-    /// The ids that hand-offs have told the session of. One that it lacks was rewound.
+    /// The ids that hand-offs have written to the session.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub received: Vec<EntryId>,
+    /// The rewinds that the session knows of, packed as in a copy's receipt.
+    #[serde(default, skip_serializing_if = "Packed::is_empty")]
+    #[cfg_attr(test, schemars(with = "String"))]
+    pub rewinds: Packed,
 }
 
 /// What lets the archive list a session, and tell that it is current, from the header alone.
@@ -204,4 +208,7 @@ pub struct Trace {
     /// Whether part of it was cut to fit.
     #[serde(default, skip_serializing_if = "is_false")]
     pub shortened: bool,
+    /// Whether a secret in it was masked.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub masked: bool,
 }

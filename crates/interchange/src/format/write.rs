@@ -4,6 +4,7 @@ use std::io;
 
 use rayon::prelude::*;
 use serde_json::value::{RawValue, to_raw_value};
+use session_core::marks::Packed;
 use session_core::secrets::Masked;
 use session_core::write::{Sink, write_each};
 use session_core::{Body, Call, Entry, Input, Loss, Part, Trace, Transcript};
@@ -34,6 +35,7 @@ pub(crate) fn write_with(transcript: Transcript, kept: Option<Kept>, out: Sink<'
         kept,
         entries: entries.iter().map(|entry| entry.id).collect(),
         received,
+        rewinds: Packed::from_rewinds(&meta.rewinds),
     };
     jsonl::write(&mut *out, &header).map_err(|error| match error {
         jsonl::WriteError::Io(error) => error,
@@ -44,7 +46,7 @@ pub(crate) fn write_with(transcript: Transcript, kept: Option<Kept>, out: Sink<'
 }
 
 fn entry(entry: Entry) -> records::Entry {
-    let Trace { agent, home, size, copied, digested, shortened } = entry.trace;
+    let Trace { agent, home, size, copied, digested, shortened, masked } = entry.trace;
     let mut record = records::Entry {
         r#type: Type::Prompt,
         id: Some(entry.id),
@@ -56,7 +58,7 @@ fn entry(entry: Entry) -> records::Entry {
         text: None,
         attachments: Vec::new(),
         calls: Vec::new(),
-        trace: Some(records::Trace { agent, home, size, copied, digested, shortened }),
+        trace: Some(records::Trace { agent, home, size, copied, digested, shortened, masked }),
         check: None,
     };
     match entry.body {

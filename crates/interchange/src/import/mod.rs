@@ -97,10 +97,7 @@ impl Source {
         let name = &self.name;
         let chat = match self.form(segue)? {
             Form::Export { is_compact } => return self.read_export(segue, is_compact),
-            Form::Session(session) => {
-                let transcript = segue.read(&session)?;
-                return Ok(Snapshot { reaches: transcript.last_time(), ..transcript.into() });
-            }
+            Form::Session(session) => return Ok(segue.read(&session)?.into()),
             Form::Chats(bundle) => bundle.read(chat)?,
             Form::Page => page::read(&self.text()?, name)?,
             Form::Text => text::read(&self.text()?, name)?,
@@ -116,9 +113,8 @@ impl Source {
     fn read_export(&self, segue: &Segue, is_compact: bool) -> Result<Snapshot> {
         let read = if is_compact { format::read_lines } else { format::read_items };
         let mut snapshot = read(self.open()?, &self.name)?;
-        let session_core::Transcript { entries, received, .. } = &mut snapshot.transcript;
         // A call whose input was edited has lost its effects.
-        for entry in entries.iter_mut().filter(|entry| !received.contains(&entry.id)) {
+        for entry in &mut snapshot.transcript.entries {
             if let Ok(author) = segue.agent(entry.trace.agent.as_str()) {
                 let calls = entry.calls_mut().iter_mut().filter(|call| call.effects.is_empty());
                 calls.for_each(|call| author.agent.tools(&author.env).interpret(call));

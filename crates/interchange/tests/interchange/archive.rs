@@ -94,7 +94,10 @@ fn a_stale_one_takes_no_turns_from_a_newer_copy() {
     let copy = world.convert(&session, "codex");
     fs::remove_file(session.locator.path).unwrap();
     assert_eq!(world.said(&world.convert(&world.kept(), "codex").session), "a b c d");
-    assert_eq!(world.segue.newest(&world.kept()).unwrap().reference(), copy.row.session);
+    assert_eq!(
+        world.segue.resume(&world.kept(), None, &Options::default()).unwrap().row.session,
+        copy.row.session
+    );
 }
 
 #[test]

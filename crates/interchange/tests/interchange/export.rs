@@ -44,9 +44,9 @@ fn export_then_import_gives_the_model_what_a_conversion_does() {
 
 #[test]
 fn version_1_opens_for_ever() {
-    let read = World::new().read(sample("export-v1.jsonl")).transcript;
-    assert!(read.entries.iter().all(|entry| read.received.contains(&entry.id)), "the checks have changed");
-    insta::assert_snapshot!(outline(&read));
+    let read = World::new().read(sample("export-v1.jsonl"));
+    assert!(!read.is_edited, "the checks have changed");
+    insta::assert_snapshot!(outline(&read.transcript));
 }
 
 #[test]
@@ -74,7 +74,8 @@ fn a_filter_gives_exactly_its_history_whatever_copies_there_are() {
         (without("cd"), "a b e f"),
         (export.replace(r#""text":"d""#, r#""text":"x""#), "a b c x e f"),
         (export.replace(r#""text":"f""#, r#""text":"y""#), "a b c d e y"),
-        (without("ef"), "a b c d"),
+        // This cannot be told from an export that was cut short.
+        (without("ef"), "a b c d e f"),
         (lines.join("\n"), "c d e f a b"),
         (filter(&export, |each| each["type"] == "prompt"), "a c e"),
         (export.clone() + r#"{"type":"prompt","text":"z"}"#, "a b c d e f z"),

@@ -192,9 +192,8 @@ impl Worker {
     }
 
     fn plan(&self, choice: &Choice) -> segue::Result<segue::HandOff> {
-        let source = self.segue.newest(&choice.session)?;
-        let target = choice.target.as_ref().unwrap_or(&source.installation);
-        self.segue.convert(&source, target, &Options { dry_run: true, ..choice.options.clone() })
+        let options = Options { dry_run: true, ..choice.options.clone() };
+        self.segue.resume(&choice.session, choice.target.as_ref(), &options)
     }
 }
 

@@ -1,15 +1,25 @@
-//! One conversation, many agents: finding its sessions, and working out what each lacks.
+//! One conversation in many sessions: finding them, joining them, and deciding what an agent's session needs.
+//!
+//! ```text
+//! family → outlines → union → decide → read the chosen entries
+//! ```
+//!
+//! The steps from outlines to the decision are pure functions that never see a session's text.
 
+mod compaction;
+mod conversation;
+mod decide;
+mod evidence;
 mod family;
-mod merge;
-mod newest;
-mod reconcile;
-mod route;
-mod update;
+mod order;
+mod outline;
+#[cfg(test)]
+mod tables;
+mod union;
 
+pub(crate) use conversation::Conversation;
+pub(crate) use decide::{Candidate, Decision, decide};
 pub use family::Member;
 pub(crate) use family::{Family, first_ancestor};
-pub(crate) use merge::Merge;
-pub(crate) use reconcile::reconcile;
-pub(crate) use route::{Route, fork_point, is_forkable};
-pub(crate) use update::Update;
+pub(crate) use outline::{Outline, Pick, can_fork_before, is_damaged};
+pub(crate) use union::Union;

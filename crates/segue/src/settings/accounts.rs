@@ -24,7 +24,7 @@ impl Installation {
         self.root.as_ref().is_some_and(|root| root.is_chosen)
     }
 
-    pub(super) fn is_same_store(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_store(&self, other: &Self) -> bool {
         let roots = |store: &Self| store.roots().iter().map(|root| resolved(root)).collect::<Vec<_>>();
         self.id() == other.id() && roots(self) == roots(other)
     }
@@ -41,9 +41,10 @@ impl Segue {
         let own = self.holders(&source.session, source.meta.workspace.as_deref()).collect::<Vec<_>>();
         let family = Family::of(self, source);
         let last_used = |store: &'a Installation| {
-            let members = family.members_in(store).unwrap_or_default();
+            let sessions = family.sessions_in(store).unwrap_or_default();
+            let updated = sessions.iter().filter_map(|session| Some(session.peek().ok()?.updated)).max()?;
             let holds_source = own.iter().any(|session| session.installation.is_same_store(store));
-            Some((holds_source, members.iter().map(|member| member.row.updated).max()?, store))
+            Some((holds_source, updated, store))
         };
         let best = stores
             .into_iter()

@@ -52,10 +52,9 @@ impl<'a> Judge<'a> {
         let (mut found, mut seen) = (BTreeSet::new(), HashSet::new());
         while let Some(next) = start.pop() {
             for row in if seen.insert(next.clone()) { sessions(&next) } else { Vec::new() } {
-                let Row { path, workspace, origin, .. } = row.borrow();
-                found.extend(
-                    self.covering(places(workspace.as_deref(), origin.as_ref()).chain([stored_in(path)])),
-                );
+                let Row { path, workspace, former_workspaces, origin, .. } = row.borrow();
+                let folders = workspace.iter().chain(former_workspaces);
+                found.extend(self.covering(places(folders, origin.as_ref()).chain([stored_in(path)])));
                 start.extend(ancestors(origin.as_ref()));
             }
         }
@@ -69,11 +68,11 @@ fn stored_in(path: &Utf8Path) -> Place {
 }
 
 fn places<'a>(
-    workspace: Option<&'a Utf8Path>,
+    workspaces: impl Iterator<Item = &'a Utf8PathBuf> + 'a,
     origin: Option<&'a Origin>,
 ) -> impl Iterator<Item = Place> + 'a {
     let marks = origin.into_iter().flat_map(|origin| &origin.restricted_by).cloned().map(Place::Marked);
-    marks.chain(workspace.map(|workspace| Place::Workspace(workspace.to_owned())))
+    marks.chain(workspaces.cloned().map(Place::Workspace))
 }
 
 fn ancestors(origin: Option<&Origin>) -> impl Iterator<Item = SessionRef> {
@@ -123,7 +122,7 @@ impl Segue {
     ) -> Result<Vec<Utf8PathBuf>> {
         self.check_settings()?;
         let held = self.rules_for(source);
-        let all = &held | &Judge::new(self).covering(places(Some(workspace), None));
+        let all = &held | &Judge::new(self).covering([Place::Workspace(workspace.into())]);
         let stays = || {
             let holders = self.holders(&source.session, source.meta.workspace.as_deref());
             let mut originals = holders.filter(|each| !each.is_kept()).peekable();
@@ -152,14 +151,30 @@ impl Segue {
         }
         let (folder, origin) = (source.meta.workspace.as_deref(), source.meta.origin.as_ref());
         let sessions = |name: &SessionRef| {
-            let mut family = Family::new(self, name.clone(), folder);
-            let copies = family.everyone().iter().map(|member| member.row.clone());
+            let copies =
+                Family::new(self, name.clone(), folder).members().into_iter().map(|member| member.row);
             copies.chain(self.holders(name, folder).filter_map(|session| session.peek().ok())).collect()
         };
         // One that cannot be peeked at is still where it is.
         let stores = self.holders(&source.session, folder).map(|each| stored_in(&each.locator.path));
         let mut judge = Judge::new(self);
-        let own = judge.covering(places(folder, origin).chain(stores));
-        &own | &judge.inherited(ancestors(origin).chain([source.session.clone()]).collect(), sessions)
+        let folders = source.meta.workspace.iter().chain(&source.meta.former_workspaces);
+        let own = judge.covering(places(folders, origin).chain(stores));
+        let start = ancestors(origin).chain([source.session.clone()]).chain(self.homes_of(source));
+        &own | &judge.inherited(start.collect(), sessions)
+    }
+
+    /// The sessions in which the copied entries of an agent's own fork happened. It may have no other trace of them.
+    fn homes_of(&self, fork: &Transcript) -> Vec<SessionRef> {
+        let copied = fork.entries.iter().filter(|entry| entry.trace.copied && !entry.is_aside());
+        let homes: HashSet<_> = copied.map(|entry| entry.trace.home).collect();
+        if homes.is_empty() || fork.meta.origin.is_some() {
+            return Vec::new();
+        }
+        let all = self.scan_stores(&self.settings.stores).sessions;
+        all.iter()
+            .map(|(session, _)| session.reference())
+            .filter(|name| homes.contains(&name.home()))
+            .collect()
     }
 }

@@ -1,85 +1,15 @@
 //! One conversation follows a person across agents, and each turn arrives exactly once.
 
-use std::collections::HashMap;
 use std::fs;
 
-use proptest::prelude::*;
+use segue::core::Loss;
 use segue::core::env::Process;
-use segue::{Action, CopyOptions, Filter, Options, Reason, Session};
+use segue::{Action, CopyOptions, Filter, Options, Reason};
 use serde_json::json;
 use testkit::FakeSystem;
-use testkit::generate::check;
 
-use crate::native::{append, retype_turn, type_turn};
+use crate::native::{append, retype_turn, touch, type_turn};
 use crate::world::{AGENTS, World, turns};
-
-#[derive(Debug, Clone, Copy)]
-enum Move {
-    Type,
-    Rewind,
-    Hop(&'static str),
-    /// Types in the session that was left in this agent.
-    TypeBehind(&'static str),
-    /// Removes the session that was left in this agent.
-    Delete(&'static str),
-}
-
-#[test]
-fn random_hops_turns_and_rewinds_match_a_list_of_turns() {
-    let agent = || proptest::sample::select(&AGENTS[..]);
-    let moves = prop_oneof![
-        4 => Just(Move::Type),
-        2 => Just(Move::Rewind),
-        8 => agent().prop_map(Move::Hop),
-        1 => agent().prop_map(Move::TypeBehind),
-        1 => agent().prop_map(Move::Delete),
-    ];
-    check(96, proptest::collection::vec(moves, 1..24), |moves| {
-        let world = World::new();
-        let mut current = world.start();
-        let mut expected = vec!["t0".to_owned()];
-        // For each agent: the session that was left there, and the turns that only it has.
-        let mut left: HashMap<String, (Session, Vec<String>)> = HashMap::new();
-        for (number, step) in moves.into_iter().enumerate() {
-            let text = format!("t{}", number + 1);
-            match step {
-                Move::Rewind if expected.len() > 1 => {
-                    retype_turn(&current, &text);
-                    *expected.last_mut().unwrap() = text;
-                }
-                Move::Type | Move::Rewind => {
-                    type_turn(&current, &text);
-                    expected.push(text);
-                }
-                Move::TypeBehind(agent) => left.get_mut(agent).into_iter().for_each(|(session, own)| {
-                    type_turn(session, &text);
-                    own.push(text.clone());
-                }),
-                Move::Delete(agent) => {
-                    let session = left
-                        .get(agent)
-                        .filter(|_| agent != "opencode")
-                        .map(|(session, _)| session.locator.path.clone());
-                    session.inspect(|_| drop(left.remove(agent))).map(fs::remove_file);
-                }
-                Move::Hop(agent) if agent == current.installation.id().as_str() => {}
-                Move::Hop(agent) => {
-                    let before = fs::read(&current.locator.path).unwrap();
-                    let copy = world.convert(&current, agent).session;
-                    assert_eq!(fs::read(&current.locator.path).unwrap(), before, "the source was changed");
-                    assert_eq!(world.convert(&current, agent).session.reference(), copy.reference());
-                    expected.extend(left.remove(agent).into_iter().flat_map(|(_, own)| own));
-                    left.insert(
-                        current.installation.id().to_string(),
-                        (std::mem::replace(&mut current, copy), Vec::new()),
-                    );
-                }
-            }
-            assert_eq!(turns(&current), expected, "after move {number}");
-        }
-        assert_eq!(world.segue.list(&Filter::default()).sessions.len(), 1);
-    });
-}
 
 #[test]
 fn a_grown_source_is_appended_to_the_same_copy() {
@@ -103,12 +33,12 @@ fn going_back_forks_the_original_with_its_signed_reasoning() {
     assert_eq!(world.convert(&copy, "claude").session.reference(), original.reference());
 
     type_turn(&copy, "t1");
-    assert_eq!(world.segue.newest(&original).unwrap().reference(), copy.reference());
+    assert_eq!(world.resume(&original, None).row.session, copy.reference());
     let back = world.convert(&copy, "claude");
     assert_eq!((back.action, back.row.title.as_str()), (Action::Forked, "t0 (via Codex)"));
     assert!(fs::read_to_string(&back.row.path).unwrap().contains("SEAL"));
     assert_eq!((turns(&back.session).len(), fs::read(&original.locator.path).unwrap()), (2, bytes));
-    assert_eq!(world.segue.newest(&original).unwrap().reference(), back.row.session);
+    assert_eq!(world.resume(&original, Some("claude")).row.session, back.row.session);
 }
 
 #[test]
@@ -169,7 +99,7 @@ fn an_append_that_an_open_agent_never_saw_is_not_a_rewind() {
     world.convert(&original, "pi");
     append(&copy, &[json!({"type": "model_change", "id": "m", "parentId": leaf})]);
     type_turn(&copy, "t2");
-    assert_eq!(turns(&world.convert(&copy, "claude").session), ["t0", "t2", "t1"]);
+    assert_eq!(turns(&world.convert(&copy, "claude").session), ["t0", "t1", "t2"]);
 }
 
 #[test]
@@ -212,7 +142,15 @@ fn a_compaction_on_either_side_repeats_nothing() {
     );
 
     type_turn(&original, "t2");
-    assert_eq!(turns(&world.convert(&original, "pi").session), ["t0", "t2", "t1"]);
+    let again = world.convert(&original, "pi");
+    let prompts = again
+        .session
+        .read_stored()
+        .unwrap()
+        .prompts()
+        .map(|each| each.text().into_owned())
+        .collect::<Vec<_>>();
+    assert_eq!((again.action, prompts.join(" ")), (Action::Appended, "t0 t1 t2".into()));
 }
 
 #[test]
@@ -250,4 +188,151 @@ fn a_new_session_and_a_branch_stand_alone() {
         );
         assert_eq!(world.segue.list(&Filter::default()).sessions.len(), 3);
     }
+}
+
+#[test]
+fn a_touch_in_the_old_window_loses_no_turn() {
+    let touches = [
+        vec!["<command-name>/model</command-name>", "<local-command-stdout>Set model</local-command-stdout>"],
+        vec!["<bash-input>git status</bash-input>", "<bash-stdout>clean</bash-stdout>"],
+        vec!["a prompt that is refused"],
+    ];
+    for lines in touches {
+        let world = World::new();
+        let original = world.start();
+        let copy = world.convert(&original, "codex").session;
+        type_turn(&copy, "t1");
+        touch(&original, &lines);
+        let back = world.resume(&original, Some("claude"));
+        let text = fs::read_to_string(&back.row.path).unwrap();
+        assert_eq!(
+            (back.action, text.contains("SEAL"), text.contains("re t1")),
+            (Action::Forked, true, true)
+        );
+        assert!(back.summary().ends_with("turns, 1 of them new from Codex."), "{}", back.summary());
+        assert_eq!(world.resume(&original, Some("codex")).row.session, copy.reference());
+    }
+}
+
+#[test]
+fn ten_round_trips_leave_one_copy_in_each_agent() {
+    let world = World::new();
+    let mut claude = world.start();
+    for trip in 0..10 {
+        let codex = world.resume(&claude, Some("codex")).session;
+        type_turn(&codex, &format!("x{trip}"));
+        let back = world.resume(&codex, Some("claude"));
+        assert_eq!(
+            back.summary(),
+            format!("Back in Claude Code: {} turns, 1 of them new from Codex.", 2 * trip + 2)
+        );
+        claude = back.session;
+        type_turn(&claude, &format!("a{trip}"));
+    }
+    assert_eq!((turns(&claude).len(), world.count("claude"), world.count("codex")), (21, 2, 1));
+}
+
+#[test]
+fn interleaved_work_is_in_order_and_the_model_is_told() {
+    let world = World::new();
+    let original = world.start();
+    let copy = world.convert(&original, "codex").session;
+    for (session, text) in [(&copy, "x1"), (&original, "a2"), (&original, "a3")] {
+        type_turn(session, text);
+    }
+    let done = world.convert(&original, "pi");
+    let view = testkit::model_view(&done.session.read_stored().unwrap().entries);
+    insta::assert_snapshot!(view[1..].join("\n"));
+}
+
+#[test]
+fn a_rewind_is_counted_and_a_fresh_copy_has_its_own_title() {
+    let world = World::new();
+    let original = world.start();
+    type_turn(&original, "t1");
+    world.convert(&original, "codex");
+    retype_turn(&original, "t2");
+    let done = world.convert(&original, "codex");
+    insta::assert_snapshot!(format!("{}\n{}", done.summary(), done.report.summary().unwrap()));
+    // The copy passes the rewind on.
+    fs::remove_file(&original.locator.path).unwrap();
+    assert_eq!(turns(&world.convert(&done.session, "pi").session), ["t0", "t2"]);
+}
+
+#[test]
+fn an_unreadable_copy_is_named_and_its_turns_come_back() {
+    let world = World::new();
+    let original = world.start();
+    let copy = world.convert(&original, "pi").session;
+    type_turn(&copy, "t1");
+    let bytes = fs::read(&copy.locator.path).unwrap();
+    fs::write(&copy.locator.path, &bytes[..40]).unwrap();
+    let meanwhile = world.convert(&original, "pi");
+    assert_eq!(meanwhile.report.examples(Loss::SessionUnreadable), [copy.reference().to_string()]);
+    type_turn(&meanwhile.session, "t2");
+    fs::write(&copy.locator.path, bytes).unwrap();
+    assert_eq!(turns(&world.convert(&original, "pi").session), ["t0", "t1", "t2"]);
+}
+
+#[test]
+fn a_wider_scope_and_secrets_can_be_asked_for_later() {
+    let world = World::new();
+    let original = world.start();
+    type_turn(&original, "DB_PASSWORD=hunter2");
+    let with = |scope, allow_secrets| Options {
+        copy: CopyOptions { scope, budget: None, allow_secrets },
+        ..Options::default()
+    };
+    let copy = world.convert_with(&original, "pi", &with(Some(1), false)).session;
+    type_turn(&copy, "t2");
+    let whole = world.convert_with(&copy, "pi", &with(Some(10), true));
+    assert_eq!(turns(&whole.session), ["t0", "DB_PASSWORD=hunter2", "t2"]);
+
+    for session in [&original, &whole.session] {
+        fs::remove_file(&session.locator.path).unwrap();
+    }
+    let rest = world.convert_with(&copy, "codex", &with(None, true));
+    assert_eq!([Loss::MessageMissing, Loss::MaskedEarlier].map(|loss| rest.report.count(loss)), [2, 2]);
+    assert!(fs::read_to_string(&rest.row.path).unwrap().contains("is a masked secret"));
+}
+
+#[test]
+fn an_embedders_filter_or_edit_leaves_the_conversation_whole() {
+    let world = World::new();
+    let original = world.start();
+    ["t1", "t2"].iter().for_each(|text| type_turn(&original, text));
+    world.convert(&original, "pi");
+    let mut filtered = world.segue.read(&original).unwrap();
+    filtered.entries.drain(2..4);
+    let done = world.hand_over(filtered, "pi", Options::default());
+    assert_eq!(
+        (turns(&done.session).join(" "), done.report.count(Loss::MessageFiltered)),
+        ("t0 t2".into(), 2)
+    );
+
+    let mut edited = world.segue.read(&original).unwrap();
+    edited.entries[1].body = segue::core::Body::Reply(segue::core::Reply::saying("EDITED"));
+    let apart = world.hand_over(edited, "pi", Options::default());
+    assert!(fs::read_to_string(&apart.row.path).unwrap().contains("EDITED"));
+    assert_eq!(turns(&world.convert(&done.session, "codex").session), ["t0", "t1", "t2"]);
+}
+
+#[test]
+fn the_model_is_told_when_added_turns_come_from_another_folder() {
+    let world = World::new();
+    let (original, other) = (world.start(), world.scratch.write("other/file", ""));
+    let copy = world.convert(&original, "codex").session;
+    let there = Options { cwd: other.parent().map(Into::into), ..Options::default() };
+    type_turn(&world.convert_with(&original, "pi", &there).session, "t1");
+    assert_eq!(world.convert(&original, "codex").action, Action::Appended);
+    assert!(fs::read_to_string(&copy.locator.path).unwrap().contains("happened in another folder"));
+}
+
+#[test]
+fn deleting_a_backup_leaves_the_live_session() {
+    let world = World::new();
+    let original = world.start();
+    let backup = world.scratch.write("backup/original.jsonl", fs::read(&original.locator.path).unwrap());
+    let refusal = world.segue.delete(&world.segue.open(&backup).unwrap());
+    assert!(matches!(refusal, Err(segue::Error::NotInStore { .. })) && original.locator.path.exists());
 }

@@ -4,5 +4,7 @@
 mod chains;
 mod fit;
 mod follow;
+mod model;
 mod native;
+mod released;
 mod world;

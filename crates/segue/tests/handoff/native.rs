@@ -20,10 +20,23 @@ pub fn retype_turn(session: &Session, text: &str) {
     turn(session, text, true);
 }
 
+/// Adds user lines that get no reply to a Claude Code session: a command and its output, or a refused prompt.
+pub fn touch(session: &Session, lines: &[&str]) {
+    let cursor = session.read_stored().unwrap().meta.cursor.unwrap();
+    let mut parent = cursor.get::<segue::core::agent::LogEnd>().unwrap().leaf.clone();
+    for text in lines {
+        let time = session.installation.env.now();
+        let id = time.to_string();
+        let line = json!({"type": "user", "uuid": id, "parentUuid": parent, "timestamp": time, "message": {"content": text}});
+        append(session, &[line, json!({"type": "last-prompt", "leafUuid": id})]);
+        parent = Some(id);
+    }
+}
+
 fn turn(session: &Session, text: &str, rewinds: bool) {
     let (stored, time) = (session.read_stored().unwrap(), session.installation.env.now());
     let (cursor, last_prompt) =
-        (stored.meta.cursor.clone().unwrap(), stored.prompts().next_back().unwrap().position);
+        (stored.meta.cursor.clone().unwrap(), stored.prompts().next_back().map_or(0, |last| last.position));
     let rewound = || {
         let file = std::fs::read_to_string(&session.locator.path).unwrap();
         serde_json::from_str::<Value>(file[last_prompt as usize..].lines().next().unwrap()).unwrap()

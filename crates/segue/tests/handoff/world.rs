@@ -18,7 +18,7 @@ impl World {
     }
 
     pub fn with_system(system: FakeSystem) -> Self {
-        let scratch = Scratch::with_system(system.with_opencode());
+        let scratch = Scratch::with_system(system.with_opencode().with_mimocode());
         Self { segue: Segue::new(scratch.env.clone()), scratch }
     }
 
@@ -38,6 +38,11 @@ impl World {
 
     pub fn convert_with(&self, source: &Session, to: &str, options: &Options) -> HandOff {
         self.segue.convert(source, self.segue.agent(to).unwrap(), options).unwrap()
+    }
+
+    pub fn resume(&self, named: &Session, agent: Option<&str>) -> HandOff {
+        let target = agent.map(|agent| self.segue.agent(agent).unwrap());
+        self.segue.resume(named, target, &Options::default()).unwrap()
     }
 
     pub fn hand_over(&self, source: Transcript, to: &str, options: Options) -> HandOff {

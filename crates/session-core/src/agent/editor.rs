@@ -10,6 +10,11 @@ pub trait Editor: Sync {
     /// Keeps the agent off the session for as long as the result lives, where its store allows that.
     fn hold(&self, env: &Env, session: &Locator, workspace: Option<&camino::Utf8Path>) -> Hold;
 
+    /// Asks the agent's server to let go of a [`Hold::Lingering`] session, and holds it if the server does.
+    fn release(&self, _env: &Env, _session: &Locator) -> Hold {
+        Hold::Busy
+    }
+
     /// A self-contained copy of the session's own records, and its end. `None` if it cannot be forked.
     fn fork<'a>(&self, _env: &Env, _fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
         Ok(None)
@@ -29,6 +34,8 @@ pub enum Hold {
     Free(Option<File>),
     /// The agent has it open, or may have.
     Busy,
+    /// Nobody has it open, but the agent's server still has it loaded. See [`Editor::release`].
+    Lingering,
 }
 
 /// What to fork.
@@ -38,7 +45,8 @@ pub struct Fork<'a> {
     pub source: &'a Locator,
     /// The session as it was just read. Records written since are left out.
     pub transcript: &'a Transcript,
-    /// Take the session as it stood just before this prompt of `transcript`; `None` for all of it.
+    /// Take the session as it stood just before this entry of `transcript`, which is a prompt or a note
+    /// between two turns; `None` for all of it.
     pub before: Option<&'a Entry>,
     /// The fork's id.
     pub id: &'a SessionId,

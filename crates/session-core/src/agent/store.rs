@@ -116,6 +116,9 @@ pub struct Row {
     pub path: Utf8PathBuf,
     /// The folder it ran in.
     pub workspace: Option<Utf8PathBuf>,
+    /// Other folders that it ran in before.
+    #[serde(default)]
+    pub former_workspaces: Vec<Utf8PathBuf>,
     /// The time of its last record.
     pub updated: Timestamp,
     /// The agent's own title, else the first prompt.
@@ -159,6 +162,7 @@ impl Row {
             session: SessionRef { agent, id: session.id.clone() },
             path: session.path.clone(),
             workspace: None,
+            former_workspaces: Vec::new(),
             updated: Stamp::of_file(session).map_or(Timestamp::UNIX_EPOCH, |stamp| stamp.modified),
             title: one_line(title, Self::TITLE_CHARS),
             last_message: line(last_prompt.or(first_prompt)),
@@ -183,6 +187,7 @@ impl Row {
         let updated = transcript.last_time().max(meta.origin.as_ref().map(|origin| origin.created));
         Self {
             workspace: meta.workspace.clone(),
+            former_workspaces: meta.former_workspaces.clone(),
             updated: updated.unwrap_or(row.updated),
             origin: meta.origin.clone(),
             ..row

@@ -13,8 +13,8 @@ use super::{Command, Env, Output, Process, System};
 #[derive(Debug, Clone, Copy)]
 pub struct Host;
 
-/// A server answers within a second or two, whereas an import or an install can take minutes.
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(15);
+/// A server answers within a second, whereas an import or an install can take minutes.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
 const RUN_TIMEOUT: Duration = Duration::from_secs(600);
 
 impl Host {
@@ -48,6 +48,13 @@ impl System for Host {
 
     fn run(&self, env: &Env, command: &Command) -> io::Result<Output> {
         let mut process = Self::process(env, command)?;
+        if command.survives_ctrl_c {
+            #[cfg(unix)]
+            std::os::unix::process::CommandExt::process_group(&mut process, 0);
+            // CREATE_NEW_PROCESS_GROUP
+            #[cfg(windows)]
+            std::os::windows::process::CommandExt::creation_flags(&mut process, 0x200);
+        }
         let mut child =
             process.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (stdout, stderr) = (lines_of(child.stdout.take()), lines_of(child.stderr.take()));
@@ -61,8 +68,13 @@ impl System for Host {
         loop {
             match stdout.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(line) => {
-                    stdin.take_if(|_| command.until.as_ref().is_some_and(|awaited| line.contains(awaited)));
                     output.stdout += &line;
+                    // A server ends by itself once its input is closed, and nobody need wait for that.
+                    if command.until.as_ref().is_some_and(|awaited| line.contains(awaited)) {
+                        drop(stdin);
+                        thread::spawn(move || child.wait());
+                        return Ok(Output { success: true, ..output });
+                    }
                 }
                 Err(mpsc::RecvTimeoutError::Disconnected) => break,
                 Err(mpsc::RecvTimeoutError::Timeout) => {

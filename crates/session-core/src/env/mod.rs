@@ -95,6 +95,9 @@ pub struct Command {
     pub input: String,
     /// Keep its input open until a line of its output holds this.
     pub until: Option<String>,
+    /// Run it apart from the terminal, so that it finishes even if Ctrl-C ends segue.
+    #[serde(default)]
+    pub survives_ctrl_c: bool,
 }
 
 impl Command {

@@ -49,6 +49,8 @@ pub struct Trace {
     pub digested: bool,
     /// Whether fitting cut part of it. Its home has the rest.
     pub shortened: bool,
+    /// Whether a secret in it was masked.
+    pub masked: bool,
 }
 
 /// What an entry says.
@@ -197,8 +199,15 @@ impl Note {
 impl Entry {
     /// An entry that happened in `agent`, seen by whoever its body is for.
     pub fn new(id: EntryId, agent: AgentId, body: Body) -> Self {
-        let trace =
-            Trace { agent, home: Home::default(), size: 0, copied: false, digested: false, shortened: false };
+        let trace = Trace {
+            agent,
+            home: Home::default(),
+            size: 0,
+            copied: false,
+            digested: false,
+            shortened: false,
+            masked: false,
+        };
         let mut entry = Self { id, audience: Audience::Both, time: None, trace, position: 0, body };
         entry.reveal();
         entry

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use camino::Utf8PathBuf;
 use jiff::Timestamp;
 
-use super::{Entry, EntryId, NoteKind, SessionRef};
+use super::{Entry, EntryId, NoteKind, Rewinds, SessionRef};
 use crate::marks::Origin;
 use crate::{Cursor, Report};
 
@@ -16,7 +16,7 @@ pub struct Transcript {
     pub meta: Meta,
     /// In the model's order: entries that it no longer gets, then its view.
     pub entries: Vec<Entry>,
-    /// Every entry that hand-offs have told this session of. One that it lacks now was rewound.
+    /// Every entry that hand-offs have written to this session.
     pub received: HashSet<EntryId>,
     /// What reading it, and each step since, has lost.
     pub report: Report,
@@ -27,12 +27,18 @@ pub struct Transcript {
 pub struct Meta {
     /// The folder it ran in.
     pub workspace: Option<Utf8PathBuf>,
+    /// Other folders that it ran in before.
+    pub former_workspaces: Vec<Utf8PathBuf>,
     /// The agent's own title for it.
     pub title: Option<String>,
     /// The git branch it ran on.
     pub git_branch: Option<String>,
     /// Where segue copied it from.
     pub origin: Option<Origin>,
+    /// What it knows of rewinds.
+    pub rewinds: Rewinds,
+    /// The entries of its conversation that a scope or a filter kept from it.
+    pub left_out: HashSet<EntryId>,
     /// The position of a compaction that only its own agent can read. That agent sends nothing before it.
     pub sealed_before: u64,
     /// Whether its own agent will not resume it as it is, because it is archived or too old.

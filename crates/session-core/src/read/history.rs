@@ -5,10 +5,10 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::tree::Key;
-use crate::marks::{Mark, Receipt};
+use crate::marks::{Mark, Origin, Receipt};
 use crate::{
-    AgentId, Audience, Body, Call, Entry, EntryId, Error, Home, Loss, Meta, Note, Outcome, Part, Prompt,
-    Reply, Report, Result, SessionRef, Trace, Transcript,
+    AgentId, Audience, Body, Call, Entry, EntryId, Error, Fate, Home, Loss, Meta, Note, Outcome, Part,
+    Prompt, Reply, Report, Result, Rewinds, SessionRef, Trace, Transcript,
 };
 
 /// Which record an entry comes from.
@@ -53,6 +53,15 @@ pub struct History {
     /// No entry before this one is sent.
     hidden: usize,
     received: HashSet<EntryId>,
+    left_out: HashSet<EntryId>,
+    /// The rewinds that receipts tell of.
+    rewinds: Rewinds,
+    /// The rewinds that the session's own records show.
+    own_rewinds: Vec<(EntryId, Fate)>,
+    /// The entries that were rewound by a count of turns. If a prompt is torn, the count takes the wrong ones.
+    counted_back: Vec<EntryId>,
+    /// The origin that the latest receipt repeats.
+    origin: Option<Origin>,
     /// What was lost so far.
     pub report: Report,
 }
@@ -67,6 +76,11 @@ impl History {
             calls: HashMap::default(),
             hidden: 0,
             received: HashSet::new(),
+            left_out: HashSet::new(),
+            rewinds: Rewinds::default(),
+            own_rewinds: Vec::new(),
+            counted_back: Vec::new(),
+            origin: None,
             report: Report::default(),
         }
     }
@@ -161,20 +175,39 @@ impl History {
         self.hidden = self.hidden.min(start);
     }
 
-    /// Forgets the entries from index `start` on, as a rewind does.
+    /// Rewinds the entries from index `start` on, for a record that counts the turns to take back.
     pub fn truncate(&mut self, start: usize) {
-        self.entries.truncate(start);
+        let rewound = self.entries.drain(start.min(self.entries.len())..);
+        self.counted_back.extend(rewound.map(|entry| entry.id));
         self.hidden = self.hidden.min(start);
     }
 
-    /// Records what a hand-off told this session of.
+    /// Notes what a person did with the entry at `at`. Only such evidence takes a turn out of a conversation.
+    pub fn set_fate(&mut self, at: &At, fate: Fate) {
+        self.own_rewinds.push((self.id_at(at), fate));
+    }
+
+    /// Promises that [`History::set_fate`] and [`History::truncate`] are told of every rewind.
+    pub fn lists_every_rewind(&mut self) {
+        self.rewinds.is_complete = true;
+    }
+
+    /// Notes that the session's last turns were taken back, where the format does not say which they were.
+    pub fn ends_in_undo(&mut self) {
+        self.rewinds.ends_in_undo = true;
+    }
+
+    /// Takes in what a hand-off stored with its write.
     pub fn receive(&mut self, receipt: &Receipt) {
         self.received.extend(receipt.ids());
+        self.left_out.extend(receipt.left_out());
+        self.rewinds.merge(&receipt.rewinds());
+        self.origin = receipt.origin.as_deref().cloned().or(self.origin.take());
     }
 
     /// The transcript. `path` names the session if it holds no conversation, which is an error.
     pub fn finish(mut self, meta: Meta, path: &Utf8Path) -> Result<Transcript> {
-        super::tidy::tidy(&mut self.entries);
+        super::tidy::tidy(&mut self.entries, self.report.count(Loss::DamagedRecord) > 0);
         if self.entries.iter().all(Entry::is_aside) {
             let mut unknown = [Loss::UnknownRecord, Loss::UnknownBlock].into_iter();
             if let Some(loss) = unknown.find(|loss| self.report.count(*loss) > 0) {
@@ -192,6 +225,9 @@ impl History {
                 ),
             });
         }
+        self.date_own_rewinds();
+        let origin = meta.origin.or(self.origin);
+        let meta = Meta { origin, rewinds: self.rewinds, left_out: self.left_out, ..meta };
         Ok(Transcript {
             session: self.session,
             meta,
@@ -201,9 +237,32 @@ impl History {
         })
     }
 
+    /// Few formats say when a rewind happened, so the session's last prompt dates them all.
+    fn date_own_rewinds(&mut self) {
+        if self.report.count(Loss::DamagedRecord) == 0 {
+            self.own_rewinds.extend(self.counted_back.drain(..).map(|id| (id, Fate::Rewound)));
+        }
+        if self.own_rewinds.is_empty() {
+            return;
+        }
+        let standing: HashSet<_> = self.entries.iter().map(|entry| entry.id).collect();
+        let prompts = self.entries.iter().filter(|entry| entry.is_prompt());
+        let time = prompts.filter_map(|entry| entry.time).max().unwrap_or_default();
+        for (id, fate) in self.own_rewinds.drain(..) {
+            if standing.contains(&id) == (fate == Fate::ReturnedTo) {
+                self.rewinds.record(id, fate, time);
+            }
+        }
+    }
+
+    fn id_at(&self, at: &At) -> EntryId {
+        let own = || EntryId::new(self.session.agent, &at.key.to_le_bytes());
+        at.mark.as_ref().map_or_else(own, |mark| mark.id)
+    }
+
     fn push(&mut self, at: At, body: Body) {
         let agent: AgentId = self.session.agent;
-        let mut entry = Entry::new(EntryId::new(agent, &at.key.to_le_bytes()), agent, body);
+        let mut entry = Entry::new(self.id_at(&at), agent, body);
         (entry.time, entry.position, entry.trace.home) = (at.time, at.position, self.home);
         if let Some(mark) = at.mark {
             entry.body = match (entry.body, mark.note) {
@@ -214,9 +273,9 @@ impl History {
                 (body, None) => body,
             };
             entry.reveal();
-            entry.id = mark.id;
-            let (size, digested, shortened) = (mark.size, mark.digested, mark.shortened);
-            entry.trace = Trace { agent: mark.by, home: mark.home, size, copied: true, digested, shortened };
+            let (size, digested, shortened, masked) = (mark.size, mark.digested, mark.shortened, mark.masked);
+            entry.trace =
+                Trace { agent: mark.by, home: mark.home, size, copied: true, digested, shortened, masked };
         }
         self.entries.push(entry);
     }

@@ -7,7 +7,7 @@ use crate::steps::is_by_segue;
 use crate::text::is_blank;
 use crate::{AgentId, Body, Entry, NoteKind, Part};
 
-pub(super) fn tidy(entries: &mut Vec<Entry>) {
+pub(super) fn tidy(entries: &mut Vec<Entry>, has_torn_lines: bool) {
     entries.retain(|entry| match &entry.body {
         Body::Reply(reply) => !reply.is_silent() || !reply.reasoning.is_empty(),
         // The prompt that it repeats is there itself.
@@ -18,7 +18,7 @@ pub(super) fn tidy(entries: &mut Vec<Entry>) {
     let unmarked = entries.iter_mut().filter(|entry| !entry.trace.copied && is_by_segue(entry));
     unmarked.for_each(|entry| (entry.trace.agent, entry.trace.copied) = (AgentId::SEGUE, true));
     drop_segue_commands(entries);
-    join_split_replies(entries);
+    join_split_replies(entries, has_torn_lines);
     entries.retain(|entry| entry.reply().is_none_or(|reply| !reply.is_silent()));
     put_summary_first(entries);
 
@@ -101,12 +101,14 @@ fn runs_segue(command: &str) -> bool {
     matches!(program, Some("segue" | "segue.exe")) && !only_reads
 }
 
-/// Text that no call or prompt separates from the next reply is the same step.
-fn join_split_replies(entries: &mut Vec<Entry>) {
+/// Text that no call or prompt separates from the next reply is the same step, unless a prompt may be torn there.
+fn join_split_replies(entries: &mut Vec<Entry>, has_torn_lines: bool) {
     entries.dedup_by(|next, previous| {
         let joinable = !previous.trace.copied && !next.trace.copied && previous.audience == next.audience;
         match (&mut previous.body, &mut next.body) {
-            (Body::Reply(first), Body::Reply(second)) if joinable && first.calls.is_empty() => {
+            (Body::Reply(first), Body::Reply(second))
+                if joinable && first.calls.is_empty() && (first.text.is_empty() || !has_torn_lines) =>
+            {
                 first.absorb(std::mem::take(second));
                 true
             }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::{Loss, Report};
+use crate::{Fate, Loss, Report};
 
 /// A record's id, hashed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -93,4 +93,66 @@ impl Tree {
     pub fn was_bypassed(&self, record: usize, on_branch: &[bool]) -> bool {
         !on_branch[record] && self.parent(record).is_some_and(|parent| on_branch[parent])
     }
+
+    /// The records that a person rewound, and those that they rewound and then went back to.
+    ///
+    /// A side branch was rewound if a prompt was typed on the active branch after it, or if the person
+    /// chose the active branch (`is_chosen`). An append that the agent never saw was not.
+    ///
+    /// ```
+    /// use session_core::Fate;
+    /// use session_core::read::tree::{Key, Step, Tree};
+    /// let mut tree = Tree::default();
+    /// for (id, parent) in [("a", None), ("b", Some("a")), ("c", Some("a"))] {
+    ///     tree.push(Key::of(id), parent.map(Key::of));
+    /// }
+    /// assert_eq!(tree.fates(&[true, false, true], false, |_| Step::Prompt), [(1, Fate::Rewound)]);
+    /// ```
+    pub fn fates(
+        &self,
+        on_branch: &[bool],
+        is_chosen: bool,
+        step: impl Fn(usize) -> Step,
+    ) -> Vec<(usize, Fate)> {
+        let records = 0..self.links.len();
+        let last_prompt = records.clone().rfind(|record| on_branch[*record] && step(*record) == Step::Prompt);
+        let end = if is_chosen { records.end } else { last_prompt.unwrap_or(0) };
+        // For each record of a side branch, the first record of the active branch that it passed over.
+        let mut passed_over: Vec<Option<usize>> = vec![None; end];
+        for record in (0..end).filter(|record| !on_branch[*record]) {
+            passed_over[record] = match self.parent(record) {
+                _ if step(record) == Step::Receipt && self.was_bypassed(record, on_branch) => None,
+                None => Some(0),
+                Some(parent) if on_branch[parent] => Some(parent + 1),
+                Some(parent) => passed_over.get(parent).copied().flatten(),
+            };
+        }
+        let (mut fates, mut left_from) = (Vec::new(), usize::MAX);
+        for record in (0..end).rev().filter(|record| matches!(step(*record), Step::Prompt | Step::Entry)) {
+            match passed_over[record] {
+                Some(first) => {
+                    fates.push((record, Fate::Rewound));
+                    if step(record) == Step::Prompt {
+                        left_from = left_from.min(first);
+                    }
+                }
+                None if on_branch[record] && record >= left_from => fates.push((record, Fate::ReturnedTo)),
+                None => {}
+            }
+        }
+        fates
+    }
+}
+
+/// What a record is, as far as finding rewinds goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    /// A prompt.
+    Prompt,
+    /// A reply or a note.
+    Entry,
+    /// The receipt with which an append starts.
+    Receipt,
+    /// Bookkeeping, or a call's result.
+    Other,
 }

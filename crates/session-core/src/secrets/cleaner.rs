@@ -170,6 +170,7 @@ impl Cleaner {
         let replace = |entry: &mut Entry| {
             let mut used = BTreeSet::new();
             texts::rewrite(entry, |text| self.replace(text, &mut used));
+            entry.trace.masked |= !used.is_empty();
             used
         };
         entries.par_iter_mut().with_min_len(CHUNK).flat_map_iter(replace).collect()

@@ -1,5 +1,7 @@
 //! segue's own few words: one note for the model, and what keeps the roles in an order that APIs accept.
 
+use std::collections::HashSet;
+
 use camino::Utf8Path;
 
 use crate::secrets::MASK_EXAMPLE;
@@ -7,6 +9,8 @@ use crate::{AgentId, Body, Entry, EntryId, Note, NoteKind, Reply, SessionRef};
 
 const NOTE_START: &str = "[segue] This conversation has moved between coding agents.";
 pub(super) const DIGEST_START: &str = "[segue] The start of this conversation does not fit here.";
+const INTERLEAVED: &str = "[segue] Work went on in two windows at once. The next prompt was typed in one that had not seen the turns just before it.";
+const MOVED_START: &str = "[segue] The turns that follow happened in another folder.";
 const GO_ON: &str = "[segue] Go on.";
 const NO_REPLY: &str = "[No reply yet: the conversation moved to another agent at this point.]";
 
@@ -59,7 +63,22 @@ impl Handover<'_> {
 
 /// Whether a user message with this text is one of segue's own notes.
 pub fn is_segue_text(text: &str) -> bool {
-    [NOTE_START, DIGEST_START, GO_ON].iter().any(|start| text.starts_with(start))
+    [NOTE_START, DIGEST_START, INTERLEAVED, MOVED_START, GO_ON].iter().any(|start| text.starts_with(start))
+}
+
+/// Puts a note for the model before each of `prompts`, which were typed without sight of the turn before them.
+pub fn note_interleaving(entries: Vec<Entry>, prompts: &HashSet<EntryId>) -> Vec<Entry> {
+    if prompts.is_empty() {
+        return entries;
+    }
+    let note = |prompt: &Entry| {
+        let id = EntryId::new(AgentId::SEGUE, &prompt.id.0.to_le_bytes());
+        let note = Entry::new(id, AgentId::SEGUE, Body::Note(Note::new(NoteKind::Context, INTERLEAVED)));
+        Entry { time: prompt.time, ..note }
+    };
+    let with_note =
+        |entry: Entry| prompts.contains(&entry.id).then(|| note(&entry)).into_iter().chain([entry]);
+    entries.into_iter().flat_map(with_note).collect()
 }
 
 /// Whether the entry's words are segue's, whatever its mark.
@@ -82,6 +101,9 @@ pub(super) fn frame(held: &[Entry], entries: &mut Vec<Entry>, handover: &Handove
         let is_summary = |entry: &&Entry| entry.is_summary() || entry.note_kind() == Some(NoteKind::Digest);
         let summaries = view.iter().take_while(is_summary).count();
         view.insert(summaries, note(1, NoteKind::HandOff, &handover.note(summaries > 0)));
+    } else if let Some(old) = handover.moved_from {
+        let text = format!("{MOVED_START} Their workspace was {old}, and yours is {}.", handover.workspace);
+        view.insert(0, note(1, NoteKind::Context, &text));
     }
     for entry in view {
         let previous = entries.last().or(held.last()).filter(|previous| previous.is_sent());

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 pub use self::cost::{Cost, estimate_tokens};
 pub(crate) use self::frame::is_by_segue;
-pub use self::frame::{Handover, is_segue_text};
+pub use self::frame::{Handover, is_segue_text, note_interleaving};
 pub use self::mask::mask;
 pub use self::scope::scope;
 use crate::agent::Profile;

@@ -119,9 +119,7 @@ impl WriteLock {
                     self.import(document, command, success, undo, progress)?;
                 }
                 Ready::Other(Step::Run(command)) => drop(self.env.run(&command)?),
-                Ready::Other(Step::Register(command)) if self.env.has_program(command.program()) => {
-                    warnings.extend(self.env.run(&command).err());
-                }
+                Ready::Other(Step::Register(register)) => warnings.extend(register().err()),
                 Ready::Other(Step::Transact(transaction)) => transaction()?,
                 Ready::Other(Step::Trash(path)) => {
                     self.env.system().trash(&path).at("move to the trash", &path)?
@@ -151,7 +149,9 @@ impl WriteLock {
         let mut staged = Staged::create(&path, path.clone(), Replaces::Nothing)?;
         staged.write(document)?;
         command.argv.push(path.into_string());
-        self.record(&Pending::Import { command: command.clone(), undo: undo.clone() })?;
+        // Half an import would be a session that resumes with turns missing.
+        command.survives_ctrl_c = true;
+        self.record(&Pending::Import { command: command.clone().into(), undo: undo.clone() })?;
         progress.undo.extend(undo);
 
         let imported = self.env.run(&command).and_then(|output| {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::staging::{create_folders, private_options};
 use crate::env::Command;
-use crate::{Env, IoContext, Result};
+use crate::{Env, Error, IoContext, Result};
 
 /// The right to write to the stores. One segue holds it at a time, so two conversions give one copy.
 ///
@@ -26,7 +26,7 @@ pub(super) enum Pending {
     /// Remove `path`, unless the write got as far as creating `unless`.
     Remove { path: Utf8PathBuf, unless: Option<Utf8PathBuf> },
     /// Run `command` again, and `undo` if it fails.
-    Import { command: Command, undo: Option<Command> },
+    Import { command: Box<Command>, undo: Option<Command> },
 }
 
 impl WriteLock {
@@ -34,7 +34,13 @@ impl WriteLock {
     pub fn acquire(env: &Env) -> Result<Self> {
         create_folders(&Self::folder(env), &mut Vec::new())?;
         let mut lock = Self::open(env, private_options().create(true))?;
-        lock.journal.lock().at("lock", &lock.path)?;
+        lock.journal.lock().map_err(|cause| {
+            Error::Refused(format!(
+                "cannot lock {}: {cause}; its file system may have no locks, as some network folders do not, \
+                 so set XDG_STATE_HOME to a folder on a local disk",
+                lock.path
+            ))
+        })?;
         lock.repair()?;
         Ok(lock)
     }

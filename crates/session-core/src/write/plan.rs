@@ -101,9 +101,9 @@ pub enum Step<'a> {
     Import { document: Content<'a>, command: Command, success: &'static str, undo: Option<Command> },
     /// A program that must succeed.
     Run(Command),
-    /// A program that tells an agent of a session. Skipped if it is not installed; a failure is a warning.
-    Register(Command),
-    /// A database transaction.
+    /// Tells an agent of a session. A failure is only a warning.
+    Register(Box<dyn FnOnce() -> Result<()> + 'a>),
+    /// A change that is whole or not at all, such as a database transaction.
     Transact(Box<dyn FnOnce() -> Result<()> + 'a>),
     /// A file or folder for the system's trash.
     Trash(Utf8PathBuf),

@@ -1,5 +1,7 @@
 //! Preparing entries for one target and writing them: as a new session, an append or a fork.
 
+mod title;
+
 use std::collections::HashSet;
 
 use camino::Utf8PathBuf;
@@ -7,12 +9,12 @@ use session_core::agent::{Batch, Fork, Locator, Row};
 use session_core::marks::{CopyOptions, Origin, Receipt, VERSION};
 use session_core::read::files::resolved;
 use session_core::secrets::{Cleaner, Masked};
-use session_core::steps::{Handover, Target};
+use session_core::steps::{self, Handover, Target};
 use session_core::tools::Lowering;
 use session_core::write::{Plan, WriteLock};
 use session_core::{Cursor, Entry, EntryId, Report, SessionId, SessionRef, Transcript};
 
-use crate::{Action, Carried, HandOff, Installation, Member, Reason, Result, Segue, Session};
+use crate::{Action, Carried, HandOff, Installation, Reason, Result, Segue, Session, Turns};
 
 impl Segue {
     /// The right to write, which a dry run does without.
@@ -44,12 +46,46 @@ pub(crate) struct Delivery<'a> {
     id: SessionId,
     /// `None` in a dry run.
     lock: Option<WriteLock>,
-    /// Has learned the secrets of the whole source, also of the entries that are not written.
+    /// Has learned the secrets of the whole conversation, also of the entries that are not written.
     cleaner: Cleaner,
     pub title: String,
     pub workspace: Utf8PathBuf,
     pub origin: Origin,
+}
+
+/// Where a write goes.
+pub(crate) struct Destination<'a> {
+    pub target: &'a Installation,
+    pub workspace: Utf8PathBuf,
+    /// The id of the session, if one is created.
+    pub id: SessionId,
+}
+
+/// What a write adds to a session.
+#[derive(Default)]
+pub(crate) struct News {
+    pub entries: Vec<Entry>,
+    pub receipt: Receipt,
+    /// The prompts that were typed without sight of the turn that now comes before them.
+    pub interleaved: HashSet<EntryId>,
+    /// The folders in which the entries happened, the latest first. If none is given, that of the source.
+    pub workspaces: Vec<Utf8PathBuf>,
+    /// What was lost before the write.
     pub report: Report,
+}
+
+/// How an append or a fork ended.
+pub(crate) enum Attempt {
+    Done(Box<HandOff>),
+    /// Nothing was written.
+    Blocked(Reason),
+}
+
+/// News that is masked and lowered for the target.
+struct Prepared {
+    entries: Masked<Vec<Entry>>,
+    receipt: Receipt,
+    report: Report,
 }
 
 /// A session of which the first `kept` entries are built on.
@@ -67,124 +103,77 @@ impl<'a> Onto<'a> {
 }
 
 impl<'a> Delivery<'a> {
-    /// Every hand-off starts here, so this is where `share_with` is enforced.
+    /// Every write starts here, so this is where `share_with` is enforced.
     pub fn new(
         segue: &Segue,
-        target: &'a Installation,
         source: &Transcript,
-        workspace: Utf8PathBuf,
+        Destination { target, workspace, id }: Destination<'a>,
         mut origin: Origin,
-        id: SessionId,
+        mut cleaner: Cleaner,
         lock: Option<WriteLock>,
     ) -> Result<Self> {
         origin.restricted_by = segue.permit(source, &workspace, target)?;
-        let mut cleaner = segue.cleaner(origin.options.allow_secrets);
-        cleaner.learn(&source.entries);
         let title = cleaner.mask_text(&source.title()).into_inner();
-        let is_via =
-            |rest: &str| segue.installations().iter().any(|each| rest.strip_suffix(')') == Some(each.name()));
+        let is_agent = |name: &str| segue.installations().iter().any(|each| each.name() == name);
         Ok(Self {
             target,
-            source_name: segue.name_of(source.session.agent),
+            source_name: segue.name_of(origin.from.agent),
             source_workspace: source.meta.workspace.as_deref().map(resolved),
             git_branch: source.meta.git_branch.clone(),
             id,
             lock,
             cleaner,
-            title: title
-                .rsplit_once(" (via ")
-                .filter(|(_, rest)| is_via(rest))
-                .map_or(title.as_str(), |(bare, _)| bare)
-                .into(),
+            title: title::without_suffix(&title, is_agent).into(),
             workspace,
             origin,
-            report: Report::default(),
         })
     }
 
-    /// The session as it is.
-    pub fn reuse(&self, member: &Member, held: &Transcript) -> HandOff {
-        HandOff {
-            session: member.session.clone(),
-            row: member.row.clone(),
-            action: Action::Reused,
-            carried: Carried::of(&held.entries),
-            report: self.report.clone(),
-            warnings: Vec::new(),
-            worth_keeping: None,
-            dry_run: self.lock.is_none(),
-        }
-    }
-
-    /// Prepares the entries of a new session.
-    pub fn prepare(&mut self, entries: Vec<Entry>) -> Result<(Masked<Vec<Entry>>, Report)> {
-        let mut entries = self.cleaner.mask_entries(entries);
-        let report = self.with_target(&self.id, |target, handover| target.prepare(&mut entries, handover))?;
-        Ok((entries, report))
+    /// The entries as a new session would have them, and what is lost on the way.
+    pub fn preview(&mut self, news: News) -> Result<(Vec<Entry>, Report)> {
+        self.prepare(news).map(|prepared| (prepared.entries.into_inner(), prepared.report))
     }
 
     /// Writes a new session.
-    pub fn create(
-        &mut self,
-        entries: Vec<Entry>,
-        received: &HashSet<EntryId>,
-        action: Action,
-    ) -> Result<HandOff> {
-        let (entries, report) = self.prepare(entries)?;
-        let done = self.write(None, None, &entries, &receipt(received, None), report, action);
+    pub fn create(&mut self, news: News, action: Action) -> Result<HandOff> {
+        let mut prepared = self.prepare(news)?;
+        prepared.receipt = prepared.receipt.with_origin(&self.origin);
+        let title = if action == Action::Created { self.title.clone() } else { self.title_of_successor() };
+        let done = self.write(None, None, &title, &prepared, action);
         // Freeing a large session takes longer than the caller need wait.
-        if entries.len() > 1000 {
-            rayon::spawn(move || drop(entries));
+        if prepared.entries.len() > 1000 {
+            rayon::spawn(move || drop(prepared));
         }
         done
     }
 
-    /// Adds to a session that is held.
-    pub fn append(
-        &mut self,
-        onto: Onto<'_>,
-        cursor: &Cursor,
-        entries: Vec<Entry>,
-        received: &HashSet<EntryId>,
-    ) -> Result<Result<HandOff, Reason>> {
+    /// Adds to a session that its agent is kept off.
+    pub fn append(&mut self, onto: Onto<'_>, cursor: &Cursor, news: News) -> Result<Attempt> {
         let locator = &onto.session.locator;
-        let mut entries = self.cleaner.mask_entries(entries);
-        let Some(report) = self.prepare_more(&locator.id, onto, &mut entries)? else {
-            return Ok(Err(Reason::NoRoom));
+        let Some(prepared) = self.prepare_more(&locator.id, onto, news)? else {
+            return Ok(Attempt::Blocked(Reason::NoRoom));
         };
-        self.title = onto.transcript.title();
-        let receipt = receipt(received, Some(&onto.transcript.received));
-        let mut done = match self.write(
-            None,
-            Some((onto, locator, cursor)),
-            &entries,
-            &receipt,
-            report,
-            Action::Appended,
-        ) {
-            Err(crate::Error::Core(session_core::Error::Changed { .. })) => return Ok(Err(Reason::Open)),
-            written => written?,
-        };
+        let title = self.cleaner.mask_text(&onto.transcript.title()).into_inner();
+        let mut done =
+            match self.write(None, Some((onto, locator, cursor)), &title, &prepared, Action::Appended) {
+                Err(crate::Error::Core(session_core::Error::Changed { .. })) => {
+                    return Ok(Attempt::Blocked(Reason::Open));
+                }
+                written => written?,
+            };
         done.row.origin.clone_from(&onto.transcript.meta.origin);
-        Ok(Ok(done))
+        Ok(Attempt::Done(done.into()))
     }
 
-    /// Forks a session natively and adds to the fork. The failure is `None` if its agent cannot fork it.
-    pub fn fork(
-        &mut self,
-        onto: Onto<'_>,
-        entries: Vec<Entry>,
-        received: &HashSet<EntryId>,
-        action: Action,
-    ) -> Result<Result<HandOff, Option<Reason>>> {
-        let mut entries = self.cleaner.mask_entries(entries);
+    /// Forks a session natively and adds to the fork.
+    pub fn fork(&mut self, onto: Onto<'_>, news: News, action: Action) -> Result<Attempt> {
         let (id, origin, env) = (self.id.clone(), self.origin.clone(), &self.target.env);
-        let Some(report) = self.prepare_more(&id, onto, &mut entries)? else {
-            return Ok(Err(Some(Reason::NoRoom)));
+        let Some(mut prepared) = self.prepare_more(&id, onto, news)? else {
+            return Ok(Attempt::Blocked(Reason::NoRoom));
         };
-        let is_branch = origin.from.agent == self.target.id();
-        let title =
-            if is_branch { self.title.clone() } else { format!("{} (via {})", self.title, self.source_name) };
+        prepared.receipt = prepared.receipt.with_origin(&origin);
+        let is_branch = origin.generation == 0;
+        let title = if is_branch { self.title.clone() } else { self.title_of_successor() };
         let Onto { session, transcript, kept } = onto;
         let fork = Fork {
             source: &session.locator,
@@ -194,19 +183,57 @@ impl<'a> Delivery<'a> {
             title: &title,
             origin: &origin,
         };
-        let Some((plan, cursor)) =
-            self.target.agent.editor.map(|editor| editor.fork(env, fork)).transpose()?.flatten()
-        else {
-            return Ok(Err(None));
+        let forked = self.target.agent.editor.map(|editor| editor.fork(env, fork)).transpose()?;
+        let Some((plan, cursor)) = forked.flatten() else {
+            return Ok(Attempt::Blocked(Reason::NoSafeAppend));
         };
-        self.title.clone_from(&title);
-        let (locator, receipt) = (plan.session.clone(), receipt(received, None));
-        self.write(Some(plan), Some((onto, &locator, &cursor)), &entries, &receipt, report, action).map(Ok)
+        let locator = plan.session.clone();
+        let done = self.write(Some(plan), Some((onto, &locator, &cursor)), &title, &prepared, action)?;
+        Ok(Attempt::Done(done.into()))
+    }
+
+    /// The title of a session that will stand beside an earlier one in its agent's list.
+    fn title_of_successor(&self) -> String {
+        let Origin { root, from, generation, .. } = &self.origin;
+        let is_back = root.agent == self.target.id() && from.agent != root.agent;
+        title::with_suffix(&self.title, is_back.then_some(&self.source_name), *generation)
+    }
+
+    fn mask(&mut self, news: &mut News) -> Masked<Vec<Entry>> {
+        let elsewhere =
+            news.workspaces.iter().map(|folder| resolved(folder)).find(|folder| *folder != self.workspace);
+        if !news.workspaces.is_empty() {
+            self.source_workspace = elsewhere;
+        }
+        let entries = steps::note_interleaving(std::mem::take(&mut news.entries), &news.interleaved);
+        self.cleaner.mask_entries(entries)
+    }
+
+    fn prepare(&mut self, mut news: News) -> Result<Prepared> {
+        let mut entries = self.mask(&mut news);
+        let report = self.with_target(&self.id, has_masks(&entries), |target, handover| {
+            target.prepare(&mut entries, handover)
+        })?;
+        Ok(Prepared { entries, receipt: news.receipt, report: [news.report, report].into_iter().collect() })
+    }
+
+    /// `None` if there is no room for the news.
+    fn prepare_more(&mut self, id: &SessionId, onto: Onto<'_>, mut news: News) -> Result<Option<Prepared>> {
+        let (mut entries, held) = (self.mask(&mut news), onto.held());
+        let sealed =
+            held.iter().take_while(|entry| entry.position < onto.transcript.meta.sealed_before).count();
+        self.with_target(id, has_masks(&entries), |target, handover| {
+            let report =
+                [news.report, target.prepare_more(held, &mut entries, handover)].into_iter().collect();
+            let has_room = entries.is_empty() || target.has_room(&held[sealed..], &entries);
+            has_room.then_some(Prepared { entries, receipt: news.receipt, report })
+        })
     }
 
     fn with_target<T>(
         &self,
         id: &SessionId,
+        has_masks: bool,
         step: impl FnOnce(&Target<'_>, &Handover<'_>) -> T,
     ) -> Result<T> {
         let Installation { agent, env, .. } = self.target;
@@ -223,35 +250,18 @@ impl<'a> Delivery<'a> {
             copy: &SessionRef { agent: self.target.id(), id: id.clone() },
             workspace,
             moved_from: self.source_workspace.as_deref().filter(|old| old != workspace),
-            masked: !self.origin.options.allow_secrets,
+            masked: has_masks || !self.origin.options.allow_secrets,
             seed: env.system().random() as u64,
         };
         Ok(step(&target, &handover))
-    }
-
-    /// `None` if there is no room for them.
-    fn prepare_more(
-        &self,
-        id: &SessionId,
-        onto: Onto<'_>,
-        entries: &mut Masked<Vec<Entry>>,
-    ) -> Result<Option<Report>> {
-        let held = onto.held();
-        let sealed =
-            held.iter().take_while(|entry| entry.position < onto.transcript.meta.sealed_before).count();
-        self.with_target(id, |target, handover| {
-            let report = target.prepare_more(held, entries, handover);
-            (entries.is_empty() || target.has_room(&held[sealed..], entries)).then_some(report)
-        })
     }
 
     fn write(
         &mut self,
         fork: Option<Plan<'_>>,
         after: Option<(Onto<'_>, &Locator, &Cursor)>,
-        entries: &Masked<Vec<Entry>>,
-        receipt: &Receipt,
-        report: Report,
+        title: &str,
+        Prepared { entries, receipt, report }: &Prepared,
         action: Action,
     ) -> Result<HandOff> {
         let notice = match self.origin.from.agent == self.target.id() {
@@ -267,7 +277,7 @@ impl<'a> Delivery<'a> {
             id: after.map_or(&self.id, |(_, locator, _)| &locator.id),
             after: after.map(|(_, locator, cursor)| (locator, cursor)),
             workspace: &self.workspace,
-            title: &self.title,
+            title,
             git_branch: self.git_branch.as_deref(),
             origin: &self.origin,
             receipt,
@@ -285,13 +295,8 @@ impl<'a> Delivery<'a> {
         let held = after.map_or(&[][..], |(onto, ..)| onto.held());
         let mut prompts = held.iter().chain(entries).filter(|entry| entry.is_prompt()).map(Entry::text);
         let (first, last) = (prompts.next(), prompts.next_back());
-        let row = Row::new(
-            self.target.id(),
-            &session.locator,
-            Some(&self.title),
-            first.as_deref(),
-            last.as_deref(),
-        );
+        let row =
+            Row::new(self.target.id(), &session.locator, Some(title), first.as_deref(), last.as_deref());
         Ok(HandOff {
             session,
             row: Row {
@@ -302,7 +307,8 @@ impl<'a> Delivery<'a> {
             },
             action,
             carried: Carried::of(if entries.is_empty() { held } else { entries }),
-            report: [self.report.clone(), report].into_iter().collect(),
+            turns: Turns::default(),
+            report: report.clone(),
             warnings: warnings
                 .iter()
                 .map(|warning| {
@@ -315,9 +321,6 @@ impl<'a> Delivery<'a> {
     }
 }
 
-fn receipt(received: &HashSet<EntryId>, stored: Option<&HashSet<EntryId>>) -> Receipt {
-    let mut ids: Vec<_> =
-        received.iter().copied().filter(|id| stored.is_none_or(|stored| !stored.contains(id))).collect();
-    ids.sort_unstable();
-    ids.into_iter().collect()
+fn has_masks(entries: &[Entry]) -> bool {
+    entries.iter().any(|entry| entry.trace.masked)
 }

@@ -1,0 +1,170 @@
+//! The sessions of one conversation, read: every outline, and the text of those that are needed.
+
+use foldhash::HashMap;
+use session_core::read::files::resolved;
+use session_core::{Entry, EntryId, Error, Loss, Report, SessionRef, Transcript};
+
+use super::outline::is_damage;
+use super::{Family, Outline, Pick};
+use crate::{Result, Segue, Session};
+
+/// A session with more entries than this is read again if its text is needed, so that stale copies cost no memory.
+const MOST_ENTRIES_HELD: usize = 2000;
+
+/// Session 0 is the one that the person named.
+pub(crate) struct Conversation {
+    pub root: SessionRef,
+    pub outlines: Vec<Outline>,
+    /// Where each is stored. The first is `None` if it is in no store.
+    pub sessions: Vec<Option<Session>>,
+    texts: Vec<Option<Text>>,
+    /// The sessions that could not be read.
+    pub unreadable: Vec<Session>,
+    /// Why, for each of those and for each store that could not be listed.
+    pub warnings: Vec<String>,
+}
+
+struct Text {
+    transcript: Transcript,
+    index_of: HashMap<EntryId, usize>,
+}
+
+impl From<Transcript> for Text {
+    fn from(transcript: Transcript) -> Self {
+        Self { index_of: transcript.entries.iter().map(|entry| entry.id).zip(0..).collect(), transcript }
+    }
+}
+
+impl Conversation {
+    /// `source` by itself.
+    pub fn alone(source: Transcript) -> Self {
+        Self {
+            root: source.session.clone(),
+            outlines: vec![Outline::of(&source)],
+            sessions: vec![None],
+            texts: vec![Some(source.into())],
+            unreadable: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// `source` with every other session of its conversation. `read_from` is where it was read, if anywhere.
+    pub fn gather(segue: &Segue, source: Transcript, read_from: Option<&Session>) -> Self {
+        let family = Family::of(segue, &source);
+        let (sessions, errors) = family.sessions();
+        let mut conversation = Self { root: family.root, ..Self::alone(source) };
+        let unlisted =
+            |error| format!("one store could not be searched for turns of this conversation: {error}");
+        conversation.warnings.extend(errors.iter().map(unlisted));
+        let place = |session: &Session| (session.locator.id.clone(), resolved(&session.locator.path));
+        let source_place = read_from.map(place);
+        for session in sessions {
+            if Some(place(&session)) == source_place {
+                conversation.sessions[0] = Some(session);
+            } else {
+                conversation.add(session);
+            }
+        }
+        conversation
+    }
+
+    fn add(&mut self, session: Session) {
+        match session.read_stored() {
+            Ok(transcript) => {
+                self.outlines.push(Outline::of(&transcript));
+                self.texts.push((transcript.entries.len() <= MOST_ENTRIES_HELD).then(|| transcript.into()));
+                self.sessions.push(Some(session));
+            }
+            Err(error) => {
+                let name = session.reference();
+                self.warnings
+                    .push(format!("turns that only {name} has are missing until it can be read: {error}"));
+                self.unreadable.push(session);
+            }
+        }
+    }
+
+    /// Reads a session's text, if it is not in memory.
+    pub fn load(&mut self, session: usize) -> Result<()> {
+        if let (text @ None, Some(stored)) = (&mut self.texts[session], &self.sessions[session]) {
+            let transcript = stored.read_stored()?;
+            let ids = transcript.conversation().map(|(_, entry, _)| entry.id);
+            // A session may have grown since it was outlined. It may not have changed otherwise.
+            if !self.outlines[session]
+                .items
+                .iter()
+                .map(|item| item.id)
+                .eq(ids.take(self.outlines[session].items.len()))
+            {
+                return Err(Error::Changed { path: stored.locator.path.clone() }.into());
+            }
+            *text = Some(transcript.into());
+        }
+        Ok(())
+    }
+
+    /// Reads the text of every session from which something is picked.
+    pub fn load_for(&mut self, picks: &[Pick]) -> Result<()> {
+        picks.chunk_by(|a, b| a.session == b.session).try_for_each(|run| self.load(run[0].session))
+    }
+
+    /// The text of the first session, or of one that was loaded.
+    pub fn transcript(&self, session: usize) -> &Transcript {
+        &self.text(session).transcript
+    }
+
+    fn text(&self, session: usize) -> &Text {
+        self.texts[session].as_ref().expect("the session is loaded before its text is used")
+    }
+
+    /// Where an entry is in its session's transcript.
+    pub fn index_of(&self, session: usize, id: EntryId) -> usize {
+        self.text(session).index_of[&id]
+    }
+
+    /// The picked entries where they lie, as the longest slices that follow each other.
+    pub fn slices<'a>(&'a self, picks: &'a [Pick]) -> impl Iterator<Item = &'a [Entry]> {
+        let index = |pick: &Pick| self.index_of(pick.session, pick.item.id);
+        let runs = picks.chunk_by(move |a, b| a.session == b.session && index(a) + 1 == index(b));
+        runs.map(move |run| &self.transcript(run[0].session).entries[index(&run[0])..][..run.len()])
+    }
+
+    /// Copies of the picked entries.
+    pub fn clone_entries(&self, picks: &[Pick]) -> Vec<Entry> {
+        self.slices(picks).flatten().cloned().zip(picks).map(as_picked).collect()
+    }
+
+    /// The picked entries, moved out of their sessions.
+    pub fn into_entries(self, picks: &[Pick]) -> Vec<Entry> {
+        let slots = |Text { transcript, index_of }| {
+            (transcript.entries.into_iter().map(Some).collect::<Vec<_>>(), index_of)
+        };
+        let mut sessions: Vec<_> = self.texts.into_iter().map(|text| text.map(slots)).collect();
+        let take = |pick: &Pick| {
+            let (entries, index_of) = sessions[pick.session].as_mut()?;
+            Some(as_picked((entries[*index_of.get(&pick.item.id)?].take()?, pick)))
+        };
+        picks.iter().filter_map(take).collect()
+    }
+
+    /// What reading lost: all of it for the first session and those of `written`, and the damage in the others.
+    pub fn losses(&self, written: &[Pick]) -> Report {
+        let mut report = Report::default();
+        for session in &self.unreadable {
+            report.note(Loss::SessionUnreadable, session.reference().to_string());
+        }
+        for (session, outline) in self.outlines.iter().enumerate() {
+            let is_source = session == 0 || written.iter().any(|pick| pick.session == session);
+            let mut own = outline.report.clone();
+            own.retain(|loss| is_source || is_damage(loss));
+            report.merge(own);
+        }
+        report
+    }
+}
+
+fn as_picked((mut entry, pick): (Entry, &Pick)) -> Entry {
+    entry.trace.masked = pick.item.trace.masked;
+    entry.set_sent(pick.item.is_sent);
+    entry
+}

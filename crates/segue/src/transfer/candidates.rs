@@ -1,0 +1,101 @@
+//! The sessions that the target already has, and whether each suits the options.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use camino::Utf8Path;
+use session_core::read::files::resolved;
+
+use super::Transfer;
+use crate::follow::{Candidate, Conversation, Decision, Outline, Pick, decide};
+use crate::{Installation, Reason, Session};
+
+/// One of the target's sessions, and what is known to stand in the way of using it.
+pub(super) struct Own {
+    /// An index into the conversation's sessions.
+    pub session: usize,
+    pub stored: Session,
+    pub unfit: Option<Reason>,
+    pub no_append: Option<Reason>,
+    pub can_fork: bool,
+}
+
+impl Transfer<'_> {
+    /// Whether all of it happened in `target`'s agent and is taken from its store. Then nobody new is told anything.
+    pub(super) fn stays_in_its_agent(&self, target: &Installation) -> bool {
+        let is_near = |session: usize| match &self.conversation.sessions[session] {
+            Some(stored) if !stored.is_kept() => stored.installation.is_same_store(target),
+            _ => {
+                self.conversation.outlines[session].session.agent == target.id()
+                    && !self.segue.changes_store(self.conversation.transcript(0), target)
+            }
+        };
+        let sessions: HashSet<_> = self.whole.iter().map(|pick| pick.session).collect();
+        let is_own = |pick: &Pick| self.options.new || pick.item.trace.agent == target.id();
+        sessions.into_iter().all(is_near) && self.whole.iter().all(is_own)
+    }
+
+    /// The target's sessions of the conversation, the current one first.
+    pub(super) fn sessions_in(
+        &self,
+        target: &Installation,
+        workspace: &Utf8Path,
+        is_verbatim: bool,
+    ) -> Vec<Own> {
+        let Conversation { outlines, sessions, root, .. } = &self.conversation;
+        let stored =
+            sessions.iter().enumerate().filter_map(|(index, stored)| Some((index, stored.as_ref()?)));
+        let mut there: Vec<_> =
+            stored.filter(|(_, stored)| stored.installation.is_same_store(target)).collect();
+        let age = |outline: &Outline| {
+            Reverse((outline.generation(root), outline.items.last().map(|last| last.time)))
+        };
+        there.sort_by_key(|(session, _)| age(&outlines[*session]));
+        let own = |(session, stored): (usize, &Session)| {
+            let outline = &outlines[session];
+            let is_elsewhere = outline.meta.workspace.as_deref().is_none_or(|own| resolved(own) != workspace);
+            let unfit = if outline.meta.is_stranded || outline.is_damaged() {
+                Some(Reason::Unreadable)
+            } else {
+                (is_elsewhere || !self.suits(outline, is_verbatim)).then_some(Reason::OtherOptions)
+            };
+            let can_fork = target.agent.editor.is_some();
+            let no_append = (!can_fork || outline.meta.cursor.is_none()).then_some(Reason::NoSafeAppend);
+            Own { session, stored: stored.clone(), unfit, no_append, can_fork }
+        };
+        there.into_iter().map(own).collect()
+    }
+
+    /// Whether the session is shaped as the options ask.
+    fn suits(&self, outline: &Outline, is_verbatim: bool) -> bool {
+        let (asked, own) = (self.options.copy, outline.options(&self.conversation.root));
+        let origin = outline.meta.origin.as_ref().filter(|_| outline.session != self.conversation.root);
+        // A session made within one agent has its own secrets, whatever was asked.
+        let has_own_secrets =
+            origin.is_none_or(|origin| own.allow_secrets && origin.from.agent == outline.session.agent);
+        let hides_known_secrets = || {
+            let masked = outline.items.iter().filter(|item| item.trace.masked).map(|item| item.id);
+            let masked: HashSet<_> = masked.collect();
+            self.union.picks.iter().any(|pick| !pick.item.trace.masked && masked.contains(&pick.item.id))
+        };
+        let secrets_suit = match asked.allow_secrets {
+            true => (own.allow_secrets || has_own_secrets) && !hides_known_secrets(),
+            false => !own.allow_secrets || has_own_secrets || is_verbatim,
+        };
+        secrets_suit && (own.scope, own.budget) == (asked.scope, asked.budget)
+    }
+
+    pub(super) fn decide(&self, own: &[Own]) -> Decision {
+        let candidate = |&Own { session, unfit, no_append, can_fork, .. }: &Own| {
+            let outline = &self.conversation.outlines[session];
+            Candidate {
+                outline,
+                is_original: outline.session == self.conversation.root,
+                unfit,
+                no_append,
+                can_fork,
+            }
+        };
+        decide(&self.union, &own.iter().map(candidate).collect::<Vec<_>>())
+    }
+}

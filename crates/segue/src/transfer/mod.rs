@@ -1,0 +1,165 @@
+//! Bringing one agent up to a conversation: asking [`decide`] what to do, and doing it.
+
+mod account;
+mod candidates;
+mod writes;
+
+use std::collections::HashSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use session_core::write::WriteLock;
+use session_core::{EntryId, Loss, Report};
+
+use crate::delivery::Attempt;
+use crate::follow::{Candidate, Conversation, Decision, Outline, Pick, Union, decide};
+use crate::{Action, HandOff, Installation, Options, Reason, Result, Segue, Session, Turns};
+
+/// A conversation on its way to an agent.
+pub(crate) struct Transfer<'a> {
+    segue: &'a Segue,
+    options: &'a Options,
+    lock: Option<WriteLock>,
+    conversation: Conversation,
+    /// What the agent's session should hold.
+    union: Union,
+    /// The same before any scope or filter. Secrets are learned from all of it.
+    whole: Vec<Pick>,
+    /// What the conversation lacks, and what the options leave out.
+    omissions: Report,
+    /// The session whose folder the conversation goes on in.
+    lead: usize,
+}
+
+impl<'a> Transfer<'a> {
+    pub fn new(
+        segue: &'a Segue,
+        conversation: Conversation,
+        options: &'a Options,
+        lock: Option<WriteLock>,
+    ) -> Self {
+        Self::without(segue, conversation, options, lock, &HashSet::new())
+    }
+
+    /// The same, leaving out what a filter took out.
+    pub fn without(
+        segue: &'a Segue,
+        conversation: Conversation,
+        options: &'a Options,
+        lock: Option<WriteLock>,
+        filtered_out: &HashSet<EntryId>,
+    ) -> Self {
+        let (mut union, mut omissions) = (Union::of(&conversation.outlines), Report::default());
+        let whole = union.picks.clone();
+        let missing = union.left_out.iter().filter(|id| !options.new && !filtered_out.contains(id));
+        omissions.add(Loss::MessageMissing, missing.count());
+        omissions.add(Loss::MessageFiltered, filtered_out.len());
+        union.leave_out(|item| filtered_out.contains(&item.id));
+        if let Some(turns) = options.copy.scope {
+            omissions.add(Loss::TurnOutOfScope, union.scope(turns));
+        }
+        // A copy that has lost its head does not say where it ran.
+        let lead = conversation.outlines.iter().position(|each| each.meta.workspace.is_some()).unwrap_or(0);
+        Self { segue, options, lock, conversation, union, whole, omissions, lead }
+    }
+
+    /// The named session, if it lacks nothing of the conversation.
+    pub fn source_if_whole(&self) -> Result<Option<HandOff>> {
+        let (Some(stored), outline) = (&self.conversation.sessions[0], &self.conversation.outlines[0]) else {
+            return Ok(None);
+        };
+        // Damage is no obstacle if no other session could mend it.
+        let can_be_mended = outline.is_damaged() && self.whole.iter().any(|pick| pick.session != 0);
+        let unfit = (outline.meta.is_stranded || can_be_mended).then_some(Reason::Unreadable);
+        let candidate = Candidate { outline, is_original: true, unfit, no_append: None, can_fork: false };
+        match decide(&self.union, &[candidate]) {
+            Decision::Reuse { .. } => self.workspace().and_then(|_| self.reuse(0, stored)).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// Goes on in the agent, and the folder, in which the conversation's last entry happened.
+    pub fn finish_in_last_agent(mut self, named: &Session) -> Result<HandOff> {
+        let last = self.whole.last().map_or(0, |pick| pick.session);
+        let session = self.conversation.sessions[last].clone().unwrap_or_else(|| named.clone());
+        if self.conversation.outlines[last].meta.workspace.as_deref().is_some_and(Utf8Path::is_dir) {
+            self.lead = last;
+        }
+        let segue = self.segue;
+        self.finish_in(segue.owner_of(&session)?)
+    }
+
+    pub fn finish_in(mut self, target: &Installation) -> Result<HandOff> {
+        let workspace = self.workspace()?;
+        let target = self.segue.store_for(self.conversation.transcript(0), target);
+        let is_verbatim = self.stays_in_its_agent(target);
+        let mut own = self.sessions_in(target, &workspace, is_verbatim);
+        let mut decision = self.decide(&own);
+        if let Decision::Reuse { candidate } = decision {
+            self.segue.permit(self.conversation.transcript(0), &workspace, target)?;
+            return self.reuse(own[candidate].session, &own[candidate].stored);
+        }
+
+        self.conversation.load_for(&self.whole)?;
+        let turns = self.turns(&own);
+        let mut delivery = self.delivery(target, workspace, is_verbatim, &own)?;
+        let has_copy = delivery.origin.generation > 1;
+        // What only trying shows, such as a session that is open or full, is noted and the rule asked again.
+        let why = loop {
+            let attempt = match decision {
+                Decision::Fresh { why } => break why.or(has_copy.then_some(Reason::Unreadable)),
+                Decision::Reuse { candidate } => {
+                    return self.reuse(own[candidate].session, &own[candidate].stored);
+                }
+                Decision::Append { candidate, from } => {
+                    let attempt = self.append(&mut delivery, &own, candidate, from)?;
+                    if let Attempt::Blocked(why) = attempt {
+                        own[candidate].no_append = Some(why);
+                    }
+                    attempt
+                }
+                Decision::Fork { candidate, kept, from, why } => {
+                    own[candidate].can_fork = false;
+                    let action = if has_copy { Action::Superseded(why) } else { Action::Forked };
+                    self.fork(&mut delivery, &own, (candidate, kept), from, action)?
+                }
+            };
+            match attempt {
+                Attempt::Done(done) => return Ok(self.completed(*done, turns)),
+                Attempt::Blocked(Reason::NoRoom) => own[0].no_append = Some(Reason::NoRoom),
+                Attempt::Blocked(_) => {}
+            }
+            decision = self.decide(&own);
+        };
+
+        let mut news = self.news(&own, 0, None);
+        let (warnings, source) =
+            (std::mem::take(&mut self.conversation.warnings), self.conversation.sessions[0].clone());
+        news.entries = self.conversation.into_entries(&self.union.picks);
+        self.segue.interpret_foreign_calls(&mut news.entries);
+        let mut done = delivery.create(news, why.map_or(Action::Created, Action::Superseded))?;
+        done.warnings.extend(warnings);
+        let is_digested = done.report.count(Loss::TurnDigested) > 0;
+        let worth_keeping = source.filter(|_| is_digested).and_then(|source| self.segue.unkept(&source));
+        Ok(HandOff { turns, worth_keeping, ..done })
+    }
+
+    fn workspace(&self) -> Result<Utf8PathBuf> {
+        let Outline { session, meta, .. } = &self.conversation.outlines[self.lead];
+        self.segue.workspace_for(session, meta.workspace.as_deref(), self.options.cwd.as_deref())
+    }
+
+    fn reuse(&self, session: usize, stored: &Session) -> Result<HandOff> {
+        let outline = &self.conversation.outlines[session];
+        let done = HandOff {
+            carried: outline.carried,
+            report: self.losses(Some(outline), &[]),
+            ..HandOff::as_stored(stored.clone(), stored.peek()?, self.options.dry_run)
+        };
+        Ok(self.completed(done, Turns { total: self.union.turns(), ..Turns::default() }))
+    }
+
+    fn completed(&self, mut done: HandOff, turns: Turns) -> HandOff {
+        done.warnings.extend_from_slice(&self.conversation.warnings);
+        HandOff { turns, ..done }
+    }
+}

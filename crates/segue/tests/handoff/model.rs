@@ -1,0 +1,255 @@
+//! A person with many windows and a bad disk, checked against a plain list of the turns that they typed.
+//!
+//! The law: each turn that nobody rewound reaches the session that opens, once and in order, or the report names it.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+
+use proptest::prelude::*;
+use segue::core::read::{At, History};
+use segue::core::{Entry, Loss, Meta, Part, Reply};
+use segue::{CopyOptions, HandOff, Installation, Options, Session};
+use testkit::generate::check;
+
+use crate::native::{retype_turn, touch, type_turn};
+use crate::world::World;
+
+/// The agents whose own records `native` can write. In the others, a turn is added by `import_into`.
+const NATIVE: [&str; 6] = ["claude", "codex", "gemini", "opencode", "pi", "mimocode"];
+/// The agents whose sessions are one file of lines.
+const LOGS: [&str; 4] = ["claude", "codex", "gemini", "pi"];
+
+/// A choice among any number of things.
+#[derive(Debug, Clone, Copy)]
+struct Index(usize);
+
+impl Index {
+    fn index(self, count: usize) -> usize {
+        self.0 % count
+    }
+}
+
+/// What happens in one window.
+#[derive(Debug, Clone, Copy)]
+enum Move {
+    Type,
+    Touch,
+    Rewind,
+    Open {
+        agent: Index,
+        scope: Option<usize>,
+    },
+    TearLine(Index),
+    BackUp,
+    Restore,
+    /// Makes the session unreadable for the next hand-off.
+    Garble,
+    Delete,
+    ImportCutExport {
+        agent: Index,
+    },
+    /// The agent forks the session by itself, and a turn is typed in the fork.
+    OwnFork,
+}
+
+struct Person {
+    world: World,
+    windows: Vec<Session>,
+    /// In the order typed.
+    typed: Vec<String>,
+    /// Each rewound turn, with the window that has the evidence, unless that has been harmed since.
+    rewound: HashMap<String, Option<usize>>,
+    backups: HashMap<usize, Vec<u8>>,
+    garbled: HashMap<usize, Vec<u8>>,
+}
+
+#[test]
+fn no_turn_is_lost_repeated_or_revived() {
+    let index = || (0..60usize).prop_map(Index);
+    let moves = prop_oneof![
+        8 => Just(Move::Type),
+        1 => Just(Move::Touch),
+        3 => Just(Move::Rewind),
+        10 => (index(), prop::option::weighted(0.15, 1..3usize)).prop_map(|(agent, scope)| Move::Open { agent, scope }),
+        2 => index().prop_map(Move::TearLine),
+        2 => Just(Move::BackUp),
+        2 => Just(Move::Restore),
+        1 => Just(Move::Garble),
+        1 => Just(Move::Delete),
+        1 => index().prop_map(|agent| Move::ImportCutExport { agent }),
+        1 => Just(Move::OwnFork),
+    ];
+    let cases = std::env::var("PROPTEST_CASES").map_or(96, |cases| cases.parse().unwrap());
+    check(cases, prop::collection::vec((index(), moves), 1..32), |moves| {
+        let world = World::new();
+        let windows = vec![world.start()];
+        let (rewound, backups, garbled) = Default::default();
+        let mut person = Person { world, windows, typed: vec!["t0".into()], rewound, backups, garbled };
+        for (number, (window, step)) in moves.into_iter().enumerate() {
+            let window = window.index(person.windows.len());
+            println!("t{}: {step:?} in {window}, {}", number + 1, person.windows[window].reference());
+            person.act(window, step, format!("t{}", number + 1));
+        }
+    });
+}
+
+impl Person {
+    fn act(&mut self, window: usize, step: Move, text: String) {
+        let session = self.windows[window].clone();
+        let Ok(stored) = session.read_stored() else { return };
+        let (agent, path) = (session.installation.id(), &session.locator.path);
+        let is_log = LOGS.contains(&agent.as_str());
+        let is_sound = stored.report.count(Loss::DamagedRecord) == 0;
+        let takes_turns = stored.meta.cursor.is_some() && (is_sound || agent.as_str() != "codex");
+        match step {
+            Move::Rewind
+                if takes_turns
+                    && is_sound
+                    && NATIVE.contains(&agent.as_str())
+                    && stored.prompts().count() > 1 =>
+            {
+                retype_turn(&session, &text);
+                self.rewound.insert(stored.prompts().next_back().unwrap().text().into(), Some(window));
+                self.typed.push(text);
+            }
+            Move::Type | Move::Rewind if takes_turns => self.type_in(&session, text),
+            Move::Touch if takes_turns && agent.as_str() == "claude" => {
+                touch(&session, &["<command-name>/model</command-name>"])
+            }
+            Move::Open { agent, scope } => {
+                let options = self.options(scope);
+                self.hand_off(scope, |world| {
+                    world.segue.resume(&session, Some(writable(world, agent)), &options)
+                });
+            }
+            Move::ImportCutExport { agent } => {
+                let (mut export, options) = (self.world.segue.read(&session).unwrap(), self.options(None));
+                let last_turn = export.turns().last().unwrap().start;
+                export.meta.left_out.extend(export.entries.drain(last_turn.max(1)..).map(|entry| entry.id));
+                if is_sound {
+                    self.hand_off(None, |world| {
+                        world.segue.import(export.into(), writable(world, agent), &options)
+                    });
+                }
+            }
+            Move::TearLine(line) if is_log => {
+                let mut lines: Vec<_> = fs::read_to_string(path).unwrap().lines().map(String::from).collect();
+                let line = line.index(lines.len());
+                lines[line].truncate(30);
+                fs::write(path, lines.join("\n") + "\n").unwrap();
+                self.harm(window);
+            }
+            Move::BackUp if is_log => drop(self.backups.insert(window, fs::read(path).unwrap())),
+            Move::Restore if self.backups.contains_key(&window) => {
+                fs::write(path, &self.backups[&window]).unwrap();
+                self.harm(window);
+            }
+            Move::Garble if is_log && agent.as_str() != "gemini" => {
+                self.garbled.insert(window, fs::read(path).unwrap());
+                fs::write(path, "{\"torn").unwrap();
+                self.harm(window);
+            }
+            Move::Delete if is_log => {
+                fs::remove_file(path).unwrap();
+                self.harm(window);
+            }
+            Move::OwnFork if takes_turns && agent.as_str() == "claude" => {
+                let lines = fs::read_to_string(path).unwrap();
+                let records = lines.split_inclusive('\n').filter(|line| !line.contains("segue-origin"));
+                fs::write(path.with_file_name(format!("fork-{text}.jsonl")), records.collect::<String>())
+                    .unwrap();
+                retype_or_type(&self.world.segue.select(&format!("fork-{text}")).unwrap(), "typed in a fork");
+            }
+            _ => {}
+        }
+    }
+
+    fn type_in(&mut self, session: &Session, text: String) {
+        if NATIVE.contains(&session.installation.id().as_str()) {
+            type_turn(session, &text);
+        } else {
+            let (mut history, now) =
+                (History::new(session.reference()), Some(session.installation.env.now()));
+            history.prompt(At::key(&text).with(now, 0, None), vec![Part::text(&text)]);
+            history
+                .reply(At::key(format!("re {text}")).with(now, 0, None), Reply::saying(format!("re {text}")));
+            let turn = history.finish(Meta::default(), "".as_ref()).unwrap();
+            self.world.segue.import_into(turn.into(), session, &Options::default()).unwrap();
+        }
+        self.typed.push(text);
+    }
+
+    fn options(&self, scope: Option<usize>) -> Options {
+        let cwd = Some(self.world.scratch.env.cwd().into());
+        Options { copy: CopyOptions { scope, ..CopyOptions::default() }, cwd, ..Options::default() }
+    }
+
+    /// The evidence of a rewind in this window may be gone, and the turn may then come back.
+    fn harm(&mut self, window: usize) {
+        for witness in self.rewound.values_mut().filter(|witness| **witness == Some(window)) {
+            *witness = None;
+        }
+    }
+
+    fn hand_off(&mut self, scope: Option<usize>, run: impl FnOnce(&World) -> segue::Result<HandOff>) {
+        let readable = self.windows.iter().filter_map(|session| session.read_stored().ok());
+        let held: HashSet<_> = readable.flat_map(|stored| said(&stored.entries)).collect();
+        let done = run(&self.world).unwrap();
+        let stored = done.session.read_stored().unwrap();
+        if done.action != segue::Action::Reused {
+            assert_eq!(testkit::profile::faults(&stored.entries), [""; 0]);
+        }
+        let got = said(stored.model_view());
+        let in_order: Vec<_> = self.typed.iter().filter(|turn| got.contains(turn)).collect();
+        let prompts: Vec<_> = got.iter().filter(|text| !text.starts_with("re ")).collect();
+        assert_eq!(prompts, in_order, "a turn is repeated, out of order or from elsewhere");
+        assert_eq!(got.iter().collect::<HashSet<_>>().len(), got.len(), "a reply is repeated: {got:?}");
+        let revived = |turn: &&String| matches!(self.rewound.get(*turn), Some(Some(_)));
+        assert_eq!(got.iter().find(revived), None, "a rewound turn is back");
+
+        let due: Vec<_> = self
+            .typed
+            .iter()
+            .filter(|turn| held.contains(*turn) && !self.rewound.contains_key(*turn))
+            .collect();
+        let lost: Vec<_> = due.iter().filter(|turn| !got.contains(turn)).collect();
+        if scope.is_none() {
+            assert!(lost.is_empty(), "{lost:?} lost from {got:?}");
+            let replies = due.iter().map(|turn| format!("re {turn}")).filter(|reply| held.contains(reply));
+            assert_eq!(
+                replies.into_iter().find(|reply| !got.contains(reply)),
+                None,
+                "a reply is lost from {got:?}"
+            );
+        }
+        assert!(done.report.count(Loss::TurnOutOfScope) >= lost.len());
+
+        for (window, bytes) in self.garbled.drain() {
+            let session = &self.windows[window];
+            assert!(done.report.examples(Loss::SessionUnreadable).contains(&session.reference().to_string()));
+            fs::write(&session.locator.path, bytes).unwrap();
+        }
+        if self.windows.iter().all(|window| window.reference() != done.row.session) {
+            self.windows.push(done.session);
+        }
+    }
+}
+
+fn retype_or_type(session: &Session, text: &str) {
+    let stored = session.read_stored().unwrap();
+    if stored.prompts().count() > 1 { retype_turn(session, text) } else { type_turn(session, text) }
+}
+
+/// Any agent that can be written to, and most often one of the five main ones.
+fn writable(world: &World, choice: Index) -> &Installation {
+    let all = world.segue.installations().iter().filter(|each| each.agent.writer.is_some());
+    let weight = |each: &Installation| if NATIVE[..5].contains(&each.id().as_str()) { 4 } else { 1 };
+    let weighted: Vec<_> = all.flat_map(|each| vec![each; weight(each)]).collect();
+    weighted[choice.index(weighted.len())]
+}
+
+/// The prompts and replies.
+fn said(entries: &[Entry]) -> Vec<String> {
+    let said = entries.iter().filter(|entry| !entry.is_aside() && entry.note_kind().is_none());
+    said.map(|entry| entry.text().into()).collect()
+}
