@@ -1,20 +1,14 @@
 //! From a thread to what agentty sends on resume.
 
-use std::collections::HashMap;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use camino::Utf8PathBuf;
+use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::agent::Locator;
-use session_core::read::{At, History, document, files};
-use session_core::sidecar::Sidecar;
-use session_core::{Call, Input, Meta, Note, NoteKind, Outcome, Part, Reply, Result, SessionRef};
+use session_core::kit::*;
 
 use crate::tools::{EXIT_CODE, IMAGES_OF, TOOLS};
-use crate::{ID, store};
 
 #[derive(Deserialize)]
 struct Thread {
@@ -73,11 +67,23 @@ struct Attachment {
     media_type: String,
 }
 
-pub fn translate(session: &Locator) -> Result<(History, Meta)> {
-    let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
+/// Keys are in alphabetical order, so a long summary can push the id out of the head.
+pub fn recognise(name: &Utf8Path, head: &str) -> Option<SessionId> {
+    let head = files::compact(head);
+    let after = |key: &str| Some(head.split_once(key)?.1);
+    if !after(r#""created_at":"#)?.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    match after(r#""id":""#).and_then(|rest| rest.split('"').next()) {
+        Some(id) if id.len() == 16 && head.contains(r#""messages":["#) => id.parse().ok(),
+        _ => head.starts_with(r#"{"compactions":["#).then(|| SessionId::derived_from(name.as_str())),
+    }
+}
+
+pub fn decode(source: Source<'_>, mut sidecar: Sidecar<'static>) -> Result<Transcript> {
+    let mut history = source.history();
     let (Thread { title, mut compactions }, messages) =
-        document::read::<_, Message>(&session.path, &mut history.report)?;
-    let mut sidecar = Sidecar::read(session);
+        document::read::<_, Message>(source.bytes, source.name, &mut history.report)?;
     history.receive(&sidecar.receipt);
     // A rewind can leave a compaction of messages that are gone.
     compactions.retain(|compaction| compaction.up_to_index <= messages.len());
@@ -87,30 +93,18 @@ pub fn translate(session: &Locator) -> Result<(History, Meta)> {
             sidecar.compact(&mut history, summary, index);
         }
         let Some(message) = message else { continue };
-        let id = message.id.clone().unwrap_or_else(|| format!("{}#{index}", session.id));
+        let id = message.id.clone().unwrap_or_else(|| format!("{}#{index}", source.session.id));
         let time = message.timestamp.and_then(|seconds| Timestamp::from_second(seconds).ok());
         message.add_to(&mut history, sidecar.at(&id, time, index));
     }
-    let workspace = editor_folder(session).or(sidecar.workspace);
-    Ok((
-        history,
-        Meta {
-            workspace,
-            title: title.filter(|title| !title.is_empty()),
-            origin: sidecar.origin,
-            ..Meta::default()
-        },
-    ))
-}
-
-fn editor_folder(session: &Locator) -> Option<Utf8PathBuf> {
-    #[derive(Deserialize)]
-    struct Opened {
-        cwd: Option<Utf8PathBuf>,
-    }
-    let mut all: HashMap<String, Opened> =
-        files::read_settings(&session.path.with_file_name(store::EDITOR_SESSIONS))?;
-    all.remove(session.id.as_str())?.cwd.filter(|cwd| !cwd.as_str().is_empty())
+    history.report.written_by("agentty");
+    let title = title.filter(|title| !title.is_empty());
+    Ok(history.into_transcript(Meta {
+        title,
+        workspace: sidecar.workspace,
+        origin: sidecar.origin,
+        ..Meta::default()
+    }))
 }
 
 impl Message {
@@ -127,8 +121,10 @@ impl Message {
         let mut images: Vec<_> =
             self.images.into_iter().map(|image| Part::media(image.media_type, image.data)).collect();
         if let Some(call) = self.id.as_deref().and_then(|id| id.strip_prefix(IMAGES_OF)) {
-            let outcome = history.call(call).and_then(|call| call.outcome.as_mut());
-            return outcome.into_iter().for_each(|outcome| outcome.parts.append(&mut images));
+            if let Some(outcome) = history.call(call).and_then(|call| call.outcome.as_mut()) {
+                outcome.parts.append(&mut images);
+            }
+            return;
         }
         if images.is_empty() {
             let attached = self.attachments.iter().filter(|it| it.kind == "image" && !it.body.is_empty());
@@ -142,7 +138,8 @@ impl Message {
             _ if self.proactive_context || self.fork_note => {
                 history.note(at, Note { kind: NoteKind::Context, parts })
             }
-            _ => history.prompt(at, parts),
+            "user" | "" => history.prompt(at, parts),
+            unknown => history.report.note(Loss::UnknownRecord, format!("message from {unknown}")),
         }
     }
 }

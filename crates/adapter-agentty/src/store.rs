@@ -1,11 +1,9 @@
 //! Where agentty keeps its threads: one folder for all projects.
 
-use camino::{Utf8Path, Utf8PathBuf};
-use session_core::agent::{IdQuery, Locator, Row, Store};
-use session_core::read::files;
-use session_core::{Env, Result, SessionId, Transcript};
+use camino::Utf8PathBuf;
+use session_core::kit::*;
 
-use crate::{Agentty, read};
+use crate::{Agentty, ID, read};
 
 /// Names the folder of each thread that was made through an editor.
 pub const EDITOR_SESSIONS: &str = "acp_sessions.json";
@@ -20,35 +18,18 @@ impl Store for Agentty {
     }
 
     fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
-        let is_thread = |name: &str| {
-            !matches!(name, "index.json" | EDITOR_SESSIONS)
-                && name.strip_suffix(".json").is_some_and(|id| query.matches(id))
-        };
-        Ok(files::named_by_id(files::walk(&threads(env), 0, &is_thread)?))
+        let is_thread = |id: &str| !matches!(id, "index" | "acp_sessions") && query.matches(id);
+        files::sessions_in(&threads(env), 0, ".json", is_thread)
     }
 
-    /// Keys are in alphabetical order, so a long summary can push the id out of the head.
-    fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
-        let head = files::compact(head);
-        let after = |key: &str| Some(head.split_once(key)?.1);
-        let has_seconds = after(r#""created_at":"#)?.starts_with(|c: char| c.is_ascii_digit());
-        let id = after(r#""id":""#).and_then(|rest| rest.split('"').next());
-        let id = match id.filter(|id| id.len() == 16 && head.contains(r#""messages":["#)) {
-            Some(id) => id.parse().ok()?,
-            None => {
-                head.starts_with(r#"{"compactions":["#).then(|| SessionId::derived_from(path.as_str()))?
-            }
-        };
-        has_seconds.then(|| Locator::new(id, path))
+    fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+        let mut transcript = read::decode(Source::open(ID, session)?, Sidecar::read(session))?;
+        transcript.meta.workspace = editor_folder(session).or(transcript.meta.workspace);
+        Ok(transcript)
     }
+}
 
-    fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
-        let (history, meta) = read::translate(session)?;
-        Row::of_history(history, meta, session)
-    }
-
-    fn read(&self, _: &Env, session: &Locator) -> Result<Transcript> {
-        let (history, meta) = read::translate(session)?;
-        history.finish(meta, &session.path)
-    }
+fn editor_folder(session: &Locator) -> Option<Utf8PathBuf> {
+    let all: serde_json::Value = files::read_settings(&session.path.with_file_name(EDITOR_SESSIONS))?;
+    all[session.id.as_str()]["cwd"].as_str().filter(|cwd| !cwd.is_empty()).map(Into::into)
 }

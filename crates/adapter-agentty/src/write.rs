@@ -6,26 +6,26 @@ use std::io;
 use camino::Utf8Path;
 use serde::Serialize;
 use serde_json::json;
-use session_core::agent::{Batch, Locator, Profile, Writer};
-use session_core::marks::Tag;
-use session_core::sidecar::Sidecar;
-use session_core::write::{Content, Plan, Sink, write_with_list};
-use session_core::{Call, Entry, Env, Input, Part, Result, SessionId};
+use session_core::kit::*;
 
 use crate::tools::{EXIT_CODE, IMAGES_OF};
 use crate::{Agentty, store};
 
+pub const ENCODER: Encoder = Encoder {
+    profile: || Profile { shows_reasoning: false, ..Profile::for_model(None) },
+    new_id: |seed| seed.hex(""),
+    write,
+};
+
 impl Writer for Agentty {
     fn profile(&self, _: &Env, _: &Utf8Path) -> Profile {
-        Profile { shows_reasoning: false, ..Profile::for_model(None) }
+        (ENCODER.profile)()
     }
 
     fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
         // The tag leaves four digits, which are too few to trust to chance alone.
-        let ids = std::iter::repeat_with(|| Tag::put_on_hex(tag, env.system().random() as u64)).take(64);
-        let unused = ids
-            .filter(|id| !store::threads(env).join(format!("{id}.json")).exists())
-            .find_map(|id| id.parse().ok());
+        let mut ids = std::iter::repeat_with(|| IdSeed::new(env, tag).hex("")).take(64);
+        let unused = ids.find(|id| !store::threads(env).join(format!("{id}.json")).exists());
         unused.unwrap_or_else(|| Tag::put_on(tag, env.uuid_v4()))
     }
 

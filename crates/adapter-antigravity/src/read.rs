@@ -5,14 +5,10 @@ use std::collections::{HashMap, VecDeque};
 use camino::Utf8Path;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use session_core::agent::Locator;
-use session_core::read::lenient::Time;
-use session_core::read::{At, History, files, jsonl};
+use session_core::kit::*;
 use session_core::text::between;
-use session_core::{Call, Input, Loss, Outcome, Part, Reply, Report, Result, SessionRef};
 
-use crate::store::{FULL, SHORT};
-use crate::{ID, tools};
+use crate::tools;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -36,10 +32,24 @@ struct ToolCall {
     args: Option<Map<String, Value>>,
 }
 
-fn steps_in(path: &Utf8Path, report: &mut Report) -> Result<Vec<Step>> {
+pub const LOGS: &str = ".system_generated/logs";
+/// Has every step, but with long values cut.
+pub const SHORT: &str = "transcript.jsonl";
+/// Has whole values, but is sometimes missing or stops early.
+pub const FULL: &str = "transcript_full.jsonl";
+
+pub fn recognise(name: &Utf8Path, head: &str) -> Option<SessionId> {
+    let first = files::compact(head.trim_start().lines().next()?);
+    let folder = name.ancestors().nth(3).filter(|_| name.parent().is_some_and(|logs| logs.ends_with(LOGS)));
+    let id = folder.and_then(|folder| folder.file_name()?.parse().ok());
+    (first.starts_with(r#"{"step_index":"#) && first.contains(r#""source":""#))
+        .then(|| id.unwrap_or_else(|| SessionId::derived_from(&first)))
+}
+
+fn steps_in(Source { bytes, name: path, .. }: Source<'_>, report: &mut Report) -> Result<Vec<Step>> {
     let parse = |line: &str, _: &mut Report| serde_json::from_str(line).map(Some);
     let mut steps: Vec<Step> =
-        jsonl::read(files::open(path)?, path, report, parse)?.into_iter().map(|(_, step)| step).collect();
+        jsonl::read(bytes, path, report, parse)?.into_iter().map(|(_, step)| step).collect();
     // The short file has each argument encoded a second time.
     let calls = steps
         .iter_mut()
@@ -54,33 +64,30 @@ fn steps_in(path: &Utf8Path, report: &mut Report) -> Result<Vec<Step>> {
 }
 
 /// The steps of the longer file, each whole if the full file has it.
-fn steps(path: &Utf8Path, report: &mut Report) -> Result<Vec<Step>> {
-    let (mut steps, full) = (steps_in(path, report)?, path.with_file_name(FULL));
-    if path.file_name() != Some(SHORT) || !full.is_file() {
-        return Ok(steps);
-    }
-    let whole = steps_in(&full, report)?;
+fn steps(source: Source<'_>, full: Option<Source<'_>>, report: &mut Report) -> Result<Vec<Step>> {
+    let mut steps = steps_in(source, report)?;
+    let Some(full) = full else { return Ok(steps) };
+    let whole = steps_in(full, report)?;
     if whole.len() >= steps.len() {
         return Ok(whole);
     }
     let key = |step: &Step| (step.step_index, step.created_at.0);
     let mut whole: HashMap<_, _> = whole.into_iter().map(|step| (key(&step), step)).collect();
     for step in &mut steps {
-        whole.remove(&key(step)).into_iter().for_each(|better| *step = better);
+        if let Some(uncut) = whole.remove(&key(step)) {
+            *step = uncut;
+        }
     }
     Ok(steps)
 }
 
-pub fn read(session: &Locator) -> Result<History> {
-    let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
+/// `full` is the conversation's [`FULL`] file, if `source` is its [`SHORT`] one.
+pub fn decode(source: Source<'_>, full: Option<Source<'_>>) -> Result<Transcript> {
+    let (mut history, id) = (source.history(), source.session.id.clone());
     // Calls have no ids: results answer those of the last response in order.
     let mut open = VecDeque::new();
-    for (position, step) in steps(&session.path, &mut history.report)?.into_iter().enumerate() {
-        let at = At::key(format!("{}#{}", session.id, step.step_index)).with(
-            step.created_at.0,
-            position as u64,
-            None,
-        );
+    for (position, step) in steps(source, full, &mut history.report)?.into_iter().enumerate() {
+        let at = At::key(format!("{id}#{}", step.step_index)).with(step.created_at.0, position as u64, None);
         let (content, is_cut) =
             (step.content.unwrap_or_default(), step.truncated_fields.is_some_and(|cut| !cut.is_empty()));
         match (step.source.as_str(), step.r#type.as_str()) {
@@ -107,17 +114,17 @@ pub fn read(session: &Locator) -> Result<History> {
                     parts: vec![Part::text(without_times(&content))],
                     failed: step.status == "ERROR",
                 };
-                history
-                    .answer(&open.pop_front().unwrap_or_default(), outcome)
-                    .into_iter()
-                    .for_each(find_exit_code);
+                ToolResult::new(open.pop_front().unwrap_or_default(), outcome)
+                    .add_to(&mut history, find_exit_code);
             }
             ("SYSTEM", _) => continue,
+            (_, unknown) if content.is_empty() => history.report.note(Loss::UnknownBookkeeping, unknown),
             (_, unknown) => history.report.note(Loss::UnknownRecord, unknown),
         }
         history.report.add(Loss::TextShortened, is_cut.into());
     }
-    Ok(history)
+    history.report.written_by("Antigravity");
+    Ok(history.into_transcript(Meta::default()))
 }
 
 /// What the person typed, without what the agent says of the editor and the settings.
@@ -139,5 +146,7 @@ fn find_exit_code(call: &mut Call) {
         let (_, rest) = line.split_once("exited with code").or_else(|| line.split_once("exit code:"))?;
         rest.trim_matches([' ', '.']).parse().ok()
     });
-    code.filter(|_| call.is_shell()).into_iter().for_each(|code| call.set_exit_code(code));
+    if let Some(code) = code.filter(|_| call.is_shell()) {
+        call.set_exit_code(code);
+    }
 }

@@ -1,20 +1,14 @@
 //! Where Antigravity keeps its conversations: a root for the CLI, the IDE and the desktop app.
 
-use camino::{Utf8Path, Utf8PathBuf};
-use session_core::agent::{IdQuery, Locator, Row, RunKind, Store};
-use session_core::read::{History, files};
-use session_core::{Env, IoContext, Meta, Result, SessionId, Transcript};
+use camino::Utf8PathBuf;
+use session_core::kit::*;
 
 use crate::indexes::Summary;
-use crate::{Antigravity, read};
+use crate::read::{self, FULL, LOGS, SHORT};
+use crate::{Antigravity, ID};
 
 /// The CLI's comes first, as only its conversations can be reopened by id.
 const ROOTS: [&str; 3] = ["antigravity-cli", "antigravity-ide", "antigravity"];
-const LOGS: &str = ".system_generated/logs";
-/// Has every step, but with long values cut.
-pub const SHORT: &str = "transcript.jsonl";
-/// Has whole values, but is sometimes missing or stops early.
-pub const FULL: &str = "transcript_full.jsonl";
 
 fn roots(env: &Env) -> Vec<Utf8PathBuf> {
     let standard = || ROOTS.map(|root| env.home().join(".gemini").join(root)).into();
@@ -44,29 +38,17 @@ impl Store for Antigravity {
         }))
     }
 
-    fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
-        let first = files::compact(head.trim_start().lines().next()?);
-        let folder =
-            path.ancestors().nth(3).filter(|_| path.parent().is_some_and(|logs| logs.ends_with(LOGS)));
-        let id = folder.and_then(|folder| folder.file_name()?.parse().ok());
-        (first.starts_with(r#"{"step_index":"#) && first.contains(r#""source":""#))
-            .then(|| Locator::new(id.unwrap_or_else(|| SessionId::derived_from(&first)), path))
-    }
+    fn load(&self, env: &Env, session: &Locator) -> Result<Transcript> {
+        let full = Locator::new(session.id.clone(), session.path.with_file_name(FULL));
+        let has_full = session.path.file_name() == Some(SHORT) && full.path.is_file();
+        let full = has_full.then(|| Source::open(ID, &full)).transpose()?;
+        let mut transcript = read::decode(Source::open(ID, session)?, full)?;
 
-    fn peek(&self, env: &Env, session: &Locator) -> Result<Row> {
-        let (history, meta, has_parent) = translate(env, session)?;
-        let kind = if has_parent { RunKind::Subagent } else { RunKind::Interactive };
-        Ok(Row { kind, ..Row::of_history(history, meta, session)? })
+        let (root, meta) = (&roots(env)[0], &mut transcript.meta);
+        let summary = Summary::of(root, session.id.as_str());
+        (meta.title, meta.workspace) = (summary.title, summary.workspace);
+        meta.kind = if summary.has_parent { RunKind::Subagent } else { RunKind::Interactive };
+        meta.is_stranded = !root.join(format!("conversations/{}.db", session.id)).exists();
+        Ok(transcript)
     }
-
-    fn read(&self, env: &Env, session: &Locator) -> Result<Transcript> {
-        translate(env, session).and_then(|(history, meta, _)| history.finish(meta, &session.path))
-    }
-}
-
-fn translate(env: &Env, session: &Locator) -> Result<(History, Meta, bool)> {
-    let root = &roots(env)[0];
-    let Summary { title, workspace, has_parent } = Summary::of(root, session.id.as_str());
-    let is_stranded = !root.join(format!("conversations/{}.db", session.id)).exists();
-    Ok((read::read(session)?, Meta { title, workspace, is_stranded, ..Meta::default() }, has_parent))
 }

@@ -11,7 +11,7 @@ use session_core::read::files;
 use session_core::write::{Content, Lines, Plan, Step, copy_lines};
 use session_core::{Cursor, Env, IoContext, Result};
 
-use crate::read::{place_at, records::ORIGIN};
+use crate::read::{is_subagent, place_at, records::ORIGIN};
 use crate::write::records;
 use crate::{Claude, store};
 
@@ -37,7 +37,7 @@ impl Editor for Claude {
         let Fork { source, id, .. } = fork;
         let meta = &fork.transcript.meta;
         let (Some(mut cursor), Some(workspace), false) =
-            (fork.cursor::<LogEnd>().cloned(), &meta.workspace, store::is_subagent(source.id.as_str()))
+            (fork.cursor::<LogEnd>().cloned(), &meta.workspace, is_subagent(source.id.as_str()))
         else {
             return Ok(None);
         };

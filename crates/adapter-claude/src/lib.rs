@@ -8,8 +8,7 @@ mod store;
 mod tools;
 mod write;
 
-use session_core::AgentId;
-use session_core::agent::{Agent, Current, FirstPrompt, Launcher, Resume};
+use session_core::kit::*;
 
 const ID: AgentId = AgentId::new("claude");
 
@@ -17,6 +16,7 @@ const ID: AgentId = AgentId::new("claude");
 pub static CLAUDE: Agent = Agent {
     root_vars: &["CLAUDE_CONFIG_DIR", "CLAUDE_HOME"],
     tools: &tools::TOOLS,
+    format: Some(&FORMAT),
     writer: Some(&Claude),
     editor: Some(&Claude),
     launcher: Some(
@@ -27,6 +27,13 @@ pub static CLAUDE: Agent = Agent {
     config: Some(config::config),
     retention: Some(|env| Some(config::retention(env))),
     ..Agent::new(ID, "Claude Code", "claude", &Claude)
+};
+
+static FORMAT: Format = Format {
+    agent: ID,
+    recognise: read::recognise,
+    decode: |source| Ok(read::decode(source, None)?.0),
+    encoder: Some(write::ENCODER),
 };
 
 /// Implements the store, the writer and the editor.

@@ -5,23 +5,19 @@ use std::io;
 
 use memchr::memmem;
 use serde::Deserialize;
-use session_core::agent::{Locator, Row, RunKind};
-use session_core::marks::Origin;
-use session_core::read::tree::Key;
-use session_core::read::{files, invokes_segue, peek};
-use session_core::{IoContext, Part, Result};
+use session_core::kit::*;
 
-use crate::read::best_title;
+use crate::ID;
 use crate::read::records::{self, Item, Place, Record, TitleKind};
-use crate::{ID, store};
+use crate::read::{best_title, is_subagent};
 
 /// Claude Code appends a title again to keep it this near the end.
 const TITLE_REACH: usize = 64 << 10;
 /// Titles and the origin are short, so a longer line is none of them.
 const SHORT_LINE: usize = 4 << 10;
 
-pub fn peek(session: &Locator) -> Result<Row> {
-    row(session, &files::open(&session.path)?).at("read", &session.path)
+pub fn peek(session: &Locator, saved_title: Option<String>) -> Result<Row> {
+    row(session, saved_title, &files::open(&session.path)?).at("read", &session.path)
 }
 
 /// What one end of the file says.
@@ -52,13 +48,8 @@ impl End {
         }
         match records::parse(line, &mut Default::default())? {
             Some(Record::Chain(node)) if !node.is_sidechain || self.is_subagent => {
-                if let (Item::Prompt(parts, _), true) =
-                    (node.item, node.mark.is_none_or(|mark| mark.is_prompt()))
-                {
-                    let text = Part::join(&parts);
-                    let text = if text.trim().is_empty() { "[Image]" } else { &text };
-                    self.prompt =
-                        Some(text.to_owned()).filter(|text| !parts.is_empty() && !invokes_segue(text));
+                if let Item::Prompt(parts, _) = node.item {
+                    self.prompt = self.prompt.take().or(peek::listed_prompt(&parts, node.mark.as_ref()));
                 }
             }
             Some(Record::Title(kind, title)) => {
@@ -78,8 +69,8 @@ impl End {
     }
 }
 
-fn row(session: &Locator, file: &File) -> io::Result<Row> {
-    let is_subagent = store::is_subagent(session.id.as_str());
+fn row(session: &Locator, saved_title: Option<String>, file: &File) -> io::Result<Row> {
+    let is_subagent = is_subagent(session.id.as_str());
     let [mut head, mut tail] = [(); 2].map(|()| End { is_subagent, ..End::default() });
     peek::forwards(file, |line| {
         head.look_at(line, |place| place.cwd.is_some())?;
@@ -100,7 +91,7 @@ fn row(session: &Locator, file: &File) -> io::Result<Row> {
         let leaf = head.summary_leaves.iter().chain(&tail.summary_leaves).find(|leaf| Key::of(leaf) == key);
         leaf.is_some_and(|leaf| matches!(peek::rfind(file, &format!("\"uuid\":\"{leaf}\"")), Ok(Some(_))))
     };
-    let title = best_title(session, titles, is_in_file);
+    let title = best_title(saved_title, titles, is_in_file);
     let mut row = Row::new(ID, session, title.as_deref(), head.prompt.as_deref(), tail.prompt.as_deref());
     let [first, last] = [head.place, tail.place].map(Option::unwrap_or_default);
     let is_headless = [&first, &last]

@@ -2,11 +2,9 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
-use session_core::agent::{IdQuery, Locator, Row, Store};
-use session_core::read::files;
-use session_core::{Env, Result, SessionId, Transcript};
+use session_core::kit::*;
 
-use crate::{Claude, peek, read};
+use crate::{Claude, ID, peek, read};
 
 const LONGEST_FOLDER: usize = 200;
 
@@ -47,7 +45,7 @@ pub fn sidecar(session: &Locator) -> Utf8PathBuf {
 }
 
 /// The second copy of a title that `/rename` writes.
-pub fn sidecar_title(session: &Locator) -> Option<String> {
+fn sidecar_title(session: &Locator) -> Option<String> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Title {
@@ -56,16 +54,11 @@ pub fn sidecar_title(session: &Locator) -> Option<String> {
     files::read_settings(&sidecar(session).join("custom-title.json")).map(|title: Title| title.custom_title)
 }
 
-/// Sub-agents' files, which old versions put beside the sessions.
-pub fn is_subagent(name: &str) -> bool {
-    name.starts_with("agent-")
-}
-
 /// Every file of each session that matches, as one id can be in several project folders.
 pub fn files_of(env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
-    let wanted =
-        |name: &str| name.strip_suffix(".jsonl").is_some_and(|id| !is_subagent(id) && query.matches(id));
-    files::walk(&root(env).join("projects"), 1, &wanted).map(files::named_by_id)
+    files::sessions_in(&root(env).join("projects"), 1, ".jsonl", |id| {
+        !read::is_subagent(id) && query.matches(id)
+    })
 }
 
 impl Store for Claude {
@@ -75,39 +68,21 @@ impl Store for Claude {
 
     fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
         // Entering a worktree leaves a newer stub, so the file's time does not tell which has the conversation.
-        let rank = |session: &Locator| peek::peek(session).ok().map(|row| (!row.is_empty(), row.updated));
+        let rank = |session: &Locator| self.peek(env, session).ok().map(|row| (!row.is_empty(), row.updated));
         Ok(files::one_per_id(files_of(env, query)?, rank))
     }
 
-    fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Line {
-            #[serde(rename = "type")]
-            _kind: String,
-            session_id: Option<SessionId>,
-            uuid: Option<String>,
-        }
-        let lines =
-            head.lines().filter_map(|line| serde_json::from_str::<Line>(line.trim_matches('\0')).ok());
-        // A first prompt with an image can be longer than the head.
-        let is_cut_record = head.starts_with("{\"parentUuid\":");
-        let stored = lines
-            .filter(|line| line.session_id.is_some() || line.uuid.is_some())
-            .map(|line| line.session_id)
-            .next();
-        let (stored, named) = (stored.or(is_cut_record.then_some(None))?, path.file_stem()?);
-        let is_id = is_subagent(named) || uuid::Uuid::try_parse(named).is_ok();
-        let id = stored.filter(|_| !is_id).or_else(|| named.parse().ok());
-        Some(Locator::new(id.unwrap_or_else(|| SessionId::derived_from(path.as_str())), path))
-    }
-
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
-        peek::peek(session)
+        peek::peek(session, sidecar_title(session))
     }
 
-    fn read(&self, _: &Env, session: &Locator) -> Result<Transcript> {
-        read::read(session)
+    fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+        let (mut transcript, leaf) = read::decode(Source::open(ID, session)?, sidecar_title(session))?;
+        if let Some(read::Leaf { position, length }) = leaf {
+            let leaf = read::place_at(&files::open(&session.path)?, position).at("read", &session.path)?.uuid;
+            transcript.meta.cursor = Some(Cursor::new(LogEnd { length, leaf }));
+        }
+        Ok(transcript)
     }
 }
 

@@ -13,7 +13,7 @@ use session_core::{Cursor, Env, Error, Result};
 use crate::read::lines::Head;
 use crate::rollouts::{self, Chain, End};
 use crate::write::register;
-use crate::{Codex, server, store};
+use crate::{Codex, paths, server};
 
 /// Fields of a header that tie a thread to another.
 const TIES: &[&str] = &[
@@ -82,7 +82,7 @@ impl Editor for Codex {
             }
             Ok(())
         });
-        let plan = Plan::file(store::new_session(env, fork.id), None, content)
+        let plan = Plan::file(paths::new_session(env, fork.id), None, content)
             .then(register(env, fork.id, fork.title));
         Ok(Some((plan, Cursor::new(cursor))))
     }
@@ -93,7 +93,7 @@ impl Editor for Codex {
             let rename = Step::Transact(Box::new(move || server::name_thread(&env, &id, &title)));
             return Ok(Plan { session: session.clone(), steps: vec![rename] });
         }
-        let names = Locator::new(session.id.clone(), store::root(env).join(store::NAMES));
+        let names = Locator::new(session.id.clone(), paths::root(env).join(paths::NAMES));
         let line =
             format!("{}\n", json!({"id": session.id, "thread_name": title, "updated_at": Iso(env.now())}));
         let length = names.path.metadata().ok().map(|file| file.len());
@@ -103,13 +103,13 @@ impl Editor for Codex {
     /// A thread whose files are gone drops out of Codex's lists by itself.
     fn delete(&self, env: &Env, session: &Locator) -> Result<Plan<'static>> {
         let is_own = |path: &camino::Utf8PathBuf| {
-            path.file_name().and_then(store::ids_in).is_some_and(|(thread, _)| thread == session.id.as_str())
+            path.file_name().and_then(paths::ids_in).is_some_and(|(thread, _)| thread == session.id.as_str())
         };
         let (own, others): (Vec<_>, Vec<_>) =
-            store::rollouts_where(env, |_, _| true)?.into_iter().partition(is_own);
+            paths::rollouts_where(env, |_, _| true)?.into_iter().partition(is_own);
         let ids: Vec<_> = own
             .iter()
-            .filter_map(|path| store::ids_in(path.file_name()?))
+            .filter_map(|path| paths::ids_in(path.file_name()?))
             .map(|(_, rollout)| rollout)
             .collect();
         let mut headers = others.iter().filter_map(|path| rollouts::header(path).ok()?);
@@ -127,7 +127,7 @@ impl Editor for Codex {
 
 /// Codex, or its background server, has this lock for as long as the thread is loaded.
 fn lock(env: &Env, session: &Locator) -> Hold {
-    match File::open(store::root(env).join(format!("thread-writer-locks/{}.lock", session.id))) {
+    match File::open(paths::root(env).join(format!("thread-writer-locks/{}.lock", session.id))) {
         Ok(lock) => lock.try_lock().map_or(Hold::Busy, |()| Hold::Free(Some(lock))),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Hold::Free(None),
         Err(_) => Hold::Busy,

@@ -2,6 +2,7 @@
 
 mod config;
 mod edit;
+mod paths;
 mod peek;
 mod read;
 mod rollouts;
@@ -11,8 +12,7 @@ mod store;
 mod tools;
 mod write;
 
-use session_core::AgentId;
-use session_core::agent::{Agent, Current, FirstPrompt, Launcher, Resume};
+use session_core::kit::*;
 
 const ID: AgentId = AgentId::new("codex");
 
@@ -20,6 +20,7 @@ const ID: AgentId = AgentId::new("codex");
 pub static CODEX: Agent = Agent {
     root_vars: &["CODEX_HOME"],
     tools: &tools::TOOLS,
+    format: Some(&FORMAT),
     writer: Some(&Codex),
     editor: Some(&Codex),
     launcher: Some(
@@ -30,6 +31,9 @@ pub static CODEX: Agent = Agent {
     config: Some(config::config),
     ..Agent::new(ID, "Codex", "codex", &Codex)
 };
+
+static FORMAT: Format =
+    Format { agent: ID, recognise: read::recognise, decode: read::decode, encoder: Some(write::ENCODER) };
 
 /// Implements the store, the writer and the editor.
 struct Codex;

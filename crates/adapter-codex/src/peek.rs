@@ -1,9 +1,6 @@
 //! A list's row, from the two ends of a thread.
 
-use session_core::agent::{Locator, Row, RunKind};
-use session_core::read::lenient::Shape;
-use session_core::read::{files, invokes_segue, peek};
-use session_core::{Env, IoContext, Part, Result};
+use session_core::kit::*;
 
 use crate::read::items::Said;
 use crate::read::lines::{self, Head, Header, Record};
@@ -14,8 +11,11 @@ pub fn peek(env: &Env, session: &Locator) -> Result<Row> {
     let chain = Chain::of(env, &session.path)?;
     let has_ends = chain.current().cwd.is_some()
         && chain.rollouts.iter().all(|rollout| rollouts::is_plain(&rollout.path));
-    let row =
-        if has_ends { from_ends(session, &chain)? } else { Row::of(&read::read(env, session)?, session) };
+    let row = if has_ends {
+        from_ends(session, &chain)?
+    } else {
+        Row::of_loaded(&read::load(env, session)?, session)?
+    };
     Ok(Row { kind: kind(chain.current()), ..row })
 }
 
@@ -42,10 +42,7 @@ fn record(line: &str, rollout: &Rollout) -> serde_json::Result<Option<Record>> {
 
 fn prompt(record: &Record) -> Option<String> {
     let Record::Item { item: Said::User(message), mark, .. } = record else { return None };
-    let is_prompt = !message.typed.is_empty() && mark.as_ref().is_none_or(|mark| mark.is_prompt());
-    let text =
-        Some(Part::join(&message.typed).into_owned()).filter(|text| is_prompt && !invokes_segue(text))?;
-    Some(if text.is_empty() { "[Image]".into() } else { text })
+    peek::listed_prompt(&message.typed, mark.as_ref())
 }
 
 fn from_ends(session: &Locator, chain: &Chain) -> Result<Row> {

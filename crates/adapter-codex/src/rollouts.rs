@@ -10,8 +10,8 @@ use session_core::read::limits::Bounded;
 use session_core::read::{files, jsonl, peek};
 use session_core::{Env, Error, IoContext, Result};
 
+use crate::paths;
 use crate::read::lines::{self, Header, Record};
-use crate::store;
 
 /// No real thread has been rewound this often; a loop has.
 const MOST_ROLLOUTS: usize = 2000;
@@ -59,11 +59,11 @@ impl Chain {
             let header = header(&path)?.unwrap_or_default();
             if let Some(base) = &header.history_base {
                 let is_base =
-                    |name: &str| store::ids_in(name).is_some_and(|(_, rollout)| rollout == base.thread_id);
+                    |name: &str| paths::ids_in(name).is_some_and(|(_, rollout)| rollout == base.thread_id);
                 // The base is most often beside it, also outside any store.
                 let mut found = files::walk(path.parent().unwrap_or(&path), 0, &is_base).unwrap_or_default();
                 if found.is_empty() {
-                    found = store::rollouts_where(env, |_, rollout| rollout == base.thread_id)?;
+                    found = paths::rollouts_where(env, |_, rollout| rollout == base.thread_id)?;
                 }
                 let end =
                     end.map_or(base.end_ordinal_exclusive, |end: u64| end.min(base.end_ordinal_exclusive));
@@ -81,15 +81,22 @@ impl Chain {
         rollouts.reverse();
         let mut abandoned = Vec::new();
         if let Some((thread, rollout)) =
-            path.file_name().and_then(store::ids_in).filter(|(thread, rollout)| thread != rollout)
+            path.file_name().and_then(paths::ids_in).filter(|(thread, rollout)| thread != rollout)
         {
             // Rollouts' ids sort by time.
             abandoned =
-                store::rollouts_where(env, |other, id| other == thread && (id == thread || id < rollout))?;
+                paths::rollouts_where(env, |other, id| other == thread && (id == thread || id < rollout))?;
             abandoned.retain(|path| rollouts.iter().all(|each| each.path.file_name() != path.file_name()));
         }
         let abandoned_origin = abandoned.iter().find_map(|path| header(path).ok()??.segue);
         Ok(Self { rollouts, missing, abandoned, abandoned_origin })
+    }
+
+    /// One rollout by itself, with no other file to look at.
+    pub fn of_one(name: &Utf8Path, header: Header) -> Self {
+        let missing = header.history_base.as_ref().map(|base| base.thread_id.clone());
+        let rollouts = vec![Rollout { path: name.into(), header, end: None }];
+        Self { rollouts, missing, abandoned: Vec::new(), abandoned_origin: None }
     }
 
     /// Where segue copied the thread from, or the thread of which Codex made this one a fork.
@@ -147,13 +154,11 @@ pub fn open(path: &Utf8Path) -> Result<Box<dyn Read + Send>> {
 
 /// The first line, if it is a header.
 pub fn header(path: &Utf8Path) -> Result<Option<Header>> {
-    let mut header = None;
-    peek::forwards(open(path)?, |line| {
-        if let Some((_, Record::Header(found))) = lines::parse(line, &mut Default::default())? {
-            header = Some(*found);
-        }
-        peek::stop_if(true)
-    })
-    .at("read", path)?;
-    Ok(header)
+    header_in(open(path)?).at("read", path)
+}
+
+/// The first line of a rollout's bytes, if it is a header.
+pub fn header_in(bytes: impl Read) -> io::Result<Option<Header>> {
+    let first = peek::first(bytes, |line| lines::parse(line, &mut Default::default()).map(Some))?;
+    Ok(if let Some(Some((_, Record::Header(header)))) = first { Some(*header) } else { None })
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use session_core::env::{Command, Process};
 use session_core::{Env, Error, Result, SessionId};
 
-use crate::store;
+use crate::paths;
 
 const PROGRAM: &str = "codex";
 /// The background server answers in milliseconds.
@@ -108,7 +108,7 @@ impl Background {
     fn connect(env: &Env) -> io::Result<Self> {
         // The link's own path may be too long for a socket's address.
         let stream =
-            open(&store::root(env).join("app-server-control/app-server-control.sock").canonicalize()?)?;
+            open(&paths::root(env).join("app-server-control/app-server-control.sock").canonicalize()?)?;
         stream.set_read_timeout(Some(PATIENCE))?;
         let (socket, _) = tungstenite::client("ws://localhost/", stream)
             .map_err(|error| io::Error::other(error.to_string()))?;

@@ -2,12 +2,9 @@
 
 use camino::Utf8Path;
 use serde_json::json;
-use session_core::agent::{Editor, Hold, Locator, LogEnd};
-use session_core::read::files;
-use session_core::write::{Content, Lines, Plan};
-use session_core::{Env, Error, Result};
+use session_core::kit::*;
 
-use crate::{CommandCode, read, store, write};
+use crate::{CommandCode, store};
 
 impl Editor for CommandCode {
     /// A running Command Code would go on from the old leaf. It has several names; on Windows, `cmd` is the shell.
@@ -18,18 +15,13 @@ impl Editor for CommandCode {
     }
 
     fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
-        let Some(LogEnd { length, leaf }) =
-            read::translate(session)?.1.cursor.and_then(|end| end.get().cloned())
-        else {
-            return Err(Error::Refused(format!(
-                "{} is in an old format; open it in Command Code once",
-                session.path
-            )));
-        };
-        let id = format!("{:08x}", env.system().random() as u32);
-        let line =
-            write::line(json!({"type": "session_info", "name": title}), &id, leaf.as_deref(), env.now());
-        Ok(Plan::file(session.clone(), Some(length), Content::new(move |out| Lines::write_one(out, &line))))
+        let place = (format!("{:08x}", env.system().random() as u32), env.now());
+        linked::append_one(
+            session,
+            &self.load(env, session)?,
+            place,
+            json!({"type": "session_info", "name": title}),
+        )
     }
 
     fn delete(&self, env: &Env, session: &Locator) -> Result<Plan<'static>> {

@@ -1,89 +1,129 @@
-//! From a transcript's tree to what Command Code sends on resume.
+//! From the lines of a transcript, of version 3 or older, to what Command Code sends on resume.
 
-use session_core::agent::{Locator, LogEnd};
-use session_core::read::tree::{Key, Tree};
-use session_core::read::{At, History, files, jsonl};
-use session_core::{Cursor, Meta, Note, NoteKind, Result, SessionRef};
+use std::convert::Infallible;
 
-use crate::records::{self, Entry, Item, Record};
-use crate::store::About;
-use crate::{ID, tools};
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::Deserialize;
+use session_core::kit::linked::{FirstKept, Header, Item, Parent, Record};
+use session_core::kit::*;
 
-pub fn translate(session: &Locator) -> Result<(History, Meta)> {
-    let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
-    let (About { title, git_branch, .. }, path) = (About::of(session), &session.path);
-    let (mut meta, mut tree) = (Meta { title, git_branch, ..Meta::default() }, Tree::default());
-    let mut entries = Vec::<(u64, Entry)>::new();
-    let consume = |position, record| match record {
-        Record::Header(cwd, origin) => (meta.workspace, meta.origin) = (cwd, origin.map(|origin| *origin)),
-        Record::Entry(entry) => {
-            let parent = if entry.is_linear {
-                entries.last().map(|(_, last)| &last.id)
-            } else {
-                entry.parent.as_ref()
-            };
-            tree.push(Key::of(&entry.id), parent.map(|id| Key::of(id)));
-            if let Item::Title(title) = &entry.item {
-                meta.title = Some(title.clone());
-            }
-            entries.push((position, entry));
-        }
-    };
-    let length = jsonl::read_each(files::open(path)?, path, &mut history.report, records::parse, consume)?;
-    let Some((_, leaf)) = entries.last() else { return Ok((history, meta)) };
-    // An older transcript takes no append: Command Code rewrites it when it opens it.
-    meta.cursor = (!leaf.is_linear).then(|| Cursor::new(LogEnd { length, leaf: Some(leaf.id.clone()) }));
+use crate::tools;
 
-    let mut branch = tree.branch(entries.len() - 1, &mut history.report);
-    let on_branch = tree.membership(&branch);
-    for (index, (_, entry)) in entries.iter().enumerate() {
-        if let Item::Receipt(receipt) = &entry.item
-            && !tree.was_bypassed(index, &on_branch)
-        {
-            history.receive(receipt);
-        }
-    }
-
-    // The last summary goes before the entries that it keeps, and all before it is hidden.
-    let last_compaction =
-        branch.iter().enumerate().rev().find_map(|(at, index)| match &entries[*index].1.item {
-            Item::Compaction { first_kept, .. } => Some((at, first_kept.as_ref())),
-            _ => None,
-        });
-    let mut summary = None;
-    if let Some((at, first_kept)) = last_compaction {
-        let start =
-            branch[..at].iter().position(|index| Some(&entries[*index].1.id) == first_kept).unwrap_or(at);
-        summary = Some(branch[at]);
-        branch[start..=at].rotate_right(1);
-    }
-    for index in branch {
-        let (position, Entry { id, time, mark, item, .. }) = std::mem::take(&mut entries[index]);
-        if summary.take_if(|summary| *summary == index).is_some() {
-            history.hide_all();
-        } else if summary.is_none() && matches!(item, Item::Compaction { .. }) {
-            continue;
-        }
-        add(&mut history, At::key(id).with(time.0, position, mark), item);
-    }
-    Ok((history, meta))
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Line {
+    /// Older transcripts have no types: each line is a message, and they are in order.
+    r#type: String,
+    id: String,
+    parent_id: Option<String>,
+    timestamp: Time,
+    cwd: Option<Utf8PathBuf>,
+    name: Option<String>,
+    model: Option<String>,
+    summary: String,
+    first_kept_entry_id: Option<String>,
+    display: Flag,
+    segue: Marks,
+    message: Option<Message>,
+    role: String,
+    content: Pieces,
+    metadata: Option<Flags>,
 }
 
-fn add(history: &mut History, at: At, item: Item) {
-    match item {
-        Item::Reply(reply) => history.reply(at, reply),
-        Item::User(results, kind, parts) => {
-            for (id, outcome) in results {
-                history.answer(&id, outcome).into_iter().for_each(tools::find_exit_code);
-            }
-            match kind {
-                _ if parts.is_empty() => {}
-                Some(kind) => history.note(at, Note { kind, parts }),
-                None => history.prompt(at, parts),
-            }
+/// What segue stores on a line.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Marks {
+    entry: Option<Mark>,
+    origin: Option<Origin>,
+    receipt: Option<Receipt>,
+    /// The calls that failed, as a result cannot say so.
+    failed: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    role: String,
+    content: Pieces,
+    meta: Option<Flags>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Flags {
+    source: Option<String>,
+    is_meta: Flag,
+    is_automated: Flag,
+    is_summary: Flag,
+}
+
+/// Other agents have the same header, but not the same messages.
+pub fn recognise(name: &Utf8Path, head: &str) -> Option<SessionId> {
+    let first: serde_json::Value = serde_json::from_str(head.trim_start().lines().next()?).ok()?;
+    let is_own = name.iter().any(|folder| folder == ".commandcode")
+        || files::compact(head).contains(r#""meta":{"source":"#);
+    let id = match first["type"].as_str() {
+        Some("session") if is_own => &first["id"],
+        None if ["parentId", "role", "metadata"].iter().all(|key| first.get(key).is_some()) => {
+            &first["sessionId"]
         }
-        Item::Note(note) => history.note(at, note),
-        Item::Compaction { summary, .. } => history.note(at, Note::new(NoteKind::Summary, summary)),
-        Item::Title(_) | Item::Receipt(_) | Item::Other => {}
-    }
+        _ => return None,
+    };
+    id.as_str()?.parse().ok()
+}
+
+pub fn decode(source: Source<'_>) -> Result<Transcript> {
+    let branch = linked::read(source, parse)?;
+    Ok(branch.into_transcript(|history, node| node.item.add_to(history, node.at, tools::find_exit_code)))
+}
+
+fn parse(json: &str, report: &mut Report) -> serde_json::Result<Option<linked::Line<Infallible>>> {
+    let line: Line = serde_json::from_str(json)?;
+    let Marks { entry: mark, origin, receipt, failed } = line.segue;
+    let Message { role, content, meta } =
+        line.message.unwrap_or(Message { role: line.role, content: line.content, meta: line.metadata });
+    let Flags { source, is_meta, is_automated, is_summary } = meta.unwrap_or_default();
+    let is_typed = !is_meta.0 && !is_automated.0 && source.is_none_or(|source| source == "user");
+    let user = |content: Pieces, note, report: &mut Report| {
+        let is_reminder = |text: &str| mark.is_none() && text.trim_start().starts_with("<system-reminder>");
+        let mut message = content.without_texts(is_reminder).into_user_message(report);
+        message.results.iter_mut().for_each(|result| result.outcome.failed |= failed.contains(&result.call));
+        Item::User(UserMessage { note, ..message })
+    };
+    let item = match line.r#type.as_str() {
+        "session" => {
+            let header = Header {
+                workspace: line.cwd,
+                origin,
+                written_by: "Command Code".into(),
+                ..Header::default()
+            };
+            return Ok(Some(linked::Line::Header(header.into())));
+        }
+        "message" | "" if role == "assistant" => {
+            Item::Reply(Reply { model: line.model, ..content.into_reply(tools::call, report) })
+        }
+        "message" | "" if is_summary.0 => user(content, Some(NoteKind::Summary), report),
+        "message" | "" if role == "user" || role == "tool" => {
+            user(content, (!is_typed).then_some(NoteKind::Context), report)
+        }
+        "custom_message" if line.display.0 => user(content, Some(NoteKind::Report), report),
+        "custom_message" => user(content, Some(NoteKind::Context), report),
+        "compaction" => Item::Compaction {
+            summary: line.summary,
+            first_kept: line.first_kept_entry_id.map(FirstKept::Id),
+        },
+        "branch_summary" => Item::User(Note::new(NoteKind::Report, line.summary).into()),
+        "session_info" => line.name.map_or(Item::Other, Item::Title),
+        "custom" => receipt.map_or(Item::Other, Item::Receipt),
+        "model_change" | "effort_change" | "label" => Item::Other,
+        unknown => {
+            report.note_unknown(if role.is_empty() { unknown } else { &role }, json);
+            Item::Other
+        }
+    };
+    let parent = if line.r#type.is_empty() { Parent::Previous } else { Parent::Id(line.parent_id) };
+    let at = At::key(&line.id).with(line.timestamp.0, 0, mark);
+    Ok(Some(linked::Line::Record(Record { id: Some(line.id), parent, at, item })))
 }

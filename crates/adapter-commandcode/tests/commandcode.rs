@@ -26,5 +26,5 @@ fn deleting_takes_the_sidecars() {
 #[test]
 fn a_header_alone_does_not_claim_a_file() {
     let head = r#"{"type":"session","version":3,"id":"s1","cwd":"/shop"}"#;
-    assert_eq!(COMMAND_CODE.store.sniff(&testkit::Scratch::new().env, "/shop/s1.jsonl".as_ref(), head), None);
+    assert_eq!(COMMAND_CODE.sniff(&testkit::Scratch::new().env, "/shop/s1.jsonl".as_ref(), head), None);
 }

@@ -16,8 +16,7 @@ mod store;
 mod tools;
 mod write;
 
-use session_core::AgentId;
-use session_core::agent::{Agent, Current, Launcher, Resume};
+use session_core::kit::*;
 
 const ID: AgentId = AgentId::new("gemini");
 
@@ -25,6 +24,7 @@ const ID: AgentId = AgentId::new("gemini");
 pub static GEMINI: Agent = Agent {
     root_vars: &["GEMINI_CLI_HOME"],
     tools: &tools::TOOLS,
+    format: Some(&FORMAT),
     writer: Some(&Gemini),
     editor: Some(&Gemini),
     // There is no first prompt: Gemini would send it before loading the history, and store the turn in another file.
@@ -33,6 +33,13 @@ pub static GEMINI: Agent = Agent {
     config: Some(config::config),
     retention: Some(config::retention),
     ..Agent::new(ID, "Gemini CLI", "gemini", &Gemini)
+};
+
+static FORMAT: Format = Format {
+    agent: ID,
+    recognise: store::recognise,
+    decode: |source| Ok(read::decode(source)?.0),
+    encoder: Some(write::ENCODER),
 };
 
 /// Implements the store, the writer and the editor.

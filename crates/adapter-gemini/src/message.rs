@@ -1,8 +1,7 @@
 //! A message as the log holds it.
 
 use jiff::Timestamp;
-use session_core::marks::Mark;
-use session_core::{Input, Outcome, Part};
+use session_core::kit::*;
 
 /// The id under which Gemini stores its description of the workspace.
 pub const SESSION_CONTEXT_ID: &str = "d04923d38bb0f6017037e74183378ef4";
@@ -34,22 +33,6 @@ pub struct Message {
     pub calls: Vec<Logged>,
 }
 
-/// One part of a message's content.
-pub enum Piece {
-    Part(Part),
-    Thought(String),
-    Call(Invocation, Input),
-    Response(Invocation, Outcome),
-}
-
-/// What pairs a call with its response.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Invocation {
-    /// Empty in some old sessions.
-    pub id: String,
-    pub name: String,
-}
-
 /// An item of `toolCalls`.
 pub struct Logged {
     pub id: String,
@@ -69,7 +52,7 @@ impl Message {
 
     /// Whether Gemini made it up only to keep the roles alternating.
     pub fn is_filler(&self) -> bool {
-        let only_thinks = self.content.iter().all(|piece| matches!(piece, Piece::Thought(_)));
+        let only_thinks = self.content.iter().all(|piece| matches!(piece, Piece::Reasoning(_)));
         self.acknowledges_summary()
             || self.is_stock(CONTEXT_REPLY)
             || self.says(INTERRUPTION)
@@ -91,48 +74,13 @@ impl Message {
     }
 }
 
-impl Invocation {
-    /// Gemini stores an id with its tool's name in front, and sends it without.
-    pub fn new(id: &str, name: &str) -> Self {
-        let bare = id.strip_prefix(name).and_then(|rest| rest.strip_prefix("__"));
-        Self { id: bare.unwrap_or(id).into(), name: name.into() }
-    }
-
-    /// Calls without an id are answered by name, in order.
-    pub fn key(&self) -> &str {
-        if self.id.is_empty() { &self.name } else { &self.id }
-    }
+/// What a call's response is found by. Calls without an id are answered by name, in order.
+pub fn key_of(call: &Invocation) -> &str {
+    if call.id.is_empty() { &call.name } else { &call.id }
 }
 
 impl Logged {
     pub fn invocation(&self) -> Invocation {
-        Invocation::new(&self.id, &self.name)
+        gemini::invocation(&self.id, &self.name)
     }
-}
-
-impl Piece {
-    pub fn text(&self) -> Option<&str> {
-        match self {
-            Self::Part(part) => part.as_text(),
-            _ => None,
-        }
-    }
-
-    pub fn into_part(self) -> Option<Part> {
-        match self {
-            Self::Part(part) => Some(part),
-            _ => None,
-        }
-    }
-}
-
-/// Older models get a tool's images beside its response, not in it.
-pub fn attach_images(content: &mut Vec<Piece>) {
-    content.dedup_by(|next, previous| match (previous, next) {
-        (Piece::Response(_, outcome), Piece::Part(image @ Part::Media(_))) => {
-            outcome.parts.push(std::mem::replace(image, Part::text("")));
-            true
-        }
-        _ => false,
-    });
 }

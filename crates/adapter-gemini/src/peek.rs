@@ -5,10 +5,7 @@ use std::fs::File;
 use std::io::{self, Seek};
 
 use jiff::Timestamp;
-use session_core::agent::{Locator, Row, RunKind};
-use session_core::marks::EntryMark;
-use session_core::read::{files, invokes_segue, peek};
-use session_core::{Env, Error, IoContext, Part, Result};
+use session_core::kit::*;
 
 use crate::message::{Message, Role, SESSION_CONTEXT_ID};
 use crate::records::{self, Record, Settings};
@@ -18,10 +15,7 @@ pub fn peek(env: &Env, session: &Locator) -> Result<Row> {
     let (path, file) = (&session.path, files::open(&session.path)?);
     let head = head_of(session, &file)?;
     let mut row = if head.has_snapshot {
-        match read::read(env, session) {
-            Err(Error::Empty { .. }) => Row::new(ID, session, None, None, None),
-            transcript => Row::of(&transcript?, session),
-        }
+        Row::of_loaded(&read::load(env, session)?, session)?
     } else {
         let (last, updated) = last_prompt(&file).at("read", path)?;
         let title = last_title(&file).at("read", path)?.or(head.header.title);
@@ -104,11 +98,8 @@ fn has_conversation(settings: &Settings) -> bool {
 }
 
 fn prompt_of(message: &mut Message) -> Option<String> {
-    if message.role != Role::User || !message.mark.as_deref().is_none_or(EntryMark::is_prompt) {
-        return None;
-    }
-    let parts = prompts::take_said(message).prompt;
-    Some(Part::join(&parts).into_owned()).filter(|text| !parts.is_empty() && !invokes_segue(text))
+    let said = (message.role == Role::User).then(|| prompts::take_said(message))?;
+    peek::listed_prompt(&said.prompt, message.mark.as_ref())
 }
 
 /// The last prompt that was not taken back, and the time of the last message.

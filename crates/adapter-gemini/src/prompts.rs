@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use session_core::{Note, NoteKind, Part};
+use session_core::kit::*;
 
-use crate::message::{Message, Piece};
+use crate::message::Message;
 
 const SESSION_CONTEXT: &str = "<session_context>";
 const HOOK_CONTEXT: &str = "<hook_context>";
@@ -51,7 +51,7 @@ pub fn shielded(text: &str) -> Cow<'_, str> {
 
 /// Takes the text and attachments out of a user message.
 pub fn take_said(message: &mut Message) -> Said {
-    let had_responses = message.content.iter().any(|piece| matches!(piece, Piece::Response(..)));
+    let had_responses = message.content.iter().any(|piece| matches!(piece, Piece::Result(..)));
     let mut parts: Vec<_> = message.content.drain(..).filter_map(Piece::into_part).collect();
     if let Some(Part::Text(first)) = parts.first_mut().filter(|_| !had_responses) {
         if is_ignored(first) {

@@ -3,15 +3,10 @@
 use std::collections::{HashMap, VecDeque};
 
 use camino::Utf8Path;
-use session_core::agent::Locator;
-use session_core::read::{At, History, files, jsonl};
-use session_core::{
-    Cursor, Env, Fate, Input, Loss, Meta, Note, NoteKind, Outcome, Part, Reply, Report, Result, SessionRef,
-    Transcript,
-};
+use session_core::kit::*;
 
 use crate::log::{End, Log};
-use crate::message::{self, Invocation, Logged, Message, Piece, Role};
+use crate::message::{Logged, Message, Role, key_of};
 use crate::records::{self, Record, Settings};
 use crate::{ID, project, prompts, tools};
 
@@ -25,15 +20,28 @@ pub fn read_document(path: &Utf8Path, report: &mut Report) -> Result<Option<Box<
     if !is_document(path) {
         return Ok(None);
     }
-    Ok(match records::parse(&files::read_document(path)?, report) {
-        Ok(Some(Record::Settings(settings))) => Some(settings),
-        _ => None,
-    })
+    Ok(parse_document(&files::read_document(path)?, report))
 }
 
-pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
-    let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
-    let (path, mut meta) = (&session.path, Meta::default());
+fn parse_document(text: &str, report: &mut Report) -> Option<Box<Settings>> {
+    match records::parse(text, report) {
+        Ok(Some(Record::Settings(settings))) => Some(settings),
+        _ => None,
+    }
+}
+
+/// Reads a session in a store, where the project's folder tells its workspace.
+pub fn load(env: &Env, session: &Locator) -> Result<Transcript> {
+    let (mut transcript, hash) = decode(Source::open(ID, session)?)?;
+    transcript.meta.workspace = project::workspace_of(env, &session.path, hash.as_deref());
+    Ok(transcript)
+}
+
+/// Returns the transcript, and the hash that is all that the file says of its workspace.
+pub fn decode(mut source: Source<'_>) -> Result<(Transcript, Option<String>)> {
+    let (mut history, mut meta, path) = (source.history(), Meta::default(), source.name);
+    let is_one_object =
+        is_document(path) || source.head()?.trim_start().lines().next().map(str::trim) == Some("{");
     let (mut log, mut hash, mut receipts) = (Log::default(), None, Vec::new());
     let mut consume = |position: u64, record| match record {
         Record::Settings(settings) => {
@@ -50,17 +58,20 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
         Record::RewindTo(id) => log.rewind_to(&id),
         Record::Receipt(receipt) => receipts.push(receipt),
     };
-    if let Some(document) = read_document(path, &mut history.report)? {
-        consume(0, Record::Settings(document));
+    if is_one_object {
+        let text = files::document_in(source.bytes, path)?;
+        if let Some(document) = parse_document(&text, &mut history.report) {
+            consume(0, Record::Settings(document));
+        } else {
+            jsonl::read_each(text.as_bytes(), path, &mut history.report, records::parse, consume)?;
+        }
     } else {
-        let length =
-            jsonl::read_each(files::open(path)?, path, &mut history.report, records::parse, consume)?;
-        meta.cursor = (!is_document(path)).then(|| Cursor::new(End { length }));
+        let length = jsonl::read_each(source.bytes, path, &mut history.report, records::parse, consume)?;
+        meta.cursor = Some(Cursor::new(End { length }));
     }
     // Gemini CLI does not record its version.
     history.report.written_by("Gemini CLI");
     receipts.iter().for_each(|receipt| history.receive(receipt));
-    meta.workspace = project::workspace_of(env, path, hash.as_deref());
     // Gemini does not see a session that has lost its header.
     meta.cursor.take_if(|_| hash.is_none());
 
@@ -76,7 +87,7 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
     add_all(&mut history, compacted);
     history.hide_all();
     add_all(&mut history, loaded);
-    history.finish(meta, path)
+    Ok((history.into_transcript(meta), hash))
 }
 
 /// Adds each reply with the user messages up to the next, which hold its responses.
@@ -134,9 +145,9 @@ fn add_reply(history: &mut History, message: &mut Message, responses: &mut Respo
             Piece::Part(Part::Text(text)) if reply.text.is_empty() => reply.text = text,
             Piece::Part(Part::Text(text)) => reply.text += &text,
             Piece::Part(Part::Media(_)) => history.report.add(Loss::MediaDropped, 1),
-            Piece::Thought(text) => thoughts.push(text),
+            Piece::Reasoning(text) => thoughts.push(text),
             Piece::Call(invocation, input) => calls.push((invocation, input)),
-            Piece::Response(..) => {}
+            Piece::Result(..) => {}
         }
     }
     // Content that has a call or a thought is the whole turn.
@@ -174,16 +185,16 @@ struct Responses(HashMap<String, (VecDeque<Outcome>, bool)>);
 impl Responses {
     /// Leaves each response empty.
     fn take_from(&mut self, content: &mut Vec<Piece>) {
-        message::attach_images(content);
+        Piece::move_images_into_results(content);
         for piece in content {
-            if let Piece::Response(invocation, outcome) = piece {
-                self.0.entry(invocation.key().into()).or_default().0.push_back(std::mem::take(outcome));
+            if let Piece::Result(invocation, outcome) = piece {
+                self.0.entry(key_of(invocation).into()).or_default().0.push_back(std::mem::take(outcome));
             }
         }
     }
 
     fn claim(&mut self, invocation: &Invocation) -> Option<Outcome> {
-        let (outcomes, is_claimed) = self.0.get_mut(invocation.key())?;
+        let (outcomes, is_claimed) = self.0.get_mut(key_of(invocation))?;
         *is_claimed = true;
         outcomes.pop_front()
     }

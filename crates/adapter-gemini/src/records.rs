@@ -3,13 +3,11 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
-use session_core::marks::{Origin, Receipt};
-use session_core::read::lenient::{Blocks, Shape, Time, Word, packed, parse_raw};
+use session_core::kit::gemini::Parts;
+use session_core::kit::*;
 use session_core::read::repair::without_lone_surrogates;
-use session_core::{Input, Loss, Outcome, Part, Report};
 
-use crate::message::{Invocation, Logged, Message, Piece, Role, attach_images};
+use crate::message::{Logged, Message, Role, key_of};
 
 pub enum Record {
     /// The header, or a later `$set`.
@@ -63,8 +61,8 @@ struct Line<'a> {
     #[serde(borrow)]
     r#type: Word<'a>,
     timestamp: Time,
-    content: Option<Blocks<WirePart<'a>>>,
-    display_content: Blocks<WirePart<'a>>,
+    content: Option<Parts>,
+    display_content: Parts,
     thoughts: Option<Vec<Thought<'a>>>,
     model: Option<String>,
     tool_calls: Option<Vec<WireCall<'a>>>,
@@ -75,27 +73,6 @@ struct Line<'a> {
     kind: Word<'a>,
     messages: Option<Vec<Line<'a>>>,
     segue: Option<&'a RawValue>,
-}
-
-/// A part, or a bare string in a list of them.
-type WirePart<'a> = Shape<PartFields<'a>>;
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct PartFields<'a> {
-    text: Option<String>,
-    thought: Option<bool>,
-    inline_data: Option<Inline>,
-    #[serde(borrow)]
-    function_call: Option<WireCall<'a>>,
-    function_response: Option<Box<WireResponse<'a>>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Inline {
-    mime_type: String,
-    data: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -117,34 +94,12 @@ struct WireCall<'a> {
     result_display: Option<&'a RawValue>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct WireResponse<'a> {
-    #[serde(borrow)]
-    id: Word<'a>,
-    name: Word<'a>,
-    response: Shape<ResponseFields>,
-    parts: Option<Vec<WirePart<'a>>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct ResponseFields {
-    output: Option<Value>,
-    error: Option<Value>,
-    /// A recording in base64, which is not sent on resume.
-    #[serde(rename = "__binary_injection__")]
-    _audio: Option<serde::de::IgnoredAny>,
-    #[serde(flatten)]
-    others: Map<String, Value>,
-}
-
 pub fn parse(json: &str, report: &mut Report) -> serde_json::Result<Option<Record>> {
     let mut line: Line = serde_json::from_str(json)?;
     Ok(if let Some(id) = line.rewind_to {
         Some(Record::RewindTo(id))
     } else if let Some(patch) = line.patch {
-        Some(Record::Patch(Box::new(Patch { hides: line.segue.is_some(), ..patch.into_patch() })))
+        Some(Record::Patch(Box::new(Patch { hides: line.segue.is_some(), ..patch.into_patch(report) })))
     } else if matches!(line.id, Shape::Text(_)) {
         line.into_message(report).map(Box::new).map(Record::Message)
     } else if let Some(set) = line.set.take() {
@@ -174,13 +129,13 @@ impl Line<'_> {
         }))
     }
 
-    fn into_patch(mut self) -> Patch {
+    fn into_patch(mut self, report: &mut Report) -> Patch {
         let (remove, order) = (self.remove_ids.take(), self.order_ids.take());
         let updates = self.updates.take().into_iter().flatten();
         let update = |line: Self| {
             Some(Update {
                 id: line.id.text()?,
-                content: line.content.map(pieces),
+                content: line.content.map(|Parts(content)| content.into_vec(report)),
                 calls: logged(line.tool_calls),
             })
         };
@@ -206,14 +161,14 @@ impl Line<'_> {
             Some(subject) => format!("**{subject}**\n\n{}", &*thought.description),
             None => thought.description.to_string(),
         };
-        let typed = pieces(self.display_content);
+        let typed = self.display_content.0.into_vec(&mut Report::default());
         Some(Message {
             id: self.id.text()?,
             role,
             time: self.timestamp.0,
             position: 0,
             mark: parse_raw(self.segue),
-            content: self.content.filter(|_| role != Role::Remark).map(pieces).unwrap_or_default(),
+            content: self.content.filter(|_| role != Role::Remark).unwrap_or_default().0.into_vec(report),
             typed: (role == Role::User && !typed.is_empty())
                 .then(|| typed.iter().filter_map(Piece::text).collect()),
             thoughts: self.thoughts.iter().flatten().map(thought).collect(),
@@ -240,66 +195,24 @@ fn logged(calls: Option<Vec<WireCall<'_>>>) -> Vec<Logged> {
     packed(calls.unwrap_or_default().into_iter().map(logged))
 }
 
-fn pieces(content: Blocks<WirePart<'_>>) -> Vec<Piece> {
-    packed(content.into_blocks(Shape::Text).into_iter().filter_map(piece))
-}
-
-fn piece(part: WirePart<'_>) -> Option<Piece> {
-    let part = match part {
-        Shape::Text(text) => PartFields { text: Some(text), ..PartFields::default() },
-        other => other.object()?,
-    };
-    if let Some(call) = part.function_call {
-        return Some(Piece::Call(Invocation::new(&call.id, &call.name), Input::from_raw(call.args)));
-    }
-    if let Some(response) = part.function_response {
-        return Some(Piece::Response(Invocation::new(&response.id, &response.name), response.into_outcome()));
-    }
-    if let Some(inline) = part.inline_data {
-        return Some(Piece::Part(Part::media(inline.mime_type, inline.data)));
-    }
-    let text = part.text.filter(|text| !text.is_empty())?;
-    Some(if part.thought == Some(true) { Piece::Thought(text) } else { Piece::Part(Part::Text(text)) })
-}
-
-impl WireResponse<'_> {
-    fn into_outcome(self) -> Outcome {
-        let as_text = |value| match value {
-            Value::String(text) => text,
-            other => other.to_string(),
-        };
-        let (text, failed) = match self.response {
-            Shape::Object(ResponseFields { output, error, others, .. }) => {
-                let failed = error.is_some();
-                let others = (!others.is_empty()).then_some(Value::Object(others));
-                let mut texts = [output, error, others].into_iter().flatten().map(as_text);
-                let first = texts.next().unwrap_or_default();
-                (texts.fold(first, |text, more| text + "\n" + &more), failed)
-            }
-            other => (other.text().unwrap_or_default(), false),
-        };
-        let more: Vec<_> =
-            self.parts.into_iter().flatten().filter_map(piece).filter_map(Piece::into_part).collect();
-        let text = (more.is_empty() || !text.is_empty()).then_some(Part::Text(text));
-        Outcome { parts: packed(text.into_iter().chain(more)), failed }
-    }
-}
-
 impl WireCall<'_> {
     /// A patch puts the responses of all calls that ran together in each one's result.
     fn result(&self) -> Option<Outcome> {
-        let mut content = match serde_json::from_str(&without_lone_surrogates(self.result?.get())).ok()? {
-            Shape::Text(text) => return Some(Outcome::ok(text)),
-            content => pieces(content),
-        };
-        attach_images(&mut content);
+        let json = without_lone_surrogates(self.result?.get());
+        if json.starts_with('"') {
+            return serde_json::from_str::<String>(&json).ok().map(Outcome::ok);
+        }
+        // The message that repeats this result reports what is not understood in it.
+        let Parts(content) = serde_json::from_str(&json).ok()?;
         // A patch names the call by its id alone.
         let is_own = |of: &Invocation| {
-            of.key() == Invocation::new(&self.id, self.name.some().unwrap_or(&of.name)).key()
+            key_of(of) == key_of(&gemini::invocation(&self.id, self.name.some().unwrap_or(&of.name)))
         };
-        content.into_iter().find_map(|piece| match piece {
-            Piece::Response(of, outcome) if is_own(&of) => Some(outcome),
-            _ => None,
+        content.with_images_in_results().into_vec(&mut Report::default()).into_iter().find_map(|piece| {
+            match piece {
+                Piece::Result(of, outcome) if is_own(&of) => Some(outcome),
+                _ => None,
+            }
         })
     }
 }

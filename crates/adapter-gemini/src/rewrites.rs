@@ -3,7 +3,9 @@
 //! Compression copies the turns that it keeps under new ids. It, and the trimming of old output, also
 //! merge neighbouring user messages. Either would make old entries pass for new ones.
 
-use crate::message::{Invocation, Message, Piece, Role};
+use session_core::kit::{Invocation, Piece};
+
+use crate::message::{Message, Role};
 
 /// How many remarks and empty replies, which are not copied, may lie between two messages that are.
 const REACH: usize = 16;
@@ -70,7 +72,7 @@ fn repeated(copy: &Message, original: &Message) -> Option<usize> {
     let length = original.content.len();
     let end = &copy.content[copy.content.len().checked_sub(length).filter(|_| length > 0)?..];
     let is_same = end.iter().zip(&original.content).all(|pair| match pair {
-        (Piece::Response(a, _), Piece::Response(b, _)) => a == b,
+        (Piece::Result(a, _), Piece::Result(b, _)) => a == b,
         (Piece::Part(a), Piece::Part(b)) => a == b,
         _ => false,
     });

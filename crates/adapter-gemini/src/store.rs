@@ -64,20 +64,20 @@ impl Store for Gemini {
         }))
     }
 
-    fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
-        let opens_with_id = head.trim_start().strip_prefix('{')?.trim_start().starts_with("\"sessionId\"");
-        let is_gemini = head.contains("\"projectHash\"") || head.contains("\"type\":\"gemini\"");
-        let has_header = opens_with_id || string_after(head, "\"projectHash\"").is_some_and(project::is_hash);
-        (has_header && is_gemini).then(|| Some(Locator::new(id_of(path, head)?, path)))?
-    }
-
     fn peek(&self, env: &Env, session: &Locator) -> Result<Row> {
         peek::peek(env, session)
     }
 
-    fn read(&self, env: &Env, session: &Locator) -> Result<Transcript> {
-        read::read(env, session)
+    fn load(&self, env: &Env, session: &Locator) -> Result<Transcript> {
+        read::load(env, session)
     }
+}
+
+pub fn recognise(path: &Utf8Path, head: &str) -> Option<SessionId> {
+    let opens_with_id = head.trim_start().strip_prefix('{')?.trim_start().starts_with("\"sessionId\"");
+    let is_gemini = head.contains("\"projectHash\"") || head.contains("\"type\":\"gemini\"");
+    let has_header = opens_with_id || string_after(head, "\"projectHash\"").is_some_and(project::is_hash);
+    id_in(head).or_else(|| id_start(path)?.parse().ok()).filter(|_| has_header && is_gemini)
 }
 
 /// The first eight characters of the id, if the file's name has them.
@@ -88,10 +88,13 @@ fn id_start(path: &Utf8Path) -> Option<&str> {
 
 /// The id in the header. If that is damaged, the one that a resume logged, or what the name has of it.
 fn id_of(path: &Utf8Path, head: &str) -> Option<SessionId> {
-    let id_in = |text: &str| string_after(text, "\"sessionId\"")?.parse().ok();
     let logged =
         || last_record(&files::open(path).ok()?, "{\"$set\":{\"sessionId\"", |line| Ok(id_in(line))).ok()?;
     id_in(head).or_else(logged).or_else(|| id_start(path)?.parse().ok())
+}
+
+fn id_in(json: &str) -> Option<SessionId> {
+    string_after(json, "\"sessionId\"")?.parse().ok()
 }
 
 /// The plain string value of the first `key` in JSON that may be cut short.

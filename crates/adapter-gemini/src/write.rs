@@ -6,12 +6,9 @@ use std::io;
 use camino::Utf8Path;
 use serde::Serialize;
 use serde_json::{Value, json};
-use session_core::agent::{Batch, IdQuery, Profile, Writer};
-use session_core::marks::{EntryMark, Tag};
+use session_core::kit::gemini::NewPart;
+use session_core::kit::*;
 use session_core::steps::Cost;
-use session_core::write::json::Iso;
-use session_core::write::{Content, Lines, Plan, Sink, write_each};
-use session_core::{Call, Effect, Entry, Env, Input, Part, Reply, Result, SessionId};
 
 use crate::cards::{self, Card};
 use crate::log::End;
@@ -22,6 +19,11 @@ use crate::{Gemini, project, prompts, store, tools};
 const TRIMS_ABOVE: usize = 208 << 10;
 /// In place of `content`, which the scrollback would spell out part by part.
 const DRAW_NOTHING: &str = " ";
+
+pub const ENCODER: Encoder = Encoder {
+    profile: || Profile { trims_above: Some(TRIMS_ABOVE), takes_pdf: true, ..Profile::for_model(None) },
+    ..Encoder::new(|batch, out| write(&batch, out))
+};
 
 impl Writer for Gemini {
     fn profile(&self, _: &Env, _: &Utf8Path) -> Profile {
@@ -60,7 +62,7 @@ struct Message<'a> {
     id: String,
     timestamp: Iso,
     r#type: &'static str,
-    content: Vec<Piece<'a>>,
+    content: Vec<NewPart<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     display_content: Option<Cow<'a, str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -69,35 +71,6 @@ struct Message<'a> {
     tool_calls: Vec<ToolCall<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     segue: Option<EntryMark<'a>>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
-enum Piece<'a> {
-    Text(Cow<'a, str>),
-    InlineData {
-        mime_type: &'a str,
-        data: &'a str,
-    },
-    FunctionCall {
-        id: &'a str,
-        name: &'a str,
-        args: &'a Input,
-    },
-    FunctionResponse {
-        id: &'a str,
-        name: &'a str,
-        response: Response<'a>,
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        parts: Vec<Piece<'a>>,
-    },
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-enum Response<'a> {
-    Output(Cow<'a, str>),
-    Error(Cow<'a, str>),
 }
 
 #[derive(Serialize)]
@@ -112,7 +85,7 @@ struct ToolCall<'a> {
     id: &'a str,
     name: &'a str,
     args: &'a Input,
-    result: [Piece<'a>; 1],
+    result: [NewPart<'a>; 1],
     #[serde(flatten)]
     card: Option<Card<'a>>,
     /// All that is read back of a card that is never drawn.
@@ -179,9 +152,9 @@ fn write_entry(batch: &Batch<'_>, index: usize, lines: &mut Lines) -> io::Result
         segue: (line == 0).then(|| EntryMark::of(entry)),
     };
     let Some(reply) = entry.reply() else {
-        let mut message = user(0, entry.parts().iter().map(piece).collect());
+        let mut message = user(0, entry.parts().iter().map(NewPart::of).collect());
         let mut is_shielded = false;
-        if let (Some(Piece::Text(text)), Some(Part::Text(first))) =
+        if let (Some(NewPart::Text(text)), Some(Part::Text(first))) =
             (message.content.first_mut(), entry.parts().first())
         {
             *text = prompts::shielded(first);
@@ -210,11 +183,8 @@ fn write_entry(batch: &Batch<'_>, index: usize, lines: &mut Lines) -> io::Result
 }
 
 /// With the calls in the content, Gemini leaves the thoughts out of the history whose size it limits.
-fn reply_content(reply: &Reply, with_calls: bool) -> Vec<Piece<'_>> {
-    let text = (!reply.text.is_empty()).then(|| Piece::Text(reply.text.as_str().into()));
-    let calls = reply.calls.iter().filter(|_| with_calls);
-    let calls = calls.map(|call| Piece::FunctionCall { id: &call.id, name: &call.name, args: &call.input });
-    text.into_iter().chain(calls).collect()
+fn reply_content(reply: &Reply, with_calls: bool) -> Vec<NewPart<'_>> {
+    NewPart::of_step(&reply.text, if with_calls { &reply.calls } else { &[] }).collect()
 }
 
 fn thought(reply: &Reply) -> Option<Thought<'_>> {
@@ -236,19 +206,6 @@ fn tool_call<'a>(call: &'a Call, entry: &Entry, workspace: &Utf8Path) -> ToolCal
     ToolCall { id: &call.id, name: &call.name, args: &call.input, result: [response(call)], card, diff }
 }
 
-fn piece(part: &Part) -> Piece<'_> {
-    match part {
-        Part::Text(text) => Piece::Text(text.into()),
-        Part::Media(media) => Piece::InlineData { mime_type: &media.mime, data: &media.data },
-    }
-}
-
-fn response(call: &Call) -> Piece<'_> {
-    let text = tools::response_text(call);
-    Piece::FunctionResponse {
-        id: &call.id,
-        name: &call.name,
-        response: if call.failed() { Response::Error(text) } else { Response::Output(text) },
-        parts: call.parts().iter().filter(|part| part.as_media().is_some()).map(piece).collect(),
-    }
+fn response(call: &Call) -> NewPart<'_> {
+    NewPart::response(call, tools::response_text(call))
 }

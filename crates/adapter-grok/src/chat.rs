@@ -1,13 +1,15 @@
 //! `chat_history.jsonl`: what the model gets. Grok rewrites it whole, so it holds no times, ids or marks.
 
+use camino::Utf8Path;
 use serde::Deserialize;
-use serde_json::value::RawValue;
-use session_core::read::lenient::{Blocks, Word};
+use session_core::kit::chat::ToolCall;
+use session_core::kit::*;
 use session_core::text::is_blank;
-use session_core::{Input, Loss, Note, NoteKind, Outcome, Part, Reply, Report};
 
 use crate::tools::TOOLS;
 
+/// The file's name. A session's locator names this file.
+pub const CHAT: &str = "chat_history.jsonl";
 pub const PREAMBLE: &str = "<user_info>";
 pub const QUERY_START: &str = "<user_query>\n";
 pub const QUERY_END: &str = "\n</user_query>";
@@ -32,51 +34,41 @@ pub enum Item {
 struct Line<'a> {
     #[serde(borrow)]
     r#type: Word<'a>,
-    content: Blocks<Block>,
-    images: Blocks<Block>,
-    summary: Blocks<Block>,
+    content: Pieces,
+    images: Pieces,
+    summary: Pieces,
     prompt_index: Option<u64>,
     synthetic_reason: Word<'a>,
-    tool_calls: Option<Vec<Invocation<'a>>>,
+    tool_calls: Option<Vec<ToolCall>>,
     tool_call_id: Word<'a>,
     model_id: Option<String>,
     encrypted_content: Option<serde::de::IgnoredAny>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Block {
-    text: Option<String>,
-    url: Option<String>,
+/// The model's log can be read by itself.
+pub fn recognise(name: &Utf8Path, head: &str) -> Option<SessionId> {
+    let is_chat =
+        head.trim_start().lines().next()?.contains(r#""system""#) && head.contains(r#""prompt_index""#);
+    name.file_stem()?.parse().or("grok".parse()).ok().filter(|_| is_chat)
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Invocation<'a> {
-    id: String,
-    name: String,
-    #[serde(borrow)]
-    arguments: Option<&'a RawValue>,
-}
-
-pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<Item>> {
-    let line: Line = serde_json::from_str(line)?;
+pub fn parse(json: &str, report: &mut Report) -> serde_json::Result<Option<Item>> {
+    let line: Line = serde_json::from_str(json)?;
     Ok(match &*line.r#type {
         "system" => None,
-        "user" => user(parts(line.content), &line.synthetic_reason, line.prompt_index),
+        "user" => user(line.content.into_parts(report), &line.synthetic_reason, line.prompt_index, report),
         "reasoning" => {
             report.add(Loss::SealedReasoning, line.encrypted_content.is_some().into());
-            Some(Item::Reasoning(Part::join(&parts(line.summary)).into()))
+            Some(Item::Reasoning(Part::join(&line.summary.into_parts(report)).into()))
         }
         "assistant" => {
-            let call = |call: Invocation| TOOLS.call(call.id, call.name, Input::from_raw(call.arguments));
-            let mut reply = Reply { model: line.model_id, ..Reply::default() };
-            reply.calls.extend(line.tool_calls.into_iter().flatten().map(call));
-            reply.say(Part::join(&parts(line.content)).into());
-            Some(Item::Reply(reply))
+            let mut reply = line.content.into_reply(|id, name, input| TOOLS.call(id, name, input), report);
+            let calls = line.tool_calls.into_iter().flatten();
+            reply.calls.extend(calls.map(|ToolCall(call, input)| TOOLS.call(call.id, call.name, input)));
+            Some(Item::Reply(Reply { model: line.model_id, ..reply }))
         }
         "tool_result" => {
-            let (mut parts, images) = (parts(line.content), parts(line.images));
+            let (mut parts, images) = (line.content.into_parts(report), line.images.into_parts(report));
             parts.retain(|part| images.is_empty() || part.as_text() != Some(""));
             parts.extend(images);
             Some(Item::Result(line.tool_call_id.to_string(), Outcome { parts, failed: false }))
@@ -87,21 +79,13 @@ pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<Item>
             None
         }
         unknown => {
-            report.note(Loss::UnknownRecord, unknown);
+            report.note_unknown(unknown, json);
             None
         }
     })
 }
 
-fn parts(content: Blocks<Block>) -> Vec<Part> {
-    let blocks = content.into_blocks(|text| Block { text: Some(text), url: None });
-    blocks
-        .into_iter()
-        .filter_map(|it| it.text.map(Part::Text).or_else(|| Some(Part::from_url(&it.url?))))
-        .collect()
-}
-
-fn user(mut parts: Vec<Part>, reason: &str, index: Option<u64>) -> Option<Item> {
+fn user(mut parts: Vec<Part>, reason: &str, index: Option<u64>, report: &mut Report) -> Option<Item> {
     let first = parts.iter().find_map(Part::as_text).unwrap_or_default();
     let is_preamble = first.starts_with(PREAMBLE);
     let kind = match reason {
@@ -118,7 +102,12 @@ fn user(mut parts: Vec<Part>, reason: &str, index: Option<u64>) -> Option<Item> 
             NoteKind::Report
         }
         NOTE_REASON | "unknown" | "scheduler_fired" | "stop_hook_feedback" => NoteKind::Context,
-        _ => return None,
+        "system_reminder" | "project_instructions" => return None,
+        _ if is_preamble || first.trim_start().starts_with("<system-reminder>") => return None,
+        unknown => {
+            report.note(Loss::UnknownRecord, format!("message added for {unknown}"));
+            return None;
+        }
     };
     Some(Item::Note(Note { kind, parts }))
 }

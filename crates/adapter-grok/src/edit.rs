@@ -11,12 +11,11 @@ use session_core::write::json::edit_object;
 use session_core::write::{Content, Plan, Step, copy_lines};
 use session_core::{Cursor, Entry, Env, Error, IoContext, Result, SessionId};
 
-use crate::chat::{self, Item};
+use crate::chat::{self, CHAT, Item};
 use crate::read::End;
-use crate::store::{self, CHAT, UPDATES};
 use crate::summary::{self, SUMMARY, Summary};
-use crate::updates::{self, Event};
-use crate::{Grok, write};
+use crate::updates::{self, Event, UPDATES};
+use crate::{Grok, store, write};
 
 impl Editor for Grok {
     /// A running Grok would overwrite the model's log with its own view. It lists what it has open.

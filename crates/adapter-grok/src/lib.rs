@@ -13,8 +13,7 @@ mod tools;
 mod updates;
 mod write;
 
-use session_core::AgentId;
-use session_core::agent::{Agent, FirstPrompt, Launcher, Resume};
+use session_core::kit::*;
 
 const ID: AgentId = AgentId::new("grok");
 
@@ -22,6 +21,7 @@ const ID: AgentId = AgentId::new("grok");
 pub static GROK: Agent = Agent {
     root_vars: &["GROK_HOME"],
     tools: &tools::TOOLS,
+    format: Some(&FORMAT),
     writer: Some(&Grok),
     editor: Some(&Grok),
     launcher: Some(
@@ -29,6 +29,13 @@ pub static GROK: Agent = Agent {
             .with_first_prompt(FirstPrompt::AfterDashes),
     ),
     ..Agent::new(ID, "Grok Build", "grok", &Grok)
+};
+
+static FORMAT: Format = Format {
+    agent: ID,
+    recognise: chat::recognise,
+    decode: |source| read::decode(source, None, None),
+    encoder: None,
 };
 
 /// Implements the store, the writer and the editor.

@@ -1,18 +1,15 @@
 //! A list's row, from the summary and the ends of the logs.
 
-use session_core::agent::{Locator, Row};
-use session_core::read::{files, invokes_segue, peek};
-use session_core::{IoContext, Part, Result};
+use session_core::kit::*;
 
 use crate::ID;
 use crate::chat::{self, Item};
-use crate::store::UPDATES;
 use crate::summary::Summary;
-use crate::updates::{self, Event};
+use crate::updates::{self, Event, UPDATES};
 
 pub fn peek(session: &Locator) -> Result<Row> {
     let (path, summary) = (&session.path, Summary::beside(&session.path).unwrap_or_default());
-    let typed = |parts: &[Part]| Some(Part::join(parts).into_owned()).filter(|text| !invokes_segue(text));
+    let typed = |parts: &[Part]| peek::listed_prompt(parts, None);
     let (mut first, mut last, mut origin) = (None, None, None);
 
     // Only the screen's log has a first prompt that was compacted.

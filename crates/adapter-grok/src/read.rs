@@ -3,18 +3,12 @@
 use std::collections::{HashMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use session_core::agent::Locator;
-use session_core::read::{At, History, files, jsonl};
-use session_core::{
-    Body, Cursor, Effect, Loss, Meta, Note, NoteKind, Part, Prompt, Reply, Report, Result, SessionRef,
-    Transcript,
-};
+use session_core::kit::*;
 
 use crate::chat::{self, Item};
 use crate::screen::{Screen, Shown};
-use crate::store::{CHAT, UPDATES};
 use crate::summary::Summary;
-use crate::{ID, tools, updates};
+use crate::{tools, updates};
 
 /// An entry of the model's log.
 struct Sent {
@@ -23,24 +17,25 @@ struct Sent {
     attached: Option<String>,
 }
 
-pub fn read(session: &Locator) -> Result<Transcript> {
-    let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
-    let (path, report) = (&session.path, &mut history.report);
-    let items = jsonl::read(files::open(path)?, path, report, chat::parse)?;
-    let (chat_length, is_in_folder) = (items.length, path.file_name() == Some(CHAT));
+/// Reads the model's log, with the screen's log and the summary if the session has them.
+pub fn decode(chat: Source<'_>, log: Option<Source<'_>>, summary: Option<Summary>) -> Result<Transcript> {
+    let mut history = chat.history();
+    let report = &mut history.report;
+    let items = jsonl::read(chat.bytes, chat.name, report, chat::parse)?;
+    let chat_length = items.length;
     let sent = sent_entries(items.into_iter().map(|(_, item)| item), report);
 
-    let (mut screen, mut cursor, log) = (Screen::default(), None, path.with_file_name(UPDATES));
-    if is_in_folder && log.exists() {
+    let (mut screen, mut cursor) = (Screen::default(), None);
+    if let Some(log) = log {
         let add = |position, update| screen.add(position, update);
-        let updates_length = jsonl::read_each(files::open(&log)?, &log, report, updates::parse, add)?;
+        let updates_length = jsonl::read_each(log.bytes, log.name, report, updates::parse, add)?;
         cursor = Some(Cursor::new(End {
             updates_length,
             chat_length,
             next_prompt_index: screen.next_prompt_index(),
         }));
     }
-    let summary = Summary::beside(path).filter(|_| is_in_folder);
+    report.written_by("Grok Build");
     cursor.take_if(|_| summary.is_none());
     let summary = summary.unwrap_or_default();
     let (title, origin) = (summary.title(), screen.origin.take());
@@ -53,7 +48,7 @@ pub fn read(session: &Locator) -> Result<Transcript> {
         ..Meta::default()
     };
     join(sent, screen, &mut history);
-    history.finish(meta, path)
+    Ok(history.into_transcript(meta))
 }
 
 /// A session's cursor: the end of each log.

@@ -1,18 +1,12 @@
 //! Where Grok keeps its sessions.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use session_core::agent::{IdQuery, Locator, Row, Stamp, Store};
-use session_core::read::files;
-use session_core::write::{Content, Plan, Step};
-use session_core::{Env, Result, SessionId, Transcript};
+use session_core::kit::*;
 
+use crate::chat::CHAT;
 use crate::summary::{SUMMARY, Summary};
-use crate::{Grok, peek, read};
-
-/// What the model gets. A session's locator names this file.
-pub const CHAT: &str = "chat_history.jsonl";
-/// What the screen replays.
-pub const UPDATES: &str = "updates.jsonl";
+use crate::updates::UPDATES;
+use crate::{Grok, ID, peek, read};
 
 pub fn home(env: &Env) -> Utf8PathBuf {
     env.path_var("GROK_HOME").unwrap_or_else(|| env.home().join(".grok"))
@@ -83,22 +77,25 @@ impl Store for Grok {
         Ok(self.find(env, IdQuery::All)?.into_iter().filter_map(stamp).collect())
     }
 
-    /// Any of the three files stands for its folder, and the model's log can stand alone.
-    fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
-        let summary = path.file_name().filter(|name| [CHAT, UPDATES, SUMMARY].contains(name));
-        if let Some(id) = summary.and_then(|_| Summary::beside(path)?.info.id.parse().ok()) {
-            return Some(Locator::new(id, path.with_file_name(CHAT)));
-        }
-        let first_line = head.trim_start().lines().next()?;
-        let is_chat = first_line.contains(r#""system""#) && head.contains(r#""prompt_index""#);
-        is_chat.then(|| Some(Locator::new(path.file_stem()?.parse().or("grok".parse()).ok()?, path)))?
+    /// Any of the three files stands for its folder.
+    fn sniff(&self, _: &Env, path: &Utf8Path, _: &str) -> Option<Locator> {
+        path.file_name().filter(|name| [CHAT, UPDATES, SUMMARY].contains(name))?;
+        Some(Locator::new(Summary::beside(path)?.info.id.parse().ok()?, path.with_file_name(CHAT)))
     }
 
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
         peek::peek(session)
     }
 
-    fn read(&self, _: &Env, session: &Locator) -> Result<Transcript> {
-        read::read(session)
+    fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+        let is_in_folder = session.path.file_name() == Some(CHAT);
+        let updates = Locator::new(session.id.clone(), session.path.with_file_name(UPDATES));
+        let updates =
+            (is_in_folder && updates.path.exists()).then(|| Source::open(ID, &updates)).transpose()?;
+        read::decode(
+            Source::open(ID, session)?,
+            updates,
+            Summary::beside(&session.path).filter(|_| is_in_folder),
+        )
     }
 }

@@ -10,6 +10,8 @@ use session_core::{Call, Input, Outcome, Part, Report};
 
 use crate::tools::TOOLS;
 
+/// The file's name.
+pub const UPDATES: &str = "updates.jsonl";
 /// The kind of update that holds what only segue reads. Grok passes over kinds that it does not know.
 pub const OWN_KIND: &str = "segue";
 /// Starts the id of the card of a command that the person typed.

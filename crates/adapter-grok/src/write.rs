@@ -6,20 +6,15 @@ use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
-use session_core::agent::{Batch, Images, Profile, Writer};
-use session_core::marks::{EntryMark, Origin, Tag};
+use session_core::kit::*;
 use session_core::text::one_line;
-use session_core::write::json::DataUrl;
-use session_core::write::{Content, Lines, Plan, Sink, Step, write_each};
-use session_core::{Body, Call, Entry, Env, NoteKind, Part, Result, SessionId};
 
-use crate::chat::{NOTE_REASON, PREAMBLE, QUERY_END, QUERY_START};
+use crate::chat::{CHAT, NOTE_REASON, PREAMBLE, QUERY_END, QUERY_START};
 use crate::read::End;
 use crate::records::{self, Block, Update};
-use crate::store::{self, CHAT, UPDATES};
 use crate::summary::{self, Model, SUMMARY};
-use crate::updates::{OWN_KIND, TYPED_COMMAND};
-use crate::{Grok, cards, tools};
+use crate::updates::{OWN_KIND, TYPED_COMMAND, UPDATES};
+use crate::{Grok, cards, store, tools};
 
 impl Writer for Grok {
     fn profile(&self, env: &Env, _: &Utf8Path) -> Profile {
@@ -129,8 +124,7 @@ fn images(parts: &[Part]) -> impl Iterator<Item = Value> {
 }
 
 fn invocation(call: &Call) -> Value {
-    let arguments = serde_json::to_string(&call.input).unwrap_or_default();
-    json!({"id": call.id, "name": call.name, "arguments": arguments})
+    json!({"id": call.id, "name": call.name, "arguments": chat::arguments(call)})
 }
 
 /// Lines of the screen's log that belong together. The first takes the mark.

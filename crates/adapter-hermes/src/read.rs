@@ -6,9 +6,12 @@ use std::ops::ControlFlow;
 use jiff::Timestamp;
 use rusqlite::Connection;
 use session_core::agent::{Locator, Row};
+use session_core::kit::chat::ToolCall;
 use session_core::marks::Mark;
-use session_core::read::{At, History, invokes_segue};
-use session_core::{Cursor, Error, Loss, Meta, Note, NoteKind, Part, Reply, Result, SessionRef, Transcript};
+use session_core::read::{At, History, peek};
+use session_core::{
+    Cursor, Error, Loss, Meta, Note, NoteKind, Part, Reply, Report, Result, SessionRef, Transcript,
+};
 
 use crate::ledger::{self, Ledger};
 use crate::rows::{self, Message, Role, State, Walk};
@@ -79,11 +82,11 @@ fn meta_of(db: &Connection, chain: &Chain) -> rusqlite::Result<Meta> {
     })
 }
 
-pub fn read(session: &Locator) -> Result<Transcript> {
-    let (mut meta, model, mut ledger, messages) = with_chain(session, |db, chain| {
-        let mut messages = Vec::new();
+pub fn load(session: &Locator) -> Result<Transcript> {
+    let (mut meta, model, mut ledger, messages, report) = with_chain(session, |db, chain| {
+        let (mut messages, mut report) = (Vec::new(), Report::default());
         for link in chain.links() {
-            rows::visit(db, &link.id, link.id == chain.tip().id, Walk::All, |message| {
+            rows::visit(db, &link.id, link.id == chain.tip().id, Walk::All, &mut report, |message| {
                 messages.push(message);
                 ControlFlow::Continue(())
             })?;
@@ -93,6 +96,7 @@ pub fn read(session: &Locator) -> Result<Transcript> {
             chain.latest(|link| &link.model),
             Ledger::load(db, &chain.root().id)?,
             messages,
+            report,
         ))
     })?;
     // A compaction keeps the first prompt in the model's view, which puts it after the compacted ones.
@@ -100,6 +104,8 @@ pub fn read(session: &Locator) -> Result<Transcript> {
     meta.title = meta.title.or_else(first);
 
     let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
+    history.report = report;
+    history.report.written_by("Hermes");
     ledger.receipts.iter().for_each(|receipt| history.receive(receipt));
     let mut reader = Reader { history, model, copied_calls: HashSet::new(), skips_reply: false };
     for message in compaction::without_copies(messages, &ledger) {
@@ -109,7 +115,7 @@ pub fn read(session: &Locator) -> Result<Transcript> {
             reader.history.hide_all();
         }
     }
-    reader.history.finish(meta, &session.path)
+    Ok(reader.history.into_transcript(meta))
 }
 
 struct Reader {
@@ -143,8 +149,13 @@ impl Reader {
                 reply.think(message.reasoning);
                 reply.say(Part::join(&message.parts).into());
                 self.copied_calls =
-                    message.calls.iter().filter(|_| is_copied).map(|call| call.id.clone()).collect();
-                reply.calls.extend(message.calls.into_iter().map(|it| tools::call(it.id, it.name, it.input)));
+                    message.calls.iter().filter(|_| is_copied).map(|call| call.0.id.clone()).collect();
+                reply.calls.extend(
+                    message
+                        .calls
+                        .into_iter()
+                        .map(|ToolCall(call, input)| tools::call(call.id, call.name, input)),
+                );
                 history.reply(at, reply);
             }
             (Role::Tool, _) => {
@@ -170,7 +181,7 @@ fn prompt_text(message: &Message, ledger: &Ledger) -> Option<String> {
         }
     };
     let stands = message.role == Role::User && message.state != State::Rewound;
-    (is_typed && stands).then(|| Part::join(&message.parts).into_owned()).filter(|text| !invokes_segue(text))
+    peek::listed_prompt(&message.parts, None).filter(|_| is_typed && stands)
 }
 
 pub fn peek(session: &Locator) -> Result<Row> {
@@ -184,7 +195,7 @@ pub fn peek(session: &Locator) -> Result<Row> {
                 found = prompt_text(&message, &ledger);
                 if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
-            rows::visit(db, link, true, walk, visitor).map(|()| found)
+            rows::visit(db, link, true, walk, &mut Report::default(), visitor).map(|()| found)
         };
         let first = prompt(&chain.root().id, Walk::UsersFromStart)?;
         let last = prompt(&chain.tip().id, Walk::UsersFromEnd)?;

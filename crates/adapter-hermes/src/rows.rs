@@ -4,11 +4,10 @@ use std::ops::ControlFlow;
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Result};
-use serde::Deserialize;
-use serde_json::value::RawValue;
-use session_core::read::lenient::{Shape, Word};
+use session_core::kit::Pieces;
+use session_core::kit::chat::ToolCall;
 use session_core::read::repair::without_lone_surrogates;
-use session_core::{Input, Part};
+use session_core::{Loss, Part, Report};
 
 use crate::sessions::Columns;
 
@@ -36,17 +35,11 @@ pub struct Message {
     pub state: State,
     pub parts: Vec<Part>,
     pub reasoning: String,
-    pub calls: Vec<Invocation>,
+    pub calls: Vec<ToolCall>,
     /// The call that a tool row answers.
     pub answers: String,
     /// Whether its calls or its parts are no longer JSON.
     pub is_damaged: bool,
-}
-
-pub struct Invocation {
-    pub id: String,
-    pub name: String,
-    pub input: Input,
 }
 
 /// Which of a session's rows to visit.
@@ -63,6 +56,7 @@ pub fn visit(
     session: &str,
     is_tip: bool,
     walk: Walk,
+    report: &mut Report,
     mut visitor: impl FnMut(Message) -> ControlFlow<()>,
 ) -> Result<()> {
     let columns = Columns::of(db, "messages")?;
@@ -81,14 +75,14 @@ pub fn visit(
     ))?;
     let mut rows = statement.query([session])?;
     while let Some(row) = rows.next()? {
-        if message(row, is_tip)?.is_some_and(|message| visitor(message).is_break()) {
+        if message(row, is_tip, report)?.is_some_and(|message| visitor(message).is_break()) {
             break;
         }
     }
     Ok(())
 }
 
-fn message(row: &rusqlite::Row<'_>, is_tip: bool) -> Result<Option<Message>> {
+fn message(row: &rusqlite::Row<'_>, is_tip: bool, report: &mut Report) -> Result<Option<Message>> {
     let text = |index| {
         row.get_ref(index).map(|value| match value {
             ValueRef::Text(bytes) | ValueRef::Blob(bytes) => String::from_utf8_lossy(bytes),
@@ -99,14 +93,18 @@ fn message(row: &rusqlite::Row<'_>, is_tip: bool) -> Result<Option<Message>> {
         "user" => Role::User,
         "assistant" => Role::Assistant,
         "tool" => Role::Tool,
-        _ => return Ok(None),
+        "system" | "session_meta" => return Ok(None),
+        unknown => {
+            report.note(Loss::UnknownRecord, format!("message from {unknown}"));
+            return Ok(None);
+        }
     };
     let state = match (row.get(3)?, row.get(4)?) {
         (true, _) if is_tip => State::Sent,
         (false, false) => State::Rewound,
         _ => State::Compacted,
     };
-    let (parts, calls) = (parts(&text(5)?), calls(&text(6)?));
+    let (parts, calls) = (parts(&text(5)?, report), calls(&text(6)?));
     Ok(Some(Message {
         id: row.get(0)?,
         micros: micros(row.get(1).unwrap_or_default()),
@@ -128,70 +126,16 @@ pub fn seconds(micros: i64) -> f64 {
     micros as f64 / 1e6
 }
 
-fn parts(content: &str) -> Option<Vec<Part>> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Block {
-        text: Option<String>,
-        image_url: Shape<Address>,
-        /// A tool's result may be an object around the list.
-        content: Shape<Box<Block>, Shape<Block>>,
-    }
-    #[derive(Deserialize)]
-    struct Address {
-        url: String,
-    }
-    fn collect(content: Shape<Box<Block>, Shape<Block>>, parts: &mut Vec<Part>) {
-        let blocks = match content {
-            Shape::Text(text) => vec![Shape::Text(text)],
-            Shape::Object(block) => vec![Shape::Object(*block)],
-            Shape::List(blocks) => blocks,
-            Shape::Other => Vec::new(),
-        };
-        for block in blocks {
-            match block {
-                Shape::Object(Block {
-                    image_url: Shape::Text(url) | Shape::Object(Address { url }), ..
-                }) => {
-                    parts.push(Part::from_url(&url));
-                }
-                Shape::Text(text) | Shape::Object(Block { text: Some(text), .. }) => {
-                    parts.push(Part::Text(text))
-                }
-                Shape::Object(block) => collect(block.content, parts),
-                _ => {}
-            }
-        }
-    }
+/// `None` if the content is damaged.
+fn parts(content: &str, report: &mut Report) -> Option<Vec<Part>> {
     let Some(json) = content.strip_prefix(PARTS) else { return Some(vec![Part::text(content)]) };
-    let mut parts = Vec::new();
-    collect(serde_json::from_str(&without_lone_surrogates(json)).ok()?, &mut parts);
-    Some(parts)
+    Some(serde_json::from_str::<Pieces>(&without_lone_surrogates(json)).ok()?.into_parts(report))
 }
 
-fn calls(json: &str) -> Option<Vec<Invocation>> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Stored<'a> {
-        #[serde(borrow)]
-        id: Word<'a>,
-        function: Option<Box<Stored<'a>>>,
-        name: Word<'a>,
-        arguments: Option<&'a RawValue>,
-    }
-    if json.is_empty() {
-        return Some(Vec::new());
-    }
-    let json = without_lone_surrogates(json);
-    let invocation = |call: &Stored| {
-        let function = call.function.as_deref().unwrap_or(call);
-        Invocation {
-            id: call.id.to_string(),
-            name: function.name.to_string(),
-            input: Input::from_raw(function.arguments),
-        }
-    };
-    Some(serde_json::from_str::<Option<Vec<Stored>>>(&json).ok()?.iter().flatten().map(invocation).collect())
+/// `None` if the calls are damaged.
+fn calls(json: &str) -> Option<Vec<ToolCall>> {
+    let json = without_lone_surrogates(if json.is_empty() { "null" } else { json });
+    serde_json::from_str(&json).ok().map(Option::unwrap_or_default)
 }
 
 impl Message {

@@ -74,8 +74,8 @@ impl Store for Hermes {
         read::peek(session)
     }
 
-    fn read(&self, _: &Env, session: &Locator) -> Result<Transcript> {
-        read::read(session)
+    fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+        read::load(session)
     }
 }
 

@@ -5,11 +5,8 @@ use std::borrow::Cow;
 use camino::Utf8Path;
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior, params};
-use serde_json::{Value, json};
-use session_core::agent::{Batch, Images, Locator, Profile, Writer};
-use session_core::marks::{EntryMark, Origin, Tag};
-use session_core::write::{Content, Plan, Step};
-use session_core::{Call, Env, Error, Part, Result, SessionId};
+use serde_json::Value;
+use session_core::kit::*;
 
 use crate::ledger::{self, Page};
 use crate::rows::{self, PARTS};
@@ -152,7 +149,7 @@ fn write(db: &Connection, batch: &Batch<'_>) -> rusqlite::Result<bool> {
             None => NewRow::new("user", content(entry.text(), entry.parts())),
             Some(reply) => NewRow {
                 calls: (!reply.calls.is_empty())
-                    .then(|| Value::from_iter(reply.calls.iter().map(invocation)).to_string()),
+                    .then(|| Value::from_iter(reply.calls.iter().map(chat::tool_call)).to_string()),
                 reasoning: Some(reply.reasoning.as_str()).filter(|text| !text.is_empty()),
                 ..NewRow::new("assistant", content(entry.text(), &[]))
             },
@@ -192,17 +189,8 @@ impl<'a> NewRow<'a> {
 
 /// `text`, with the images among `parts` if there are any.
 fn content<'a>(text: Cow<'a, str>, parts: &[Part]) -> Cow<'a, str> {
-    let mut images = parts.iter().filter_map(Part::as_media).peekable();
-    if images.peek().is_none() && !text.starts_with(PARTS) {
+    if parts.iter().all(|part| part.as_media().is_none()) && !text.starts_with(PARTS) {
         return text;
     }
-    let images =
-        images.map(|image| json!({"type": "image_url", "image_url": {"url": image.url().to_string()}}));
-    let text = (!text.is_empty()).then(|| json!({"type": "text", "text": text}));
-    format!("{PARTS}{}", Value::from_iter(text.into_iter().chain(images))).into()
-}
-
-fn invocation(call: &Call) -> Value {
-    let arguments = serde_json::to_string(&call.input).unwrap_or_default();
-    json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}})
+    format!("{PARTS}{}", chat::content(&text, parts)).into()
 }

@@ -6,8 +6,7 @@ mod store;
 mod tools;
 mod write;
 
-use session_core::AgentId;
-use session_core::agent::{Agent, Launcher, Resume};
+use session_core::kit::*;
 
 const ID: AgentId = AgentId::new("jcode");
 
@@ -15,10 +14,18 @@ const ID: AgentId = AgentId::new("jcode");
 pub static JCODE: Agent = Agent {
     root_vars: &["JCODE_HOME"],
     tools: &tools::TOOLS,
+    format: Some(&FORMAT),
     writer: Some(&Jcode),
     editor: Some(&Jcode),
     launcher: Some(Launcher::new(Resume::ById("--resume"), &[])),
     ..Agent::new(ID, "jcode", "jcode", &Jcode)
+};
+
+static FORMAT: Format = Format {
+    agent: ID,
+    recognise: read::recognise,
+    decode: |source| Ok(read::Stored::read(source)?.into_transcript(Sidecar::default())),
+    encoder: Some(write::ENCODER),
 };
 
 /// Implements the store, the writer and the editor.

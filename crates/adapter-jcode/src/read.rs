@@ -2,30 +2,24 @@
 
 use std::collections::HashSet;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
-use session_core::agent::{Locator, Row, RunKind};
-use session_core::read::lenient::Time;
-use session_core::read::{At, History, document, files, jsonl};
-use session_core::sidecar::Sidecar;
-use session_core::{
-    Input, Loss, Meta, Note, NoteKind, Outcome, Part, Reply, Report, Result, SessionRef, Transcript,
-};
+use session_core::kit::*;
 
-use crate::tools::{EXIT_CODE, TOOLS};
-use crate::{ID, store};
+use crate::tools::{self, TOOLS};
 
 /// A snapshot without its messages, or the `meta` of a line of the journal.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Snapshot {
+pub struct Snapshot {
     title: Option<String>,
     custom_title: Option<String>,
-    updated_at: Time,
+    pub updated_at: Time,
     working_dir: Option<Utf8PathBuf>,
     is_debug: bool,
+    #[serde(skip)]
+    is_import: bool,
     compaction: Option<Compaction>,
 }
 
@@ -51,141 +45,101 @@ struct Message {
     timestamp: Time,
     /// Set on what jcode added itself.
     display_role: Option<String>,
-    content: Box<[Block]>,
+    content: Pieces,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Block {
-    r#type: String,
-    #[serde(alias = "thinking", alias = "content", alias = "data")]
-    text: String,
-    #[serde(alias = "tool_use_id")]
-    id: String,
-    name: String,
-    input: Option<Box<RawValue>>,
-    is_error: Option<bool>,
-    media_type: String,
-    summary: Vec<String>,
+pub fn recognise(_: &Utf8Path, head: &str) -> Option<SessionId> {
+    let head = files::compact(head);
+    let (id, rest) = head.strip_prefix(r#"{"id":""#)?.split_once('"')?;
+    let is_session = id.starts_with("session_") || id.starts_with("imported_");
+    id.parse().ok().filter(|_| is_session && rest.contains(r#""created_at":""#))
 }
 
-fn load(session: &Locator, report: &mut Report) -> Result<(Snapshot, Vec<Option<Message>>)> {
-    // jcode falls back on the snapshot before, too.
-    let (mut snapshot, mut messages) = document::read(&session.path, report).or_else(|error| {
-        report.note(Loss::DamagedRecord, session.path.as_str());
-        document::read(&session.path.with_extension("bak"), report).map_err(|_| error)
-    })?;
-    let journal = store::journal(session);
-    if journal.exists() {
+/// A session's messages and settings, as jcode stores them.
+pub struct Stored {
+    pub history: History,
+    pub snapshot: Snapshot,
+    messages: Vec<Option<Message>>,
+}
+
+impl Stored {
+    /// Reads a snapshot.
+    pub fn read(source: Source<'_>) -> Result<Self> {
+        let mut history = source.history();
+        let (mut snapshot, messages): (Snapshot, _) =
+            document::read(source.bytes, source.name, &mut history.report)?;
+        // jcode's own picker skips its tests, and its copies of other agents' sessions.
+        snapshot.is_import = source.session.id.as_str().starts_with("imported_");
+        Ok(Self { history, snapshot, messages })
+    }
+
+    /// Applies the journal of what happened after the snapshot.
+    pub fn apply(&mut self, journal: Source<'_>) -> Result<()> {
         let parse = |line: &str, _: &mut Report| serde_json::from_str::<JournalLine>(line).map(Some);
-        for (_, line) in jsonl::read(files::open(&journal)?, &journal, report, parse)? {
-            snapshot = line.meta;
-            messages.extend(line.append_messages);
+        for (_, line) in jsonl::read(journal.bytes, journal.name, &mut self.history.report, parse)? {
+            self.snapshot = Snapshot { is_import: self.snapshot.is_import, ..line.meta };
+            self.messages.extend(line.append_messages);
         }
-        // A crash can leave a journal that the snapshot has taken in.
+        // A crash can leave a journal whose messages are in the snapshot already.
         let mut seen = HashSet::new();
-        messages.retain(|message| {
+        self.messages.retain(|message| {
             message.as_ref().is_none_or(|it| it.id.is_empty() || seen.insert(it.id.clone()))
         });
+        Ok(())
     }
-    Ok((snapshot, messages))
-}
 
-pub fn read(session: &Locator) -> Result<Transcript> {
-    let (history, meta, _) = translate(session)?;
-    history.finish(meta, &session.path)
-}
-
-pub fn peek(session: &Locator) -> Result<Row> {
-    let (history, meta, snapshot) = translate(session)?;
-    let mut row = Row::of_history(history, meta, session)?;
-    row.updated = snapshot.updated_at.0.unwrap_or(row.updated);
-    // jcode's own picker skips these: its tests, and its copies of other agents' sessions.
-    if snapshot.is_debug || session.id.as_str().starts_with("imported_") {
-        row.kind = RunKind::Headless;
-    }
-    Ok(row)
-}
-
-fn translate(session: &Locator) -> Result<(History, Meta, Snapshot)> {
-    let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
-    let (mut snapshot, messages) = load(session, &mut history.report)?;
-    let (mut sidecar, mut compaction) = (Sidecar::read(session), snapshot.compaction.take());
-    let sealed = compaction.take_if(|compaction| compaction.openai_encrypted_content.is_some());
-    history.report.add(Loss::SealedSummary, sealed.is_some().into());
-    history.receive(&sidecar.receipt);
-    let end = messages.len();
-    for (index, message) in messages.into_iter().chain([None]).enumerate() {
-        if let Some(compaction) =
-            compaction.take_if(|compaction| compaction.compacted_count.min(end) == index)
-        {
-            sidecar.compact(&mut history, compaction.summary_text, index);
-        }
-        let Some(message) = message else { continue };
-        let at = sidecar.at(&message.id, message.timestamp.0, index);
-        if message.role == "assistant" {
-            reply(&mut history, at, message)
-        } else {
-            user(&mut history, at, message)
-        }
-    }
-    let meta = Meta {
-        workspace: snapshot.working_dir.take(),
-        title: snapshot.custom_title.take().or(snapshot.title.take()),
-        origin: sidecar.origin,
-        sealed_before: sealed.map_or(0, |sealed| sealed.compacted_count as u64),
-        ..Meta::default()
-    };
-    Ok((history, meta, snapshot))
-}
-
-fn reply(history: &mut History, at: At, message: Message) {
-    let mut reply = Reply::default();
-    for block in message.content {
-        match block.r#type.as_str() {
-            "text" => reply.say(block.text),
-            "tool_use" => {
-                reply.calls.push(TOOLS.call(block.id, block.name, Input::from_raw(block.input.as_deref())))
+    pub fn into_transcript(self, mut sidecar: Sidecar<'static>) -> Transcript {
+        let Self { mut history, snapshot, messages } = self;
+        let (mut compaction, end) = (snapshot.compaction, messages.len());
+        let sealed = compaction.take_if(|compaction| compaction.openai_encrypted_content.is_some());
+        history.report.add(Loss::SealedSummary, sealed.is_some().into());
+        history.receive(&sidecar.receipt);
+        for (index, message) in messages.into_iter().chain([None]).enumerate() {
+            if let Some(compaction) = compaction.take_if(|it| it.compacted_count.min(end) == index) {
+                sidecar.compact(&mut history, compaction.summary_text, index);
             }
-            "reasoning" | "reasoning_trace" | "anthropic_thinking" => reply.think(block.text),
-            "open_a_i_reasoning" => block.summary.into_iter().for_each(|paragraph| reply.think(paragraph)),
-            "open_a_i_compaction" => {}
-            unknown => history.report.note(Loss::UnknownRecord, unknown),
+            if let Some(message) = message {
+                let at = sidecar.at(&message.id, message.timestamp.0, index);
+                message.add_to(&mut history, at);
+            }
         }
+        history.report.written_by("jcode");
+        history.into_transcript(Meta {
+            workspace: snapshot.working_dir,
+            title: snapshot.custom_title.or(snapshot.title),
+            kind: if snapshot.is_debug || snapshot.is_import {
+                RunKind::Headless
+            } else {
+                RunKind::Interactive
+            },
+            origin: sidecar.origin,
+            sealed_before: sealed.map_or(0, |sealed| sealed.compacted_count as u64),
+            ..Meta::default()
+        })
     }
-    history.reply(at, reply);
 }
 
-fn user(history: &mut History, at: At, message: Message) {
-    let (mut parts, mut results) = (Vec::new(), Vec::<(String, Outcome)>::new());
-    let is_stock = |text: &str| {
-        ["<system-reminder>", "[Attached image associated with"]
-            .iter()
-            .any(|start| text.trim_start().starts_with(start))
-    };
-    for block in message.content {
-        match block.r#type.as_str() {
-            "text" if at.mark.is_none() && is_stock(&block.text) => {}
-            "text" => parts.push(Part::Text(block.text)),
-            // A tool's image follows its result.
-            "image" => {
-                let owner = results.last_mut().map_or(&mut parts, |(_, outcome)| &mut outcome.parts);
-                owner.push(Part::media(block.media_type, block.text));
+impl Message {
+    fn add_to(self, history: &mut History, at: At) {
+        const BOILERPLATE: [&str; 2] = ["<system-reminder>", "[Attached image associated with"];
+        let (content, report) = (self.content.ignoring(&["open_a_i_compaction"]), &mut history.report);
+        match self.role.as_str() {
+            "assistant" => {
+                let reply = content.into_reply(|id, name, input| TOOLS.call(id, name, input), report);
+                history.reply(at, reply);
             }
-            "tool_result" => {
-                let parts = (!block.text.is_empty()).then_some(Part::Text(block.text)).into_iter().collect();
-                results.push((block.id, Outcome { parts, failed: block.is_error == Some(true) }));
+            "user" => {
+                let is_boilerplate = |text: &str| {
+                    at.mark.is_none() && BOILERPLATE.iter().any(|start| text.trim_start().starts_with(start))
+                };
+                let mut message =
+                    content.without_texts(is_boilerplate).with_images_in_results().into_user_message(report);
+                message.note = self
+                    .display_role
+                    .map(|role| if role == "background_task" { NoteKind::Report } else { NoteKind::Context });
+                message.add_to(history, at, tools::unwrap_result);
             }
-            unknown => history.report.note(Loss::UnknownRecord, unknown),
+            unknown => report.note(Loss::UnknownRecord, format!("message from {unknown}")),
         }
-    }
-    for (id, outcome) in results {
-        history.answer(&id, outcome).into_iter().for_each(|call| call.take_exit_code(EXIT_CODE));
-    }
-    match message.display_role.as_deref() {
-        _ if parts.is_empty() => {}
-        None => history.prompt(at, parts),
-        Some("background_task") => history.note(at, Note { kind: NoteKind::Report, parts }),
-        Some(_) => history.note(at, Note { kind: NoteKind::Context, parts }),
     }
 }

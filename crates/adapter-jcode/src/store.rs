@@ -1,11 +1,10 @@
 //! Where jcode keeps its sessions: one folder for all projects.
 
-use camino::{Utf8Path, Utf8PathBuf};
-use session_core::agent::{IdQuery, Locator, Row, Stamp, Store};
-use session_core::read::files;
-use session_core::{Env, Result, Transcript};
+use camino::Utf8PathBuf;
+use session_core::kit::*;
 
-use crate::{Jcode, read};
+use crate::read::Stored;
+use crate::{ID, Jcode};
 
 pub fn home(env: &Env) -> Utf8PathBuf {
     env.path_var("JCODE_HOME").unwrap_or_else(|| env.home().join(".jcode"))
@@ -21,8 +20,7 @@ impl Store for Jcode {
     }
 
     fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
-        let wanted = |name: &str| name.strip_suffix(".json").is_some_and(|id| query.matches(id));
-        Ok(files::named_by_id(files::walk(&home(env).join("sessions"), 0, &wanted)?))
+        files::sessions_in(&home(env).join("sessions"), 0, ".json", |id| query.matches(id))
     }
 
     /// Most turns change only the journal.
@@ -40,18 +38,29 @@ impl Store for Jcode {
         Ok(self.find(env, IdQuery::All)?.into_iter().filter_map(stamped).collect())
     }
 
-    fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
-        let head = files::compact(head);
-        let (id, rest) = head.strip_prefix(r#"{"id":""#)?.split_once('"')?;
-        let is_session = id.starts_with("session_") || id.starts_with("imported_");
-        (is_session && rest.contains(r#""created_at":""#)).then_some(Locator::new(id.parse().ok()?, path))
+    fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+        Ok(stored(session)?.into_transcript(Sidecar::read(session)))
     }
 
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
-        read::peek(session)
+        let stored = stored(session)?;
+        let updated = stored.snapshot.updated_at.0;
+        let row = Row::of_loaded(&stored.into_transcript(Sidecar::read(session)), session)?;
+        Ok(Row { updated: updated.unwrap_or(row.updated), ..row })
     }
+}
 
-    fn read(&self, _: &Env, session: &Locator) -> Result<Transcript> {
-        read::read(session)
+/// The snapshot with its journal applied. If the snapshot is damaged, the one before stands in, as it does in jcode.
+fn stored(session: &Locator) -> Result<Stored> {
+    let [backup, journal] = [session.path.with_extension("bak"), journal(session)]
+        .map(|path| Locator::new(session.id.clone(), path));
+    let mut stored = Source::open(ID, session).and_then(Stored::read).or_else(|error| {
+        let mut earlier = Source::open(ID, &backup).and_then(Stored::read).map_err(|_| error)?;
+        earlier.history.report.note(Loss::DamagedRecord, session.path.as_str());
+        Ok::<_, Error>(earlier)
+    })?;
+    if journal.path.exists() {
+        stored.apply(Source::open(ID, &journal)?)?;
     }
+    Ok(stored)
 }

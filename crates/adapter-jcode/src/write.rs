@@ -1,17 +1,12 @@
 //! Entries as a snapshot.
 
-use std::borrow::Cow;
 use std::io;
 
 use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
-use session_core::agent::{Batch, Locator, Profile, Writer};
-use session_core::marks::Tag;
-use session_core::sidecar::Sidecar;
-use session_core::write::{Content, Plan, Sink, write_with_list};
-use session_core::{Call, Entry, Env, Input, Part, Result, SessionId};
+use session_core::kit::*;
 
 use crate::tools::EXIT_CODE;
 use crate::{Jcode, store};
@@ -19,18 +14,18 @@ use crate::{Jcode, store};
 /// The word in an id, which jcode shows as the session's short name.
 const NAME: &str = "swan";
 
+pub const ENCODER: Encoder = Encoder {
+    new_id: |seed| seed.hex(&format!("session_{NAME}_{}_", seed.now.as_millisecond())),
+    ..Encoder::new(write)
+};
+
 impl Writer for Jcode {
     fn profile(&self, _: &Env, _: &Utf8Path) -> Profile {
-        Profile::for_model(None)
+        (ENCODER.profile)()
     }
 
     fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
-        let id = format!(
-            "session_{NAME}_{}_{}",
-            env.now().as_millisecond(),
-            Tag::put_on_hex(tag, env.system().random() as u64)
-        );
-        id.parse().unwrap_or_else(|_| Tag::put_on(tag, env.uuid_v4()))
+        (ENCODER.new_id)(IdSeed::new(env, tag))
     }
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
@@ -53,27 +48,16 @@ struct Message<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Block<'a> {
-    Text {
-        text: &'a str,
-    },
     Image {
         media_type: &'a str,
         data: &'a str,
     },
-    /// Kept for the record, and never sent.
+    /// jcode keeps this reasoning, and never sends it.
     ReasoningTrace {
         text: &'a str,
     },
-    ToolUse {
-        id: &'a str,
-        name: &'a str,
-        input: &'a Input,
-    },
-    ToolResult {
-        tool_use_id: &'a str,
-        content: Cow<'a, str>,
-        is_error: Option<bool>,
-    },
+    #[serde(untagged)]
+    Standard(anthropic::Block<'a>),
 }
 
 fn write(batch: Batch<'_>, out: Sink<'_>) -> io::Result<()> {
@@ -106,25 +90,22 @@ fn messages(entry: &Entry, timestamp: Timestamp) -> Vec<Message<'_>> {
         }];
     };
     let reasoning = (!reply.reasoning.is_empty()).then_some(Block::ReasoningTrace { text: &reply.reasoning });
-    let text = (!reply.text.is_empty()).then_some(Block::Text { text: &reply.text });
-    let calls =
-        reply.calls.iter().map(|call| Block::ToolUse { id: &call.id, name: &call.name, input: &call.input });
+    let said = anthropic::Block::of_step(&reply.text, &reply.calls).map(Block::Standard);
     let message = |id, role, content| Message { id, role, timestamp, display_role: None, content };
     let results = message(format!("{id}_results"), "user", reply.calls.iter().flat_map(result).collect());
-    let step = message(id, "assistant", reasoning.into_iter().chain(text).chain(calls).collect());
+    let step = message(id, "assistant", reasoning.into_iter().chain(said).collect());
     [step].into_iter().chain((!reply.calls.is_empty()).then_some(results)).collect()
 }
 
 fn block(part: &Part) -> Block<'_> {
     match part {
-        Part::Text(text) => Block::Text { text },
+        Part::Text(_) => Block::Standard(anthropic::Block::of(part)),
         Part::Media(media) => Block::Image { media_type: &media.mime, data: &media.data },
     }
 }
 
 fn result(call: &Call) -> impl Iterator<Item = Block<'_>> {
-    let is_error = call.failed().then_some(true);
-    let result =
-        Block::ToolResult { tool_use_id: &call.id, content: call.output_with_exit_code(EXIT_CODE), is_error };
+    let text = anthropic::Content::Text(call.output_with_exit_code(EXIT_CODE));
+    let result = Block::Standard(anthropic::Block::result(call, text));
     [result].into_iter().chain(call.parts().iter().filter(|part| part.as_media().is_some()).map(block))
 }

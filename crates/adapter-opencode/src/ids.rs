@@ -1,8 +1,7 @@
 //! Ids in the agent's own style: a prefix, a time that sorts, and random characters.
 
 use jiff::Timestamp;
-use session_core::marks::Tag;
-use session_core::{Env, SessionId};
+use session_core::kit::*;
 
 use crate::{Flavor, MimoCode, OpenCode};
 
@@ -15,15 +14,15 @@ fn ticks(time: Timestamp) -> u64 {
     time.as_millisecond().unsigned_abs() * TICKS
 }
 
-pub fn session(flavor: Flavor, env: &Env, tag: Option<&Tag>) -> SessionId {
-    let (newest_first, random) = (!ticks(env.now()), env.system().random());
-    let tail = tag.map_or_else(|| format!("{:012x}", random as u64 & LOW_BITS), Tag::to_string);
+pub fn session(flavor: Flavor, seed: IdSeed<'_>) -> SessionId {
+    let (newest_first, random) = (!ticks(seed.now), seed.random);
+    let tail = seed.tag.map_or_else(|| format!("{:012x}", random as u64 & LOW_BITS), Tag::to_string);
     let salt = (random >> 64) as u32;
     let id = match flavor {
         OpenCode => format!("ses_{:012x}{salt:08x}{tail}", newest_first & LOW_BITS),
         MimoCode => format!("ses_{newest_first:016x}{salt:08x}{tail}"),
     };
-    id.parse().unwrap_or_else(|_| env.uuid_v4().into())
+    id.parse().unwrap_or_else(|_| seed.uuid_v4())
 }
 
 /// The ids of the messages of one write, and of their parts. They ascend, and come before any made later.

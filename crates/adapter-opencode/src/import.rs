@@ -4,11 +4,7 @@ use std::io;
 
 use camino::Utf8Path;
 use serde::Serialize;
-use session_core::agent::{Batch, Locator, Profile, Writer};
-use session_core::env::Command;
-use session_core::marks::Tag;
-use session_core::write::{Content, Plan, Sink, Step, write_with_list};
-use session_core::{Entry, Env, Error, Media, NoteKind, Part, Result, SessionId};
+use session_core::kit::*;
 
 use crate::message::End;
 use crate::{Flavor, Version, ids, v1, v2};
@@ -25,7 +21,7 @@ impl Writer for Flavor {
     }
 
     fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
-        ids::session(*self, env, tag)
+        ids::session(*self, IdSeed::new(env, tag))
     }
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {

@@ -3,6 +3,7 @@
 mod config;
 mod current;
 mod edit;
+mod format;
 mod ids;
 mod import;
 mod message;
@@ -14,8 +15,8 @@ mod tools;
 mod v1;
 mod v2;
 
+use session_core::Env;
 use session_core::agent::{Agent, Current, FirstPrompt, Launcher, Resume};
-use session_core::{AgentId, Env};
 
 use self::Flavor::{MimoCode, OpenCode};
 
@@ -24,6 +25,7 @@ pub static OPENCODE: Agent = Agent {
     root_vars: &["OPENCODE_DB", "OPENCODE_DATA_HOME"],
     tools: &tools::ONE,
     installed_tools: Some(|env| OpenCode.toolbox(OpenCode.installed_version(env))),
+    format: Some(&format::OPENCODE),
     writer: Some(&OpenCode),
     editor: Some(&OpenCode),
     launcher: Some(
@@ -32,18 +34,19 @@ pub static OPENCODE: Agent = Agent {
     ),
     current: Some(Current { marker: "OPENCODE", find: Some(|env| OpenCode.current_session(env)) }),
     config: Some(config::config),
-    ..Agent::new(AgentId::new("opencode"), "OpenCode", "opencode", &OpenCode)
+    ..Agent::new(format::OPENCODE.agent, "OpenCode", "opencode", &OpenCode)
 };
 
 /// MiMoCode, Xiaomi's fork of OpenCode 1.
 pub static MIMOCODE: Agent = Agent {
     root_vars: &["MIMOCODE_DB", "MIMOCODE_HOME"],
     tools: &tools::MIMO,
+    format: Some(&format::MIMOCODE),
     writer: Some(&MimoCode),
     editor: Some(&MimoCode),
     launcher: Some(Launcher::new(Resume::ById("--session"), &["--yolo"])),
     current: Some(Current { marker: "MIMOCODE", find: Some(|env| MimoCode.current_session(env)) }),
-    ..Agent::new(AgentId::new("mimocode"), "MiMoCode", "mimo", &MimoCode)
+    ..Agent::new(format::MIMOCODE.agent, "MiMoCode", "mimo", &MimoCode)
 };
 
 /// An agent of this family. It implements the store, the writer and the editor.

@@ -2,9 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use session_core::marks::{EntryMark, Mark, Origin, Receipt};
-use session_core::read::lenient::parse_raw;
-use session_core::{Body, Part, Report};
+use session_core::kit::*;
 
 use crate::source::{Header, Stored};
 use crate::{Flavor, Version, v1, v2};
@@ -102,9 +100,8 @@ impl Message {
 
     /// What the person typed, if it is a prompt.
     pub fn prompt(&self) -> Option<String> {
-        let is_prompt = self.mark.as_ref().is_none_or(|mark| mark.is_prompt());
-        let Some(Body::Prompt(prompt)) = self.bodies.first().filter(|_| is_prompt) else { return None };
-        Some(Part::join(&prompt.parts).into_owned()).filter(|text| !session_core::read::invokes_segue(text))
+        let Some(Body::Prompt(prompt)) = self.bodies.first() else { return None };
+        peek::listed_prompt(&prompt.parts, self.mark.as_ref())
     }
 
     pub fn compaction(&self) -> Option<&Compaction> {

@@ -1,5 +1,6 @@
 //! From a session's messages to what the agent sends on resume, and to a list's row.
 
+use camino::Utf8Path;
 use jiff::Timestamp;
 use session_core::agent::{Locator, Row, RunKind};
 use session_core::read::{At, History};
@@ -12,7 +13,7 @@ use crate::{Flavor, MimoCode, Version, ids, v1, v2};
 /// What the agent sends for a call that never ended.
 const INTERRUPTED: &str = "[Tool execution was interrupted]";
 
-pub fn read(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> {
+pub fn load(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> {
     let (header, mut messages) =
         source::load(session, |header, stored| Message::parse(flavor, header, stored))?;
     if header.version == Version::Two && header.origin.is_some() && source::is_database(&session.path) {
@@ -21,19 +22,34 @@ pub fn read(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> 
             Database::with(&session.path, |database| database.before_version_2(session.id.as_str(), parse))?;
         v2::restore_marks(&mut messages, old);
     }
-    let mut history = History::new(SessionRef { agent: flavor.agent().id, id: session.id.clone() });
+    let takes_append =
+        header.version == Version::One && header.undo.is_none() && source::is_database(&session.path);
+    let cursor = messages.first().zip(messages.last()).filter(|_| takes_append).map(|(first, last)| {
+        Cursor::new(End { messages: messages.len(), head: first.id.clone(), last_time: last.time })
+    });
+    let history = History::new(SessionRef { agent: flavor.agent().id, id: session.id.clone() });
+    let is_running = |workspace: Option<&Utf8Path>| env.is_running_in(flavor.agent().program, workspace);
+    let mut transcript = translate(flavor, history, header, messages, is_running);
+    transcript.meta.cursor = cursor;
+    // The agent resumes only what is in its own database.
+    transcript.meta.is_stranded =
+        session.path.canonicalize().ok() != flavor.database(env).canonicalize().ok();
+    Ok(transcript)
+}
+
+/// `is_running` tells whether the agent is running in a workspace.
+pub fn translate(
+    flavor: Flavor,
+    mut history: History,
+    header: Header,
+    mut messages: Vec<Message>,
+    is_running: impl Fn(Option<&Utf8Path>) -> bool,
+) -> Transcript {
     if header.undo.is_some() {
         history.ends_in_undo();
     }
-    let takes_append =
-        header.version == Version::One && header.undo.is_none() && source::is_database(&session.path);
     let meta = Meta {
-        cursor: messages.first().zip(messages.last()).filter(|_| takes_append).map(|(first, last)| {
-            Cursor::new(End { messages: messages.len(), head: first.id.clone(), last_time: last.time })
-        }),
         origin: header.origin.or_else(|| messages.first_mut()?.origin.take()),
-        // The agent resumes only what is in its own database.
-        is_stranded: session.path.canonicalize().ok() != flavor.database(env).canonicalize().ok(),
         workspace: header.directory,
         title: header.title,
         sealed_before: v2::sealed_before(&messages),
@@ -42,7 +58,7 @@ pub fn read(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> 
     history.report.add(Loss::SealedSummary, (meta.sealed_before > 0).into());
 
     join_commands(&mut messages);
-    close_dead_calls(&mut messages, || env.is_running_in(flavor.agent().program, meta.workspace.as_deref()));
+    close_dead_calls(&mut messages, || is_running(meta.workspace.as_deref()));
     let view = match (header.version, flavor) {
         (Version::Two, _) => v2::view(&messages),
         (Version::One, MimoCode) => v1::mimo_view(&mut messages),
@@ -56,7 +72,7 @@ pub fn read(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> 
     history.hide_all();
     view.into_iter().for_each(|index| add(&mut history, index, &mut messages[index]));
     history.report.written_by(&format!("{} {}", flavor.agent().name, header.release.unwrap_or_default()));
-    history.finish(meta, &session.path)
+    history.into_transcript(meta)
 }
 
 fn add(history: &mut History, position: usize, message: &mut Message) {

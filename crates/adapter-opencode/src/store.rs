@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use session_core::agent::{IdQuery, Locator, Row, Stamp, Store};
-use session_core::{Env, Result, SessionId, Transcript};
+use session_core::{Env, Result, Transcript};
 
 use crate::source::{self, Database};
 use crate::{Flavor, MimoCode, read};
@@ -57,32 +57,19 @@ impl Store for Flavor {
     }
 
     fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
-        let (id, is_mimo) = if head.starts_with(source::SQLITE) {
-            let query =
-                |database: &Database| Ok((database.ids(true)?, database.has_table("external_import")?));
-            let (mut ids, is_mimo) = Database::with(path, query).ok()?;
-            ids.dedup();
-            let [id] = ids.try_into().ok()?;
-            (id.parse().ok()?, is_mimo)
-        } else {
-            (id_in_json(head)?, head.contains("\"titleSource\""))
-        };
-        (is_mimo == (*self == MimoCode)).then(|| Locator::new(id, path))
+        let query = |database: &Database| Ok((database.ids(true)?, database.has_table("external_import")?));
+        let (mut ids, is_mimo) =
+            head.starts_with(source::SQLITE).then(|| Database::with(path, query))?.ok()?;
+        ids.dedup();
+        let [id] = ids.try_into().ok()?;
+        (is_mimo == (*self == MimoCode)).then_some(Locator::new(id.parse().ok()?, path))
     }
 
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
         read::peek(*self, session)
     }
 
-    fn read(&self, env: &Env, session: &Locator) -> Result<Transcript> {
-        read::read(*self, env, session)
+    fn load(&self, env: &Env, session: &Locator) -> Result<Transcript> {
+        read::load(*self, env, session)
     }
-}
-
-/// The id at the start of an export, or of a session's file from before SQLite.
-fn id_in_json(head: &str) -> Option<SessionId> {
-    let compact = session_core::read::files::compact(head);
-    let is_session = compact.starts_with(r#"{"info":{"#) || compact.starts_with(r#"{"id":"ses_"#);
-    let (rest, _) = compact.split_once(r#""id":"ses_"#).filter(|_| is_session)?.1.split_once('"')?;
-    format!("ses_{rest}").parse().ok()
 }

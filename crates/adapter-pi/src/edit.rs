@@ -3,15 +3,11 @@
 use std::io::Read;
 
 use camino::Utf8Path;
-use session_core::agent::{Editor, Fork, Hold, Locator, LogEnd};
-use session_core::read::{files, peek};
-use session_core::write::json::{Iso, edit_object};
-use session_core::write::{Content, Lines, Plan, copy_lines};
-use session_core::{Cursor, Env, Error, IoContext, Result};
+use session_core::kit::linked::{Chain, Parent, Record};
+use session_core::kit::*;
 
-use crate::records::{self, Record};
-use crate::write::{self, Line};
-use crate::{Pi, read, store};
+use crate::write::title_record;
+use crate::{Pi, records, store};
 
 impl Editor for Pi {
     /// A running Pi would go on from the old leaf, and leaves no trace of which session it has open.
@@ -29,14 +25,18 @@ impl Editor for Pi {
         if let Some(prompt) = fork.before {
             length = prompt.position;
             let parse = |line: &str| records::parse(line, &mut Default::default());
-            if let Some(Record::Entry(entry)) =
+            if let Some(linked::Line::Record(Record { parent: Parent::Id(parent), .. })) =
                 peek::line_at(&file, length, parse).at("read", &fork.source.path)?
             {
-                leaf = entry.parent;
+                leaf = parent;
             }
         }
         let (now, file) = (env.now(), files::open(&fork.source.path)?);
-        let (title_id, title) = title_line(env, fork.title, leaf.as_deref(), &fork.source.path)?;
+        // The last line ends the active branch, so the title must follow the line before it.
+        let (title_id, mut title) = (random_id(env), Lines::default());
+        let mut chain =
+            Chain { lines: &mut title, ids: &mut [title_id.clone()].into_iter(), leaf, time: env.now() };
+        chain.push(title_record(fork.title)).at("write", &fork.source.path)?;
         let content = Content::new(move |out| {
             let mut is_header = true;
             copy_lines(file.take(length), out, |line| {
@@ -55,12 +55,12 @@ impl Editor for Pi {
     }
 
     fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
-        let cursor = read::read(session)?.meta.cursor;
-        let cursor = cursor.as_ref().and_then(Cursor::get::<LogEnd>).ok_or_else(|| {
-            Error::Refused(format!("{} is in an old format; open it in Pi once", session.path))
-        })?;
-        let (_, line) = title_line(env, title, cursor.leaf.as_deref(), &session.path)?;
-        Ok(Plan::file(session.clone(), Some(cursor.length), Content::bytes(line)))
+        linked::append_one(
+            session,
+            &self.read(env, session)?,
+            (random_id(env), env.now()),
+            title_record(title),
+        )
     }
 
     fn delete(&self, _: &Env, session: &Locator) -> Result<Plan<'static>> {
@@ -68,12 +68,6 @@ impl Editor for Pi {
     }
 }
 
-/// The last line is the leaf, so a title must descend from the one before.
-fn title_line(env: &Env, name: &str, leaf: Option<&str>, path: &Utf8Path) -> Result<(String, Lines)> {
-    let (id, mut lines) = (format!("{:016x}", env.system().random() as u64), Lines::default());
-    let record = write::Record::SessionInfo { name };
-    lines
-        .push(&Line { record, id: &id, parent_id: leaf, timestamp: Iso(env.now()), segue: None })
-        .at("write", path)?;
-    Ok((id, lines))
+fn random_id(env: &Env) -> String {
+    format!("{:016x}", env.system().random() as u64)
 }

@@ -2,15 +2,13 @@
 
 mod config;
 mod edit;
-mod peek;
 mod read;
 mod records;
 mod store;
 mod tools;
 mod write;
 
-use session_core::agent::{Agent, Current, FirstPrompt, Launcher, Resume};
-use session_core::{AgentId, Env, Result, SessionId};
+use session_core::kit::*;
 
 const ID: AgentId = AgentId::new("pi");
 
@@ -18,12 +16,20 @@ const ID: AgentId = AgentId::new("pi");
 pub static PI: Agent = Agent {
     root_vars: &["PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"],
     tools: &tools::TOOLS,
+    format: Some(&FORMAT),
     writer: Some(&Pi),
     editor: Some(&Pi),
     launcher: Some(Launcher::new(Resume::ById("--session"), &[]).with_first_prompt(FirstPrompt::AfterDashes)),
     current: Some(Current { marker: "PI_CODING_AGENT", find: Some(current_session) }),
     config: Some(config::config),
     ..Agent::new(ID, "Pi", "pi", &Pi)
+};
+
+static FORMAT: Format = Format {
+    agent: ID,
+    recognise: read::recognise,
+    decode: read::decode,
+    encoder: Some(Encoder::new(write::write)),
 };
 
 /// Implements the store, the writer and the editor.

@@ -3,12 +3,9 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::Deserialize;
-use session_core::agent::{IdQuery, Locator, Row, Store};
-use session_core::read::files;
-use session_core::{Env, Result, SessionId, Transcript};
+use session_core::kit::*;
 
-use crate::records::{self, Record};
-use crate::{Pi, peek, read};
+use crate::{FORMAT, ID, PI, Pi, records};
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -66,7 +63,7 @@ impl Store for Pi {
             found.extend(files::walk(&root, 1, &wanted)?.into_iter().filter_map(|path| {
                 match path.file_name().and_then(id_in_name) {
                     Some(id) => Some(Locator::new(id.parse().ok()?, &path)),
-                    None => self.sniff(env, &path, &files::read_text(&path, 8 << 10).ok()?),
+                    None => PI.sniff(env, &path, &files::read_text(&path, 8 << 10).ok()?),
                 }
             }));
         }
@@ -74,19 +71,21 @@ impl Store for Pi {
         Ok(files::one_per_id(found, |session| session.path.metadata().and_then(|file| file.modified()).ok()))
     }
 
-    fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
-        match records::parse(head.trim_start().lines().next()?, &mut Default::default()) {
-            Ok(Some(Record::Header(header))) => Some(Locator::new(header.id.parse().ok()?, path)),
-            _ => None,
-        }
+    fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+        FORMAT.load(session)
     }
 
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
-        peek::peek(session)
-    }
-
-    fn read(&self, _: &Env, session: &Locator) -> Result<Transcript> {
-        read::read(session)
+        let mut row = linked::row(ID, session, records::parse, "{\"type\":\"session_info\"")?;
+        // Pi has no sub-agents of its own. The extensions that add them give their runs such names.
+        let title = Some(row.title.as_str()).filter(|title| !row.first_message.starts_with(title));
+        let names = [title, Some(session.id.as_str()), session.path.file_name()];
+        if names.into_iter().flatten().any(|name| name.starts_with("subagent-"))
+            || session.path.parent().and_then(Utf8Path::file_name) == Some("subagents")
+        {
+            row.kind = RunKind::Subagent;
+        }
+        Ok(row)
     }
 }
 

@@ -4,15 +4,10 @@ use std::fmt::Write;
 use std::io;
 
 use camino::Utf8Path;
-use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::json;
-use session_core::agent::{Batch, LogEnd, Profile, Writer};
-use session_core::marks::{EntryMark, Receipt, Tag};
-use session_core::tools::diff;
-use session_core::write::json::{Iso, as_text};
-use session_core::write::{Content, Lines, Plan, Sink, write_each};
-use session_core::{AgentId, Body, Call, Effect, Entry, Env, Input, Part, Reply, Result, SessionId};
+use serde_json::{Value, json};
+use session_core::kit::linked::Chain;
+use session_core::kit::*;
 
 use crate::store::{self, Settings};
 use crate::{Pi, tools};
@@ -25,29 +20,17 @@ impl Writer for Pi {
         Profile::for_model(Settings::load(env, workspace).default_model.as_deref())
     }
 
-    fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
-        Tag::put_on(tag, env.uuid_v4())
-    }
-
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
-        let content = Content::new(move |out| Encoder { batch, hidden: batch.hidden() }.write(out));
-        Ok(match batch.after.zip(batch.cursor::<LogEnd>()) {
-            Some(((session, _), end)) => Plan::file(session.clone(), Some(end.length), content),
-            None => Plan::file(store::new_session(env, batch.workspace, batch.id, batch.now), None, content),
-        })
+        Ok(linked::plan(batch, || store::new_session(env, batch.workspace, batch.id, batch.now), write))
     }
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Line<'a> {
-    #[serde(flatten)]
-    pub record: Record<'a>,
-    pub id: &'a str,
-    pub parent_id: Option<&'a str>,
-    pub timestamp: Iso,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub segue: Option<EntryMark<'a>>,
+pub fn write(batch: Batch<'_>, out: Sink<'_>) -> io::Result<()> {
+    Encoder { batch, hidden: batch.hidden() }.write(out)
+}
+
+pub fn title_record(title: &str) -> Value {
+    json!({"type": "session_info", "name": title})
 }
 
 #[derive(Serialize)]
@@ -58,7 +41,6 @@ pub enum Record<'a> {
     Compaction { summary: &'a str, first_kept_entry_id: &'a str, tokens_before: usize },
     ContextEdit { target_id: &'a str, replacement: () },
     Custom { custom_type: AgentId, data: &'a Receipt },
-    SessionInfo { name: &'a str },
 }
 
 #[derive(Serialize)]
@@ -150,29 +132,6 @@ struct Encoder<'a> {
     hidden: usize,
 }
 
-/// Lines that each descend from the one before.
-struct Chain<'a, 'b> {
-    lines: &'b mut Lines,
-    ids: &'a mut dyn Iterator<Item = String>,
-    leaf: Option<String>,
-    time: Timestamp,
-}
-
-impl Chain<'_, '_> {
-    fn push(&mut self, record: Record<'_>, segue: Option<EntryMark<'_>>) -> io::Result<()> {
-        let id = self.ids.next().unwrap_or_default();
-        self.lines.push(&Line {
-            record,
-            id: &id,
-            parent_id: self.leaf.as_deref(),
-            timestamp: Iso(self.time),
-            segue,
-        })?;
-        self.leaf = Some(id);
-        Ok(())
-    }
-}
-
 impl Encoder<'_> {
     /// Lines are counted back from an entry's last, which is 0.
     fn id(&self, index: usize, line: usize) -> String {
@@ -189,7 +148,7 @@ impl Encoder<'_> {
         let leaf = self.batch.cursor::<LogEnd>().and_then(|end| end.leaf.clone());
         let mut ids = (0..).map(|line| self.id(end, line));
         let mut chain = Chain { lines: &mut lines, ids: &mut ids, leaf, time: now };
-        chain.push(Record::Custom { custom_type: AgentId::SEGUE, data: self.batch.receipt }, None)?;
+        chain.push(Record::Custom { custom_type: AgentId::SEGUE, data: self.batch.receipt })?;
         out.write_all(std::mem::take(chain.lines).as_ref())?;
 
         write_each(out, end, |index, lines| self.entry(index, lines))?;
@@ -197,10 +156,10 @@ impl Encoder<'_> {
         chain.leaf = Some(self.id(end.saturating_sub(1), 0));
         // Pi has no line that is drawn and never sent, so the notice is a message that an edit hides.
         let content = vec![Block::Text { text: self.batch.notice.into() }];
-        chain.push(Record::CustomMessage { custom_type: AgentId::SEGUE, content, display: true }, None)?;
-        chain.push(Record::ContextEdit { target_id: &self.id(end, 1), replacement: () }, None)?;
+        chain.push(Record::CustomMessage { custom_type: AgentId::SEGUE, content, display: true })?;
+        chain.push(Record::ContextEdit { target_id: &self.id(end, 1), replacement: () })?;
         if after.is_none() {
-            chain.push(Record::SessionInfo { name: self.batch.title }, None)?;
+            chain.push(title_record(self.batch.title))?;
         }
         out.write_all(lines.as_ref())
     }
@@ -220,33 +179,36 @@ impl Encoder<'_> {
             // The view starts with a note. An id that names no earlier entry keeps none of them.
             _ if compacts && index == self.hidden => {
                 let (summary, own) = (entry.text(), self.id(index, 0));
-                chain.push(
+                chain.push_marked(
                     Record::Compaction { summary: &summary, first_kept_entry_id: &own, tokens_before: 0 },
                     mark,
                 )?;
             }
             Body::Prompt(prompt) => {
-                chain.push(
+                chain.push_marked(
                     Record::Message { message: Message::User { content: blocks(&prompt.parts), timestamp } },
                     mark,
                 )?;
             }
             Body::Note(note) => {
                 let (content, display) = (blocks(&note.parts), note.kind.is_shown());
-                chain.push(Record::CustomMessage { custom_type: AgentId::SEGUE, content, display }, mark)?;
+                chain.push_marked(
+                    Record::CustomMessage { custom_type: AgentId::SEGUE, content, display },
+                    mark,
+                )?;
             }
             Body::Reply(reply) => {
-                chain.push(
+                chain.push_marked(
                     Record::Message { message: assistant(reply, entry.trace.agent, timestamp) },
                     mark,
                 )?;
                 for call in &reply.calls {
-                    chain.push(Record::Message { message: result(call, timestamp) }, None)?;
+                    chain.push(Record::Message { message: result(call, timestamp) })?;
                 }
             }
         }
         (edits..2 * edits).try_for_each(|line| {
-            chain.push(Record::ContextEdit { target_id: &self.id(index, line), replacement: () }, None)
+            chain.push(Record::ContextEdit { target_id: &self.id(index, line), replacement: () })
         })
     }
 }

@@ -1,48 +1,53 @@
-//! A read-only adapter for `~/chats/<id>.txt`, whose lines are a prompt and a reply in turn.
-//! It hands the chat named on the command line to Codex, in the current folder.
+//! A read-only adapter for an agent that keeps each session in `~/chats/<id>.jsonl`, one Chat Completions message
+//! to a line. It hands the session that is named on the command line to Codex, in the current folder.
 #![allow(clippy::print_stdout)]
 
 use camino::{Utf8Path, Utf8PathBuf};
-use segue::core::agent::{Agent, IdQuery, Locator, Row, Store};
-use segue::core::read::{At, History, files};
-use segue::core::{AgentId, Meta, Part, Reply, Result, SessionRef, Transcript};
-use segue::{Env, Options, Segue};
+use segue::core::kit::{
+    Agent, AgentId, At, Env, Field, Format, IdQuery, Kind, Locator, Meta, Report, Result, SessionId, Source,
+    Store, Tool, Toolbox, Transcript, chat, files, jsonl,
+};
+use segue::{Options, Segue};
 
 const ID: AgentId = AgentId::new("chats");
-static CHATS: Agent = Agent::new(ID, "My chats", "chats", &Chats);
 
-struct Chats;
+/// The description that segue is given. Every job that it leaves out is not offered for this agent.
+static CHATS: Agent =
+    Agent { tools: &TOOLS, format: Some(&FORMAT), ..Agent::new(ID, "My chats", "chats", &Folder) };
 
-impl Store for Chats {
+/// With this, a call to `run` arrives in another agent as a call to that agent's own shell tool.
+static TOOLS: Toolbox = Toolbox::new(&[Tool::new("run", Kind::Shell, &[(Field::Command, "command")])]);
+
+static FORMAT: Format = Format { agent: ID, recognise, decode, encoder: None };
+
+fn recognise(name: &Utf8Path, head: &str) -> Option<SessionId> {
+    head.starts_with(r#"{"role":"#).then(|| SessionId::derived_from(name.as_str()))
+}
+
+fn decode(source: Source<'_>) -> Result<Transcript> {
+    let mut history = source.history();
+    let parse = |line: &str, _: &mut Report| serde_json::from_str::<chat::Message>(line).map(Some);
+    for (offset, message) in jsonl::read(source.bytes, source.name, &mut history.report, parse)? {
+        // A record's key must be the same at every read. This format has no ids, but its lines never move.
+        let at = At::key(format!("{}:{offset}", source.session)).with(None, offset, None);
+        message.add_to(&mut history, at, &TOOLS);
+    }
+    Ok(history.into_transcript(Meta::default()))
+}
+
+struct Folder;
+
+impl Store for Folder {
     fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
         vec![env.home().join("chats")]
     }
 
     fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
-        let wanted = |name: &str| name.strip_suffix(".txt").is_some_and(|id| query.matches(id));
-        let paths = files::walk(&self.roots(env)[0], 0, &wanted)?.into_iter();
-        Ok(paths.filter_map(|path| Some(Locator::new(path.file_stem()?.parse().ok()?, path))).collect())
+        files::sessions_in(&env.home().join("chats"), 0, ".jsonl", |id| query.matches(id))
     }
 
-    fn sniff(&self, _: &Env, _: &Utf8Path, _: &str) -> Option<Locator> {
-        None
-    }
-
-    fn peek(&self, env: &Env, session: &Locator) -> Result<Row> {
-        Ok(Row::of(&self.read(env, session)?, session))
-    }
-
-    fn read(&self, _: &Env, session: &Locator) -> Result<Transcript> {
-        let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
-        for (number, line) in files::read_text(&session.path, u64::MAX)?.lines().enumerate() {
-            let at = At::key(format!("{}:{number}", session.id));
-            if number % 2 == 0 {
-                history.prompt(at, vec![Part::text(line)]);
-            } else {
-                history.reply(at, Reply::saying(line));
-            }
-        }
-        history.finish(Meta::default(), &session.path)
+    fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+        FORMAT.load(session)
     }
 }
 

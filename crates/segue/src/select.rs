@@ -87,9 +87,8 @@ impl Segue {
     /// The session in a file, in whichever format its content has.
     pub fn open(&self, path: &Utf8Path) -> Result<Session> {
         let head = files::read_text(path, HEAD_BYTES)?;
-        let sniff = |each: &Installation| {
-            each.agent.store.sniff(&each.env, path, &head).map(|found| each.session(found))
-        };
+        let sniff =
+            |each: &Installation| each.agent.sniff(&each.env, path, &head).map(|found| each.session(found));
         let real = resolved(path);
         let is_inside =
             |each: &&Installation| each.roots().iter().any(|root| real.starts_with(resolved(root)));

@@ -32,8 +32,10 @@
 
 pub mod agent;
 pub mod config;
+mod dialect;
 pub mod env;
 mod error;
+pub mod kit;
 pub mod marks;
 pub mod model;
 pub mod read;

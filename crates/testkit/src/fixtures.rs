@@ -75,7 +75,7 @@ impl Fixture {
         let text = std::fs::read_to_string(&session.path).unwrap();
         scratch.write(&session.path, format!("\u{feff}\r\n{}\r\n", text.replace('\n', "\r\n")));
         let head = files::read_text(&session.path, 1 << 16).unwrap();
-        let found = store.sniff(&scratch.env, &session.path, &head).expect("the file is recognised");
+        let found = agent.sniff(&scratch.env, &session.path, &head).expect("the file is recognised");
         assert_eq!(found.id, session.id);
         assert_eq!(model_view(&store.read(&scratch.env, &found).unwrap().entries), expected);
     }

@@ -2,10 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::read::lenient::{Shape, Word, parse_raw};
-use session_core::{Note, NoteKind, Part};
+use session_core::kit::*;
 
-use super::blocks::{Block, blocks};
 use super::records::{Item, strict};
 use super::user::{self, Flags};
 
@@ -22,7 +20,7 @@ pub struct Attachment<'a> {
 }
 
 impl Attachment<'_> {
-    pub fn into_item(self) -> serde_json::Result<Item> {
+    pub fn into_item(self, report: &mut Report) -> serde_json::Result<Item> {
         #[derive(Deserialize)]
         struct Read {
             file: File,
@@ -35,12 +33,8 @@ impl Attachment<'_> {
         }
         Ok(match &*self.r#type {
             "queued_command" => {
-                let parts =
-                    blocks(strict(self.prompt)?.unwrap_or_default()).into_iter().filter_map(Block::into_part);
-                user::classify(
-                    parts.collect(),
-                    Flags { is_meta: self.is_meta == Some(true), is_summary: false },
-                )
+                let parts = strict::<Pieces>(self.prompt)?.unwrap_or_default().into_parts(report);
+                user::classify(parts, Flags { is_meta: self.is_meta == Some(true), is_summary: false })
             }
             "file" | "directory" | "selected_lines_in_ide" => {
                 let content = match strict::<Shape<Read>>(self.content)?.unwrap_or_default() {

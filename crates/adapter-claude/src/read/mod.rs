@@ -10,42 +10,78 @@ mod user;
 
 use std::fs::File;
 
-use session_core::agent::{Locator, LogEnd};
-use session_core::read::{At, History, files, jsonl, peek};
-use session_core::{Cursor, IoContext, Meta, Note, NoteKind, Reply, Result, SessionRef, Transcript};
+use camino::Utf8Path;
+use serde::Deserialize;
+use session_core::kit::*;
 
 use self::blocks::Piece;
 use self::chain::Chain;
-use self::records::{Item, Place, Record, TitleKind};
-use self::results::ToolResult;
-use crate::{ID, store, tools};
+use self::records::{Item, Place, Record, Setting, TitleKind};
+use crate::tools;
 
-pub fn read(session: &Locator) -> Result<Transcript> {
-    let mut history = History::new(SessionRef { agent: ID, id: session.id.clone() });
-    let file = files::open(&session.path)?;
-    let is_subagent = store::is_subagent(session.id.as_str());
+/// Whether a file's name is that of a sub-agent. Old versions put such files beside the sessions.
+pub fn is_subagent(name: &str) -> bool {
+    name.starts_with("agent-")
+}
+
+pub fn recognise(path: &Utf8Path, head: &str) -> Option<SessionId> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Line {
+        #[serde(rename = "type")]
+        _kind: String,
+        session_id: Option<SessionId>,
+        uuid: Option<String>,
+    }
+    let lines = head.lines().filter_map(|line| serde_json::from_str::<Line>(line.trim_matches('\0')).ok());
+    // A first prompt with an image can be longer than the head.
+    let is_cut_record = head.starts_with("{\"parentUuid\":");
+    let stored = lines
+        .filter(|line| line.session_id.is_some() || line.uuid.is_some())
+        .map(|line| line.session_id)
+        .next();
+    let (stored, named) = (stored.or(is_cut_record.then_some(None))?, path.file_stem()?);
+    let is_id = is_subagent(named) || uuid::Uuid::try_parse(named).is_ok();
+    let id = stored.filter(|_| !is_id).or_else(|| named.parse().ok());
+    Some(id.unwrap_or_else(|| SessionId::derived_from(path.as_str())))
+}
+
+/// The record that ends the active branch.
+pub struct Leaf {
+    pub position: u64,
+    /// The length of the whole file.
+    pub length: u64,
+}
+
+/// `saved_title` is the title that `/rename` stored beside the file.
+pub fn decode(source: Source<'_>, saved_title: Option<String>) -> Result<(Transcript, Option<Leaf>)> {
+    let (mut history, is_subagent) = (source.history(), is_subagent(source.session.id.as_str()));
     let (mut chain, mut meta, mut titles) = (Chain::default(), Meta::default(), Vec::new());
+    // Each setting, with the first record that has it.
+    let mut settings = Vec::<(usize, Box<Setting>)>::new();
     let consume = |position, record| match record {
         Record::Chain(node) if node.is_sidechain && !is_subagent => {}
-        Record::Chain(node) => chain.push(position, node),
+        Record::Chain(mut node) => {
+            let changed =
+                node.setting.take().filter(|now| settings.last().is_none_or(|(_, last)| last != now));
+            settings.extend(changed.map(|setting| (chain.records.len(), setting)));
+            chain.push(position, node);
+        }
         Record::LastPrompt { leaf, is_explicit } => chain.pick(leaf, is_explicit),
         Record::Title(kind, title) => titles.push((kind, title)),
         Record::Origin(origin) => meta.origin = meta.origin.take().or(Some(*origin)),
     };
-    let length = jsonl::read_each(&file, &session.path, &mut history.report, records::parse, consume)?;
-    meta.title = best_title(session, titles, |key| chain.tree.find(key).is_some());
+    let length = jsonl::read_each(source.bytes, source.name, &mut history.report, records::parse, consume)?;
+    meta.title = best_title(saved_title, titles, |key| chain.tree.find(key).is_some());
 
     let branch = chain.branch(&mut history.report);
-    let place = |record: &usize| place_at(&file, chain.records[*record].position).at("read", &session.path);
-    if let Some(leaf) = branch.last().map(place).transpose()? {
-        meta.cursor = Some(Cursor::new(LogEnd { length, leaf: leaf.uuid }));
-        meta.git_branch = leaf.git_branch.filter(|name| !name.is_empty());
-    }
+    let leaf = branch.last().map(|leaf| Leaf { position: chain.records[*leaf].position, length });
+    let at_leaf = settings.iter().rfind(|(first, _)| Some(first) <= branch.last());
+    meta.git_branch =
+        at_leaf.and_then(|(_, setting)| setting.git_branch.clone()).filter(|name| !name.is_empty());
     // Later records have whichever folder the session was resumed in.
-    meta.workspace = (0..chain.records.len().min(100)).find_map(|record| place(&record).ok()?.cwd);
-
-    let mut latest = (0..chain.records.len()).rev().take(100);
-    let version = latest.find_map(|record| place(&record).ok()?.version.text());
+    meta.workspace = settings.iter().find_map(|(_, setting)| setting.cwd.as_ref()).map(Into::into);
+    let version = settings.iter().rev().find_map(|(_, setting)| setting.version.as_deref());
     history.report.written_by(&format!("Claude Code {}", version.unwrap_or_default()));
 
     let on_branch = chain.tree.membership(&branch);
@@ -62,7 +98,7 @@ pub fn read(session: &Locator) -> Result<Transcript> {
     reader.add_all(hidden);
     reader.history.hide_all();
     reader.add_all(view);
-    reader.history.finish(meta, &session.path)
+    Ok((reader.history.into_transcript(meta), leaf))
 }
 
 /// What the record at `position` says of its session.
@@ -72,9 +108,9 @@ pub fn place_at(file: &File, position: u64) -> std::io::Result<Place> {
 
 /// The title that Claude Code shows, from those in the file in its order.
 pub fn best_title(
-    session: &Locator,
+    saved_title: Option<String>,
     titles: Vec<(TitleKind, String)>,
-    mut is_in_file: impl FnMut(session_core::read::tree::Key) -> bool,
+    mut is_in_file: impl FnMut(Key) -> bool,
 ) -> Option<String> {
     let last = |wanted: &mut dyn FnMut(TitleKind) -> bool| {
         titles
@@ -84,7 +120,7 @@ pub fn best_title(
             .map(|(_, title)| title.clone())
     };
     last(&mut |kind| kind == TitleKind::Custom)
-        .or_else(|| store::sidecar_title(session))
+        .or(saved_title)
         .or_else(|| last(&mut |kind| kind == TitleKind::Generated))
         .or_else(|| last(&mut |kind| matches!(kind, TitleKind::Summary(leaf) if is_in_file(leaf))))
 }
@@ -186,12 +222,8 @@ impl Reader {
     }
 
     fn answer(&mut self, number: usize) {
-        for ToolResult { call, outcome, diff } in std::mem::take(&mut self.chain.records[number].node.results)
-        {
-            if let Some(call) = self.history.answer(&call, outcome) {
-                tools::unwrap_result(call);
-                diff.into_iter().for_each(|diff| call.set_diff(diff));
-            }
+        for result in std::mem::take(&mut self.chain.records[number].node.results) {
+            result.add_to(&mut self.history, tools::unwrap_result);
         }
     }
 }

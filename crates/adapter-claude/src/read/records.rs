@@ -4,15 +4,12 @@ use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::marks::{Mark, Origin, Receipt};
-use session_core::read::lenient::{Blocks, Shape, Time, Word, parse_raw};
-use session_core::read::tree::Key;
-use session_core::{Loss, Note, Part, Report};
+use session_core::kit::*;
 
 use super::attachments::Attachment;
-use super::blocks::{Block, Piece, blocks};
+use super::blocks::Piece;
 use super::boundary::{Boundary, CompactMetadata};
-use super::results::{Display, ToolResult};
+use super::results::Display;
 use super::user::{self, Flags};
 
 /// The type of the first line of a copy.
@@ -44,11 +41,21 @@ pub struct Node {
     pub parent: Option<Key>,
     pub time: Option<Timestamp>,
     pub is_sidechain: bool,
+    /// The reader takes this out as soon as the record is in order.
+    pub setting: Option<Box<Setting>>,
     pub mark: Option<Mark>,
     /// The first call that it makes or answers, hashed while its text is in the cache.
     pub call: Option<Key>,
     pub results: Vec<ToolResult>,
     pub item: Item,
+}
+
+/// Where and by what a record was written. It seldom differs from that of the record before.
+#[derive(Default, PartialEq)]
+pub struct Setting {
+    pub cwd: Option<String>,
+    pub git_branch: Option<String>,
+    pub version: Option<String>,
 }
 
 pub enum Item {
@@ -77,9 +84,7 @@ pub struct Place {
     pub uuid: Option<String>,
     pub parent_uuid: Option<String>,
     pub cwd: Option<Utf8PathBuf>,
-    pub git_branch: Option<String>,
     pub entrypoint: Option<String>,
-    pub version: Shape,
     pub timestamp: Time,
 }
 
@@ -94,6 +99,9 @@ struct Line<'a> {
     logical_parent_uuid: Word<'a>,
     leaf_uuid: Word<'a>,
     timestamp: Time,
+    cwd: Shape,
+    git_branch: Shape,
+    version: Shape,
     is_sidechain: Option<bool>,
     is_meta: Option<bool>,
     is_virtual: Option<bool>,
@@ -117,7 +125,7 @@ struct Message<'a> {
     #[serde(borrow)]
     id: Word<'a>,
     model: Word<'a>,
-    content: Blocks<Block<'a>>,
+    content: Pieces,
 }
 
 const BOOKKEEPING: &[&str] = &[
@@ -148,7 +156,7 @@ pub fn parse(text: &str, report: &mut Report) -> serde_json::Result<Option<Recor
     if text.starts_with("{\"type\":\"api-request") && text.ends_with('}') && !has_record_glued_on() {
         return Ok(None);
     }
-    let line: Line = serde_json::from_str(text)?;
+    let mut line: Line = serde_json::from_str(text)?;
     let title = |kind| parse_raw(line.summary).map(|title| Record::Title(kind, title));
     let leaf = line.leaf_uuid.some().map(Key::of);
     match &*line.r#type {
@@ -164,7 +172,10 @@ pub fn parse(text: &str, report: &mut Report) -> serde_json::Result<Option<Recor
         unknown => report.note_unknown(unknown, text),
     }
     let Some(key) = line.uuid.some().map(Key::of) else { return Ok(None) };
+    let [cwd, git_branch, version] =
+        [&mut line.cwd, &mut line.git_branch, &mut line.version].map(|field| std::mem::take(field).text());
     let mut node = Node {
+        setting: Some(Box::new(Setting { cwd, git_branch, version })),
         key,
         parent: line.parent_uuid.some().map(Key::of),
         time: line.timestamp.0,
@@ -185,11 +196,7 @@ impl Line<'_> {
         Ok(match (&*self.r#type, &*self.subtype) {
             ("assistant", _) => {
                 let author = node.mark.as_ref().map(|mark| mark.author());
-                let mut pieces: Vec<_> = blocks(message.content)
-                    .into_iter()
-                    .filter_map(|block| block.into_piece(author, report))
-                    .collect();
-                pieces.shrink_to_fit();
+                let mut pieces = Piece::all_in(message.content, author, report);
                 node.call = pieces.iter().find_map(Piece::call);
                 match pieces.as_mut_slice() {
                     [Piece::Reasoning(text)] if is_virtual => Item::Reasoning(std::mem::take(text)),
@@ -207,15 +214,11 @@ impl Line<'_> {
             }
             _ if is_virtual || self.is_display_only == Some(true) => Item::Link,
             ("user", _) => {
-                let mut blocks = blocks(message.content);
+                let UserMessage { mut results, parts, .. } = message.content.into_user_message(report);
                 let display = self.tool_use_result.object().unwrap_or_default();
-                node.results = blocks
-                    .extract_if(.., |block| block.is_result())
-                    .map(|block| display.result(block))
-                    .collect();
-                node.results.shrink_to_fit();
+                results.iter_mut().for_each(|result| display.add_to(result));
+                node.results = results;
                 node.call = node.results.first().map(|result| Key::of(&result.call));
-                let parts = blocks.into_iter().filter_map(Block::into_part).collect();
                 // Text beside a result was added by the agent or a hook.
                 let flags = Flags {
                     is_meta: self.is_meta == Some(true) || !node.results.is_empty(),
@@ -223,7 +226,9 @@ impl Line<'_> {
                 };
                 if is_copied { Item::Prompt(parts, Vec::new()) } else { user::classify(parts, flags) }
             }
-            ("attachment", _) => self.attachment.map_or(Ok(Item::Link), Attachment::into_item)?,
+            ("attachment", _) => {
+                self.attachment.map_or(Ok(Item::Link), |attachment| attachment.into_item(report))?
+            }
             ("system", "local_command") => user::classify(
                 strict(self.content)?.map(Part::Text).into_iter().collect(),
                 Flags { is_meta: true, is_summary: false },

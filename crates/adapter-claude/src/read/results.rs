@@ -2,16 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::Outcome;
-use session_core::read::lenient::parse_raw;
-
-use super::blocks::Block;
-
-pub struct ToolResult {
-    pub call: String,
-    pub outcome: Outcome,
-    pub diff: Option<String>,
-}
+use session_core::kit::*;
 
 /// What a card is drawn from. Any tool may put anything here, so every field is left raw.
 #[derive(Default, Deserialize)]
@@ -24,7 +15,7 @@ pub struct Display<'a> {
 }
 
 impl Display<'_> {
-    pub fn result(&self, block: Block<'_>) -> ToolResult {
+    pub fn add_to(&self, result: &mut ToolResult) {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Hunk {
@@ -34,12 +25,13 @@ impl Display<'_> {
             new_lines: usize,
             lines: Vec<String>,
         }
-        let (call, mut outcome) = block.into_result();
         // A sub-agent's report, without the notice around it.
-        if let Some(report) =
-            parse_raw::<Vec<Block>>(self.agent_id.and(self.content)).filter(|report| !report.is_empty())
+        let report =
+            parse_raw::<Pieces>(self.agent_id.and(self.content).filter(|raw| raw.get().starts_with('[')));
+        if let Some(parts) =
+            report.map(|it| it.into_parts(&mut Report::default())).filter(|it| !it.is_empty())
         {
-            outcome.parts = report.into_iter().filter_map(Block::into_part).collect();
+            result.outcome.parts = parts;
         }
         let unified = |hunk: Hunk| {
             format!(
@@ -52,6 +44,6 @@ impl Display<'_> {
             )
         };
         let hunks = parse_raw::<Vec<Hunk>>(self.structured_patch).filter(|hunks| !hunks.is_empty());
-        ToolResult { call, outcome, diff: hunks.map(|hunks| hunks.into_iter().map(unified).collect()) }
+        result.diff = hunks.map(|hunks| hunks.into_iter().map(unified).collect());
     }
 }

@@ -8,15 +8,11 @@ use std::io;
 use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::Deserialize;
-use session_core::agent::{Batch, LogEnd, Profile, Writer};
-use session_core::marks::{EntryMark, Tag};
-use session_core::read::files;
+use session_core::kit::anthropic::{Block, Content};
+use session_core::kit::{self, *};
 use session_core::tools::Lowering;
-use session_core::write::json::Iso;
-use session_core::write::{self, Lines, Plan, Sink, write_each};
-use session_core::{Call, Entry, Env, NoteKind, Reply, Result, SessionId};
 
-use self::records::{Block, Content, Flags, Line, Record};
+use self::records::{Flags, Line, Record};
 use crate::tools::TOOLS;
 use crate::{Claude, ID, store};
 
@@ -50,17 +46,18 @@ impl Writer for Claude {
         Profile { window, takes_pdf: true, ..Profile::for_model(None) }
     }
 
-    fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
-        Tag::put_on(tag, env.uuid_v4())
-    }
-
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
-        let content = write::Content::new(move |out| Encoder { batch, hidden: batch.hidden() }.write(out));
-        Ok(match batch.after.zip(batch.cursor::<LogEnd>()) {
-            Some(((session, _), end)) => Plan::file(session.clone(), Some(end.length), content),
-            None => Plan::file(store::new_session(env, batch.workspace, batch.id), None, content),
-        })
+        Ok(linked::plan(batch, || store::new_session(env, batch.workspace, batch.id), write))
     }
+}
+
+pub const ENCODER: kit::Encoder = kit::Encoder {
+    profile: || Profile { takes_pdf: true, ..Profile::for_model(None) },
+    ..kit::Encoder::new(write)
+};
+
+fn write(batch: Batch<'_>, out: Sink<'_>) -> io::Result<()> {
+    Encoder { batch, hidden: batch.hidden() }.write(out)
 }
 
 struct Encoder<'a> {
@@ -172,11 +169,9 @@ fn push_step<'a>(
     mark: Option<EntryMark<'a>>,
     is_drawn: bool,
 ) {
-    let text = Some(Block::Text { text }).filter(|_| !text.is_empty());
-    let uses = calls.iter().map(|call| Block::ToolUse { id: &call.id, name: &call.name, input: &call.input });
     records.push(Record::message(
         "assistant",
-        Content::Blocks(text.into_iter().chain(uses).collect()),
+        Content::Blocks(Block::of_step(text, calls).collect()),
         flags,
         mark,
     ));

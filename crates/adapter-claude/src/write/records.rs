@@ -1,13 +1,10 @@
 //! The records that are written.
 
-use std::borrow::Cow;
-
 use camino::Utf8Path;
 use serde::Serialize;
 use serde_json::{Value, json};
-use session_core::marks::{EntryMark, Origin, Receipt, is_false};
-use session_core::write::json::{Iso, as_text};
-use session_core::{Call, Input, Part, SessionId};
+use session_core::kit::anthropic::{Block, Content};
+use session_core::kit::*;
 
 use super::cards::Card;
 use crate::read::records::ORIGIN;
@@ -82,68 +79,6 @@ pub struct Message<'a> {
     content: Content<'a>,
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum Content<'a> {
-    Text(#[serde(serialize_with = "as_text")] Cow<'a, str>),
-    Blocks(Vec<Block<'a>>),
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Block<'a> {
-    Text {
-        #[serde(serialize_with = "as_text")]
-        text: &'a str,
-    },
-    Image {
-        source: Source<'a>,
-    },
-    Document {
-        source: Source<'a>,
-    },
-    Thinking {
-        #[serde(serialize_with = "as_text")]
-        thinking: &'a str,
-        signature: &'a str,
-    },
-    ToolUse {
-        id: &'a str,
-        name: &'a str,
-        input: &'a Input,
-    },
-    ToolResult {
-        tool_use_id: &'a str,
-        content: Content<'a>,
-        #[serde(skip_serializing_if = "is_false")]
-        is_error: bool,
-    },
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "base64")]
-pub struct Source<'a> {
-    media_type: &'a str,
-    #[serde(serialize_with = "as_text")]
-    data: &'a str,
-}
-
-impl<'a> Content<'a> {
-    pub fn of(parts: &'a [Part]) -> Self {
-        let block = |part: &'a Part| match part {
-            Part::Text(text) => Block::Text { text },
-            Part::Media(media) => {
-                let source = Source { media_type: &media.mime, data: &media.data };
-                if media.is_image() { Block::Image { source } } else { Block::Document { source } }
-            }
-        };
-        match parts {
-            [Part::Text(only)] => Self::Text(only.into()),
-            _ => Self::Blocks(parts.iter().map(block).collect()),
-        }
-    }
-}
-
 impl<'a> Record<'a> {
     pub fn message(
         role: &'static str,
@@ -166,11 +101,7 @@ impl<'a> Record<'a> {
             Some(code) => Content::Text(format!("{EXIT_CODE}{code}\n{}", call.output()).into()),
             None => Content::of(call.parts()),
         };
-        let content = Content::Blocks(vec![Block::ToolResult {
-            tool_use_id: &call.id,
-            content,
-            is_error: call.failed(),
-        }]);
+        let content = Content::Blocks(vec![Block::result(call, content)]);
         Self::Message {
             r#type: "user",
             message: Message { role: "user", content },

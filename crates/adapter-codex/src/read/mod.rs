@@ -5,36 +5,63 @@ pub mod items;
 pub mod lines;
 mod user;
 
-use camino::Utf8PathBuf;
-use session_core::agent::Locator;
-use session_core::read::{At, History, files, jsonl, peek};
+use std::io::Read;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use session_core::kit::*;
 use session_core::steps::is_segue_text;
-use session_core::{
-    Cursor, Entry, Env, Fate, IoContext, Loss, Meta, Note, NoteKind, Outcome, Part, Report, Result,
-    SessionRef, Transcript,
-};
 
 use self::events::IN_SCRIPT;
 use self::items::Said;
 use self::lines::{Head, Record};
 use crate::rollouts::{self, Chain, End};
-use crate::{ID, store, tools};
+use crate::{ID, paths, tools};
 
 /// Where an old compaction names no prompts, Codex repeats this much of the latest ones.
 const RECALLED_BYTES: usize = 80_000;
 
-pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
+pub fn recognise(_: &Utf8Path, head: &str) -> Option<SessionId> {
+    rollouts::header_in(head.as_bytes()).ok()??.id.parse().ok()
+}
+
+/// Reads one rollout. If it goes on from an older one, that part of the history is reported as missing.
+pub fn decode(mut source: Source<'_>) -> Result<Transcript> {
+    let header = rollouts::header_in(source.head()?.as_bytes()).at("read", source.name)?.unwrap_or_default();
+    let chain = Chain::of_one(source.name, header);
+    Ok(replay(source.history(), &chain, [Ok(source.bytes)])?.0)
+}
+
+/// Reads all the rollouts of a thread in a store.
+pub fn load(env: &Env, session: &Locator) -> Result<Transcript> {
     let chain = Chain::of(env, &session.path)?;
+    let history = History::new(SessionRef { agent: ID, id: session.id.clone() });
+    let inputs = chain.rollouts.iter().map(|rollout| rollouts::open(&rollout.path));
+    let (mut transcript, length) = replay(history, &chain, inputs)?;
+    let meta = &mut transcript.meta;
+    meta.title = session.title.clone().or(meta.title.take());
+    meta.is_stranded |= session.path.iter().any(|folder| folder == paths::ARCHIVE);
+    if rollouts::is_plain(&session.path) && !meta.is_stranded {
+        let is_paginated = chain.current().history_mode.as_deref() == Some("paginated");
+        let next_ordinal = if is_paginated { next_ordinal(session)? } else { None };
+        meta.cursor = Some(Cursor::new(End { length, next_ordinal }));
+    }
+    Ok(transcript)
+}
+
+/// Returns the transcript, and the length of the last rollout. `inputs` has the bytes of each rollout.
+fn replay(
+    history: History,
+    chain: &Chain,
+    inputs: impl IntoIterator<Item = Result<impl Read + Send>>,
+) -> Result<(Transcript, u64)> {
     let (header, own) = (chain.current(), chain.first_own());
     let meta = Meta {
         title: own.segue_title.clone(),
         git_branch: header.git.as_ref().and_then(|git| git.branch.clone()),
         origin: chain.origin().cloned(),
-        is_stranded: header.originator.is_none()
-            || session.path.iter().any(|folder| folder == store::ARCHIVE),
+        is_stranded: header.originator.is_none(),
         ..Meta::default()
     };
-    let history = History::new(SessionRef { agent: ID, id: session.id.clone() });
     let mut reader = Reader { history, meta, model: None, turn: None, script: None, compactions: Vec::new() };
     chain
         .missing
@@ -42,7 +69,7 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
         .for_each(|id| reader.history.report.note(Loss::MissingHistory, format!("rollout {id}")));
 
     let (mut length, mut damage) = (0, Report::default());
-    for rollout in &chain.rollouts {
+    for (rollout, input) in chain.rollouts.iter().zip(inputs) {
         reader.move_to(rollout.header.cwd.clone());
         let consume = |offset, (stamp, record): (lines::Stamp, Record)| {
             if !rollout.has(stamp.ordinal) {
@@ -55,13 +82,7 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
                 reader.add(record, At::default().with(time, stamp.ordinal.unwrap_or(offset), None));
             }
         };
-        length = jsonl::read_each(
-            rollouts::open(&rollout.path)?,
-            &rollout.path,
-            &mut damage,
-            lines::parse,
-            consume,
-        )?;
+        length = jsonl::read_each(input?, &rollout.path, &mut damage, lines::parse, consume)?;
     }
 
     for path in &chain.abandoned {
@@ -69,27 +90,17 @@ pub fn read(env: &Env, session: &Locator) -> Result<Transcript> {
         jsonl::read_each(rollouts::open(path)?, path, &mut Report::default(), lines::parse, consume)?;
     }
 
-    let Reader { mut history, mut meta, .. } = reader;
+    let Reader { mut history, meta, .. } = reader;
     history.lists_every_rewind();
     history.report.merge(damage);
     history.report.written_by(&format!("Codex {}", header.cli_version.clone().text().unwrap_or_default()));
-    meta.title = session.title.clone().or(meta.title);
-    if rollouts::is_plain(&session.path) && !meta.is_stranded {
-        let is_paginated = header.history_mode.as_deref() == Some("paginated");
-        let next_ordinal = if is_paginated { next_ordinal(session)? } else { None };
-        meta.cursor = Some(Cursor::new(End { length, next_ordinal }));
-    }
-    history.finish(meta, &session.path)
+    Ok((history.into_transcript(meta), length))
 }
 
 fn next_ordinal(session: &Locator) -> Result<Option<u64>> {
-    let mut last = None;
-    let visit = |line: &str| {
-        last = serde_json::from_str::<Head>(line)?.ordinal;
-        peek::stop_if(last.is_some())
-    };
-    peek::backwards(&files::open(&session.path)?, visit).at("read", &session.path)?;
-    Ok(last.and_then(|last| last.checked_add(1)))
+    let last =
+        peek::last(&files::open(&session.path)?, |line| Ok(serde_json::from_str::<Head>(line)?.ordinal));
+    Ok(last.at("read", &session.path)?.and_then(|last| last.checked_add(1)))
 }
 
 struct Reader {

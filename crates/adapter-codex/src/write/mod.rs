@@ -8,18 +8,13 @@ use std::collections::HashMap;
 
 use camino::Utf8Path;
 use serde::Deserialize;
-use session_core::agent::{Batch, Profile, Writer};
-use session_core::marks::Tag;
-use session_core::read::files;
-use session_core::write::json::Iso;
-use session_core::write::{Content, Plan, Step};
-use session_core::{Env, Error, Result, SessionId};
+use session_core::kit::{self, *};
 
 use self::encoder::Encoder;
 use self::records::Header;
 use crate::read::events::IN_SCRIPT;
 use crate::rollouts::End;
-use crate::{Codex, server, store};
+use crate::{Codex, paths, server};
 
 const DEFAULT_WINDOW: usize = 272_000;
 
@@ -36,7 +31,7 @@ struct Settings {
 impl Settings {
     /// The active profile's settings over the others.
     fn load(env: &Env) -> Result<Self> {
-        let path = store::root(env).join("config.toml");
+        let path = paths::root(env).join("config.toml");
         let text = if path.exists() { files::read_text(&path, 16 << 20)? } else { String::new() };
         let mut all: Self = toml::from_str(&text).map_err(|error| {
             Error::unreadable(&path, format!("{}; mend it, as Codex will not start", error.message()))
@@ -79,30 +74,39 @@ impl Writer for Codex {
         }
         // Any provider but the user's own makes the resume fail.
         let provider = Settings::load(env)?.model_provider;
-        let content = Content::new(move |out| {
-            let header = Header {
-                id: batch.id,
-                session_id: batch.id,
-                timestamp: Iso(batch.now),
-                cwd: batch.workspace.as_str(),
-                originator: "segue",
-                cli_version: env!("CARGO_PKG_VERSION"),
-                source: "cli",
-                model_provider: provider.as_deref().unwrap_or("openai"),
-                history_mode: "paginated",
-                multi_agent_version: "v2",
-                git: batch.git_branch.map(|branch| [("branch", branch)].into()),
-                segue: batch.origin,
-                segue_title: batch.title,
-            };
-            Encoder::new(batch).write(out, Some(header))
-        });
-        Ok(Plan::file(store::new_session(env, batch.id), None, content).then(register(
+        let content = Content::new(move |out| write_new(batch, provider.as_deref(), out));
+        Ok(Plan::file(paths::new_session(env, batch.id), None, content).then(register(
             env,
             batch.id,
             batch.title,
         )))
     }
+}
+
+pub const ENCODER: kit::Encoder = kit::Encoder {
+    profile: || Profile { reserved_ids: Some(IN_SCRIPT), ..Profile::for_model(None) },
+    new_id: |seed| seed.uuid_v7(),
+    write: |batch, out| write_new(batch, None, out),
+};
+
+/// Writes a new thread. `provider` is the one that the user's settings name.
+fn write_new(batch: Batch<'_>, provider: Option<&str>, out: Sink<'_>) -> std::io::Result<()> {
+    let header = Header {
+        id: batch.id,
+        session_id: batch.id,
+        timestamp: Iso(batch.now),
+        cwd: batch.workspace.as_str(),
+        originator: "segue",
+        cli_version: env!("CARGO_PKG_VERSION"),
+        source: "cli",
+        model_provider: provider.unwrap_or("openai"),
+        history_mode: "paginated",
+        multi_agent_version: "v2",
+        git: batch.git_branch.map(|branch| [("branch", branch)].into()),
+        segue: batch.origin,
+        segue_title: batch.title,
+    };
+    Encoder::new(batch).write(out, Some(header))
 }
 
 /// Puts a new thread in Codex's picker, if Codex is installed.

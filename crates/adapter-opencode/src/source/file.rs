@@ -37,8 +37,7 @@ struct Times {
 
 /// `storage/session/<project>/<id>.json`, for each id that is asked for.
 pub fn legacy_sessions(data_folder: &Utf8Path, query: IdQuery<'_>) -> Result<Vec<Locator>> {
-    let wanted = |name: &str| name.strip_suffix(".json").is_some_and(|id| query.matches(id));
-    Ok(files::named_by_id(files::walk(&data_folder.join("storage/session"), 1, &wanted)?))
+    files::sessions_in(&data_folder.join("storage/session"), 1, ".json", |id| query.matches(id))
 }
 
 /// A session's own file, the folder of its messages, and the folder of each message's parts.
@@ -66,22 +65,30 @@ pub(super) fn load<T: Send>(
     session: &Locator,
     convert: impl Fn(&Header, Stored) -> T + Sync,
 ) -> Result<(Header, Vec<T>)> {
-    let path = &session.path;
-    let text = files::read_document(path)?;
+    parse_document(&files::read_document(&session.path)?, &session.path, || legacy_messages(session), convert)
+}
+
+/// Reads an export. If `text` is a session's file from before SQLite instead, `legacy_messages` gives its messages.
+pub fn parse_document<T: Send>(
+    text: &str,
+    path: &Utf8Path,
+    legacy_messages: impl FnOnce() -> Vec<Stored>,
+    convert: impl Fn(&Header, Stored) -> T + Sync,
+) -> Result<(Header, Vec<T>)> {
     let damaged = |error| {
         Error::unreadable(
             path,
             format!("{error}; export it again, straight into a file: a pipe cuts it short"),
         )
     };
-    let document: Fields = serde_json::from_str(&text).map_err(damaged)?;
+    let document: Fields = serde_json::from_str(text).map_err(damaged)?;
     let (header, mut messages) = match (document.get("info"), document.get("messages")) {
         (Some(info), Some(messages)) => {
             let messages: Vec<&RawValue> = serde_json::from_str(messages.get()).map_err(damaged)?;
             let header = header(&serde_json::from_str(info.get()).map_err(damaged)?);
             (header, messages.into_iter().filter_map(exported).collect())
         }
-        _ => (header(&document), legacy_messages(session)),
+        _ => (header(&document), legacy_messages()),
     };
     header.drop_undone_messages(&mut messages);
     messages.last_mut().into_iter().for_each(|last| header.drop_undone_parts(last));

@@ -15,7 +15,7 @@ use session_core::read::{files, repair};
 use session_core::{Loss, Report, Result};
 
 pub(crate) use self::connection::Database;
-pub use self::file::{legacy_files, legacy_sessions};
+pub use self::file::{legacy_files, legacy_sessions, parse_document};
 use crate::Version;
 
 /// What a session says of itself.

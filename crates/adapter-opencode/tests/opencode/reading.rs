@@ -31,7 +31,7 @@ fn exported(messages: &[Value]) -> Transcript {
     let document =
         serde_json::to_string_pretty(&json!({"info": {"id": "ses_1"}, "messages": messages})).unwrap();
     let path = scratch.write("export", format!("\u{feff}{}", document.replace('\n', "\r\n")));
-    let session = OPENCODE.store.sniff(&scratch.env, &path, &files::read_text(&path, 200).unwrap()).unwrap();
+    let session = OPENCODE.sniff(&scratch.env, &path, &files::read_text(&path, 200).unwrap()).unwrap();
     OPENCODE.store.read(&scratch.env, &session).unwrap()
 }
 
@@ -94,7 +94,7 @@ fn reads_an_older_schema_and_leaves_no_file() {
     let before = scratch.files();
     let (session, _) = OPENCODE.store.scan(&scratch.env).unwrap().remove(0);
     assert_eq!(OPENCODE.store.read(&scratch.env, &session).unwrap().turns().count(), 4);
-    assert_eq!(OPENCODE.store.sniff(&scratch.env, &path, "SQLite format 3\0"), Some(session));
+    assert_eq!(OPENCODE.sniff(&scratch.env, &path, "SQLite format 3\0"), Some(session));
     assert_eq!(scratch.files(), before);
 }
 

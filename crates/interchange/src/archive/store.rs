@@ -111,7 +111,7 @@ impl Store for Archive {
         })
     }
 
-    fn read(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+    fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
         read(&session.path)
     }
 }

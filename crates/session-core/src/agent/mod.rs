@@ -3,6 +3,7 @@
 mod current;
 mod cursor;
 mod editor;
+mod format;
 mod launcher;
 mod retention;
 mod store;
@@ -11,10 +12,13 @@ mod writer;
 pub use current::Current;
 pub use cursor::{Cursor, LogEnd};
 pub use editor::{Editor, Fork, Hold};
+pub use format::{Encoder, Format, IdSeed, Source};
 pub use launcher::{FirstPrompt, Launcher, Resume};
 pub use retention::Retention;
 pub use store::{IdQuery, Locator, Row, RunKind, Stamp, Store};
 pub use writer::{Batch, Images, Profile, Writer};
+
+use camino::Utf8Path;
 
 use crate::config::Config;
 use crate::tools::Toolbox;
@@ -38,6 +42,8 @@ pub struct Agent {
     pub tools: &'static Toolbox,
     /// Picks the tools of the installed release, for an agent whose releases have different ones.
     pub installed_tools: Option<fn(&Env) -> &'static Toolbox>,
+    /// Reads and writes a session's bytes; `None` if a session cannot be read from one file.
+    pub format: Option<&'static Format>,
     /// Finds and reads sessions.
     pub store: &'static dyn Store,
     /// Adds sessions to the store.
@@ -74,6 +80,7 @@ impl Agent {
             root_vars: &[],
             tools: NO_TOOLS,
             installed_tools: None,
+            format: None,
             store,
             writer: None,
             editor: None,
@@ -84,6 +91,12 @@ impl Agent {
             retention: None,
             original_agent: None,
         }
+    }
+
+    /// The session in the file at `path`, if `head`, the file's start, shows that it is this agent's.
+    pub fn sniff(&self, env: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
+        let by_format = || Some(Locator::new((self.format?.recognise)(path, head)?, path));
+        self.store.sniff(env, path, head).or_else(by_format)
     }
 
     /// The tools of the release that is installed.

@@ -3,6 +3,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::marks::{Origin, Tag};
+use crate::read::peek::listed_prompt;
 use crate::text::one_line;
 use crate::{Env, Result, SessionId, SessionRef, Transcript};
 
@@ -20,14 +21,24 @@ pub trait Store: Sync {
         Ok(all.filter_map(|locator| Stamp::of_file(&locator).map(|stamp| (locator, stamp))).collect())
     }
 
-    /// The session in the file at `path`, if `head`, the file's start, is in this format.
-    fn sniff(&self, env: &Env, path: &Utf8Path, head: &str) -> Option<Locator>;
+    /// The session that the file at `path` stands for, where the agent's [`Format`](super::Format) cannot tell:
+    /// the file is a database, is compressed, or is one of several. `head` is the file's start.
+    fn sniff(&self, _env: &Env, _path: &Utf8Path, _head: &str) -> Option<Locator> {
+        None
+    }
 
-    /// What a list shows, from as little of the session as possible.
-    fn peek(&self, env: &Env, session: &Locator) -> Result<Row>;
+    /// The session's active branch, even if that has no entries.
+    fn load(&self, env: &Env, session: &Locator) -> Result<Transcript>;
 
-    /// The whole active branch.
-    fn read(&self, env: &Env, session: &Locator) -> Result<Transcript>;
+    /// The session's active branch. A session that holds no conversation is an error.
+    fn read(&self, env: &Env, session: &Locator) -> Result<Transcript> {
+        self.load(env, session)?.require_conversation(&session.path)
+    }
+
+    /// What a list shows of the session. By default it is read whole; a store of large files reads only their ends.
+    fn peek(&self, env: &Env, session: &Locator) -> Result<Row> {
+        Row::of_loaded(&self.load(env, session)?, session)
+    }
 }
 
 /// Which ids to find.
@@ -174,8 +185,8 @@ impl Row {
 
     /// The row of a session that has been read whole.
     pub fn of(transcript: &Transcript, session: &Locator) -> Self {
-        let (first, last) = (transcript.prompts().next(), transcript.prompts().next_back());
-        let (first, last) = (first.map(|entry| entry.text()), last.map(|entry| entry.text()));
+        let mut prompts = transcript.prompts().filter_map(|entry| listed_prompt(entry.parts(), None));
+        let (first, last) = (prompts.next(), prompts.next_back());
         let meta = &transcript.meta;
         let row = Self::new(
             transcript.session.agent,
@@ -189,18 +200,17 @@ impl Row {
             workspace: meta.workspace.clone(),
             former_workspaces: meta.former_workspaces.clone(),
             updated: updated.unwrap_or(row.updated),
+            kind: meta.kind,
             origin: meta.origin.clone(),
             ..row
         }
     }
 
-    /// The row of a session in a format that can only be read whole. One with no conversation has a row too.
-    pub fn of_history(history: crate::read::History, meta: crate::Meta, session: &Locator) -> Result<Self> {
-        let empty = Self::new(history.agent(), session, meta.title.as_deref(), None, None);
-        let empty = Self { workspace: meta.workspace.clone(), ..empty };
-        match history.finish(meta, &session.path) {
-            Err(crate::Error::Empty { .. }) => Ok(empty),
-            transcript => Ok(Self::of(&transcript?, session)),
+    /// The row of what [`Store::load`] gave. An empty session has a row, but one that cannot be understood is an error.
+    pub fn of_loaded(transcript: &Transcript, session: &Locator) -> Result<Self> {
+        match transcript.why_no_conversation(&session.path) {
+            None | Some(crate::Error::Empty { .. }) => Ok(Self::of(transcript, session)),
+            Some(error) => Err(error),
         }
     }
 

@@ -13,8 +13,10 @@ pub trait Writer: Sync {
     /// What the agent can take, on the model that this user has chosen.
     fn profile(&self, env: &Env, workspace: &Utf8Path) -> Profile;
 
-    /// An id that was never used, ending in `tag` if there is one.
-    fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId;
+    /// An id that was never used, ending in `tag` if there is one. By default it is a random UUID.
+    fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
+        Tag::put_on(tag, env.uuid_v4())
+    }
 
     /// The plan that stores the batch. It changes nothing by itself.
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>>;

@@ -31,6 +31,8 @@ pub struct Meta {
     pub former_workspaces: Vec<Utf8PathBuf>,
     /// The agent's own title for it.
     pub title: Option<String>,
+    /// How it was started, for a store whose rows come from a whole read.
+    pub kind: crate::agent::RunKind,
     /// The git branch it ran on.
     pub git_branch: Option<String>,
     /// Where segue copied it from.

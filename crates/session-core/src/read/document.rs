@@ -1,6 +1,6 @@
 //! Reading a session that is one JSON object, without holding its text.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 
 use camino::Utf8Path;
 use serde::de::DeserializeOwned;
@@ -9,26 +9,25 @@ use super::jsonl::{MOST_LINE_BYTES, parse_line};
 use super::{files, repair};
 use crate::{Error, IoContext, Report, Result};
 
-/// The object at `path` with an empty list under `messages`, and each item of that list.
+/// The object in `input` with an empty list under `messages`, and each item of that list.
 ///
 /// An item is repaired if it can be, else it is `None`; `report` counts both.
 ///
 /// ```
-/// # let folder = tempfile::tempdir()?;
-/// # let path = camino::Utf8PathBuf::try_from(folder.path().join("a.json"))?;
 /// use serde_json::{Value, json};
 ///
-/// std::fs::write(&path, r#"{"a": {"messages": [1]}, "messages" : [{"b": "],\\\""}, 2, {}], "c": 3}"#)?;
-/// let (rest, items) = session_core::read::document::read::<Value, Value>(&path, &mut Default::default())?;
+/// let text = r#"{"a": {"messages": [1]}, "messages" : [{"b": "],\\\""}, 2, {}], "c": 3}"#;
+/// let (rest, items) = session_core::kit::document::read::<Value, Value>(text.as_bytes(), "a".as_ref(), &mut Default::default())?;
 /// assert_eq!(rest, json!({"a": {"messages": [1]}, "messages": [], "c": 3}));
 /// assert_eq!(items, [Some(json!({"b": "],\\\""})), None, Some(json!({}))]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read<T: DeserializeOwned, M: DeserializeOwned>(
+    input: impl Read,
     path: &Utf8Path,
     report: &mut Report,
 ) -> Result<(T, Vec<Option<M>>)> {
-    let mut input = BufReader::with_capacity(96 << 10, files::open(path)?);
+    let mut input = BufReader::with_capacity(96 << 10, input);
     let (mut splitter, mut items) = (Splitter::default(), Vec::new());
     while let bytes @ [_, ..] = input.fill_buf().at("read", path)? {
         let length = bytes.len();

@@ -18,8 +18,12 @@ pub fn open(path: &Utf8Path) -> Result<File> {
 
 /// At most `limit` bytes of a file as text, without a byte-order mark.
 pub fn read_text(path: &Utf8Path, limit: u64) -> Result<String> {
+    text_in(open(path)?.take(limit), path)
+}
+
+fn text_in(mut input: impl Read, name: &Utf8Path) -> Result<String> {
     let mut bytes = Vec::new();
-    open(path)?.take(limit).read_to_end(&mut bytes).at("read", path)?;
+    input.read_to_end(&mut bytes).at("read", name)?;
     bytes.drain(..if bytes.starts_with(BOM) { BOM.len() } else { 0 });
     Ok(String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
@@ -28,11 +32,18 @@ pub fn read_text(path: &Utf8Path, limit: u64) -> Result<String> {
 /// A session that is one JSON document, as text that a parser accepts: see [`read_text`] and
 /// [`without_lone_surrogates`](super::repair::without_lone_surrogates).
 pub fn read_document(path: &Utf8Path) -> Result<String> {
-    const MOST_BYTES: u64 = 1 << 30;
-    if path.metadata().at("read", path)?.len() > MOST_BYTES {
-        return Err(Error::TooLarge { path: path.to_owned(), limit: "it is over 1 GB" });
+    if path.metadata().at("read", path)?.len() > MOST_DOCUMENT_BYTES {
+        return Err(Error::TooLarge { path: path.to_owned(), limit: DOCUMENT_LIMIT });
     }
-    let text = read_text(path, MOST_BYTES)?;
+    document_in(open(path)?, path)
+}
+
+const MOST_DOCUMENT_BYTES: u64 = 1 << 30;
+const DOCUMENT_LIMIT: &str = "it is over 1 GB";
+
+/// [`read_document`] for a stream, which errors call `name`.
+pub fn document_in(input: impl Read, name: &Utf8Path) -> Result<String> {
+    let text = text_in(super::limits::Bounded::new(input, MOST_DOCUMENT_BYTES, DOCUMENT_LIMIT), name)?;
     Ok(match super::repair::without_lone_surrogates(&text) {
         std::borrow::Cow::Owned(repaired) => repaired,
         std::borrow::Cow::Borrowed(_) => text,
@@ -125,9 +136,17 @@ pub fn path_in_url(url: &str) -> Option<String> {
     Some(path[usize::from(has_drive)..].into())
 }
 
-/// The sessions in files that are named `<id>.<extension>`.
-pub fn named_by_id(paths: Vec<Utf8PathBuf>) -> Vec<Locator> {
-    paths.into_iter().filter_map(|path| Some(Locator::new(path.file_stem()?.parse().ok()?, &path))).collect()
+/// The sessions in files named `<id><suffix>` whose id `is_wanted`, at most `depth` folders below `root`.
+pub fn sessions_in(
+    root: &Utf8Path,
+    depth: usize,
+    suffix: &str,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<Locator>> {
+    let paths = walk(root, depth, &|name| name.strip_suffix(suffix).is_some_and(&is_wanted))?;
+    let locate =
+        |path: Utf8PathBuf| Some(Locator::new(path.file_name()?.strip_suffix(suffix)?.parse().ok()?, path));
+    Ok(paths.into_iter().filter_map(locate).collect())
 }
 
 /// Of the files that share an id, keeps the one for which `rank` is greatest. Only those are ranked.

@@ -85,10 +85,6 @@ impl History {
         }
     }
 
-    pub(crate) fn agent(&self) -> AgentId {
-        self.session.agent
-    }
-
     /// The entries so far.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
@@ -206,35 +202,23 @@ impl History {
     }
 
     /// The transcript. `path` names the session if it holds no conversation, which is an error.
-    pub fn finish(mut self, meta: Meta, path: &Utf8Path) -> Result<Transcript> {
+    pub fn finish(self, meta: Meta, path: &Utf8Path) -> Result<Transcript> {
+        self.into_transcript(meta).require_conversation(path)
+    }
+
+    /// The transcript, even if it has no entries.
+    pub fn into_transcript(mut self, meta: Meta) -> Transcript {
         super::tidy::tidy(&mut self.entries, self.report.count(Loss::DamagedRecord) > 0);
-        if self.entries.iter().all(Entry::is_aside) {
-            let mut unknown = [Loss::UnknownRecord, Loss::UnknownBlock].into_iter();
-            if let Some(loss) = unknown.find(|loss| self.report.count(*loss) > 0) {
-                let cause = self.report.describe(loss);
-                return Err(Error::unreadable(
-                    path,
-                    format!("{cause}, and no message is left; update segue"),
-                ));
-            }
-            return Err(match self.report.examples(Loss::DamagedRecord) {
-                [] => Error::Empty { path: path.to_owned() },
-                [first, ..] => Error::unreadable(
-                    path,
-                    format!("no message survives the damage at {first}; restore it from a backup"),
-                ),
-            });
-        }
         self.date_own_rewinds();
         let origin = meta.origin.or(self.origin);
         let meta = Meta { origin, rewinds: self.rewinds, left_out: self.left_out, ..meta };
-        Ok(Transcript {
+        Transcript {
             session: self.session,
             meta,
             entries: self.entries,
             received: self.received,
             report: self.report,
-        })
+        }
     }
 
     /// Few formats say when a rewind happened, so the session's last prompt dates them all.
@@ -278,5 +262,32 @@ impl History {
                 Trace { agent: mark.by, home: mark.home, size, copied: true, digested, shortened, masked };
         }
         self.entries.push(entry);
+    }
+}
+
+impl Transcript {
+    /// The same, unless it holds no conversation. The error then names `path`, and says why.
+    pub(crate) fn require_conversation(self, path: &Utf8Path) -> Result<Self> {
+        self.why_no_conversation(path).map_or(Ok(self), Err)
+    }
+
+    pub(crate) fn why_no_conversation(&self, path: &Utf8Path) -> Option<Error> {
+        if !self.entries.iter().all(Entry::is_aside) {
+            return None;
+        }
+        let mut unknown = [Loss::UnknownRecord, Loss::UnknownBlock].into_iter();
+        let cause = match (
+            unknown.find(|loss| self.report.count(*loss) > 0),
+            self.report.examples(Loss::DamagedRecord),
+        ) {
+            (Some(loss), _) => {
+                format!("{}, and no message is left; update segue", self.report.describe(loss))
+            }
+            (None, [first, ..]) => {
+                format!("no message survives the damage at {first}; restore it from a backup")
+            }
+            (None, []) => return Some(Error::Empty { path: path.to_owned() }),
+        };
+        Some(Error::unreadable(path, cause))
     }
 }

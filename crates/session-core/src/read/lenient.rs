@@ -155,6 +155,16 @@ impl<'de> Deserialize<'de> for Time {
     }
 }
 
+/// A flag that is set only by the JSON value `true`. Anything else leaves it unset, and is no error.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Flag(pub bool);
+
+impl<'de> Deserialize<'de> for Flag {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&serde_json::value::RawValue>::deserialize(deserializer).map(|raw| Self(raw.get() == "true"))
+    }
+}
+
 /// Parses a field that was left raw; `None` if it is absent or not a `T`.
 pub fn parse_raw<'a, T: Deserialize<'a>>(raw: Option<&'a serde_json::value::RawValue>) -> Option<T> {
     serde_json::from_str(raw?.get()).ok()

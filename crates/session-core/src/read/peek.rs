@@ -7,6 +7,8 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 
 use super::jsonl::{MOST_LINE_BYTES, parse_line};
+use crate::Part;
+use crate::marks::Mark;
 
 const FIRST_READ: usize = 16 << 10;
 /// How far from an end to look before giving up.
@@ -70,6 +72,43 @@ pub fn backwards(mut file: &File, mut visit: impl FnMut(&str) -> Visit) -> io::R
         offer(&partial, &mut visit);
     }
     Ok(())
+}
+
+/// The first thing that `find` makes of a line, from the start.
+pub fn first<T>(
+    input: impl Read,
+    mut find: impl FnMut(&str) -> serde_json::Result<Option<T>>,
+) -> io::Result<Option<T>> {
+    let mut found = None;
+    forwards(input, |line| keep_first(&mut found, find(line)?))?;
+    Ok(found)
+}
+
+/// The first thing that `find` makes of a line, from the end.
+pub fn last<T>(
+    file: &File,
+    mut find: impl FnMut(&str) -> serde_json::Result<Option<T>>,
+) -> io::Result<Option<T>> {
+    let mut found = None;
+    backwards(file, |line| keep_first(&mut found, find(line)?))?;
+    Ok(found)
+}
+
+fn keep_first<T>(found: &mut Option<T>, next: Option<T>) -> Visit {
+    *found = found.take().or(next);
+    stop_if(found.is_some())
+}
+
+/// The text that a list shows for a user message; `None` if the message is a note or the `/segue` command.
+pub fn listed_prompt(parts: &[Part], mark: Option<&Mark>) -> Option<String> {
+    let text = Part::join(parts);
+    if mark.is_some_and(|mark| !mark.is_prompt()) || super::invokes_segue(&text) {
+        None
+    } else if crate::text::is_blank(&text) {
+        parts.iter().find_map(Part::as_media).map(|_| "[Image]".into())
+    } else {
+        Some(text.into_owned())
+    }
 }
 
 /// What `parse` makes of the line that starts at `offset`.
