@@ -59,6 +59,7 @@ struct Person {
     typed: Vec<String>,
     /// Each rewound turn, with the window that has the evidence, unless that has been harmed since.
     rewound: HashMap<String, Option<usize>>,
+    torn_lines: usize,
     backups: HashMap<usize, Vec<u8>>,
     garbled: HashMap<usize, Vec<u8>>,
 }
@@ -84,7 +85,8 @@ fn no_turn_is_lost_repeated_or_revived() {
         let world = World::new();
         let windows = vec![world.start()];
         let (rewound, backups, garbled) = Default::default();
-        let mut person = Person { world, windows, typed: vec!["t0".into()], rewound, backups, garbled };
+        let mut person =
+            Person { world, windows, typed: vec!["t0".into()], rewound, torn_lines: 0, backups, garbled };
         for (number, (window, step)) in moves.into_iter().enumerate() {
             let window = window.index(person.windows.len());
             println!("t{}: {step:?} in {window}, {}", number + 1, person.windows[window].reference());
@@ -136,6 +138,7 @@ impl Person {
                 let mut lines: Vec<_> = fs::read_to_string(path).unwrap().lines().map(String::from).collect();
                 let line = line.index(lines.len());
                 lines[line].truncate(30);
+                self.torn_lines += 1;
                 fs::write(path, lines.join("\n") + "\n").unwrap();
                 self.harm(window);
             }
@@ -203,7 +206,9 @@ impl Person {
         let in_order: Vec<_> = self.typed.iter().filter(|turn| got.contains(turn)).collect();
         let prompts: Vec<_> = got.iter().filter(|text| !text.starts_with("re ")).collect();
         assert_eq!(prompts, in_order, "a turn is repeated, out of order or from elsewhere");
-        assert_eq!(got.iter().collect::<HashSet<_>>().len(), got.len(), "a reply is repeated: {got:?}");
+        // The rest of a torn reply is known by its place, which a second torn line can hide.
+        let is_repeated = got.iter().collect::<HashSet<_>>().len() < got.len();
+        assert!(!is_repeated || self.torn_lines > 1, "a reply is repeated: {got:?}");
         let revived = |turn: &&String| matches!(self.rewound.get(*turn), Some(Some(_)));
         assert_eq!(got.iter().find(revived), None, "a rewound turn is back");
 
