@@ -10,6 +10,8 @@ mod install;
 #[cfg(unix)]
 mod markdown;
 #[cfg(unix)]
+mod models;
+#[cfg(unix)]
 mod project;
 
 #[cfg(unix)]
@@ -25,6 +27,8 @@ fn main() -> anyhow::Result<()> {
         Install,
         /// Print a repository's commit subjects as questions for `bench --questions`
         Subjects(bench::answers::subjects::Args),
+        /// Refresh the table of models' context windows
+        Models,
         #[command(hide = true)]
         Stopwatch(bench::stopwatch::Args),
     }
@@ -34,6 +38,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(args) => bench::run(&args),
         Task::Install => install::run(),
         Task::Subjects(args) => bench::answers::subjects::run(&args),
+        Task::Models => models::run(),
         Task::Stopwatch(args) => bench::stopwatch::run(&args),
     }
 }

@@ -43,6 +43,7 @@ const SUBAGENTS: SubagentDialect = SubagentDialect {
     is_named: true,
     fixed: &[],
     tool_limit: ToolLimit::Names { as_list: false, except: Some("disallowedTools") },
+    has_placeholders: false,
     needs: None,
 };
 
@@ -71,6 +72,17 @@ const COMPOUND: Plugins = Plugins {
     }],
 };
 
+const NOT_CARRIED: [&str; 8] = [
+    "permissions.deny",
+    "permissions.ask",
+    "permissions.allow",
+    "sandbox",
+    "hooks",
+    "enabledPlugins",
+    "env",
+    "statusLine",
+];
+
 pub fn config(env: &Env) -> Config {
     let (root, project) = (store::root(env), env.cwd());
     let both =
@@ -92,6 +104,9 @@ pub fn config(env: &Env) -> Config {
     let private_switches =
         ["disabledMcpServers", "disabledMcpjsonServers"].map(|key| (Switch::Off, private.at(&[key])));
     let servers = [private.clone(), Place::project(project.join(".mcp.json")), Place::user(&state)];
+    // Where a project has both files, Claude Code reads both.
+    let second_instructions =
+        project.join("CLAUDE.md").is_file().then(|| Place::project(project.join(".claude/CLAUDE.md")));
     Config {
         mcp: Mcp {
             servers: servers.map(|place| place.at(&["mcpServers"])).into(),
@@ -112,6 +127,12 @@ pub fn config(env: &Env) -> Config {
             Place::project(project.join("AGENTS.md")).only_read(),
         ],
         instructions_import: true,
+        rules: both("rules").into_iter().chain(second_instructions).collect(),
+        memory: vec![
+            Place::project(project.join("CLAUDE.local.md")),
+            Place::project(store::project_folder(env, project).join("memory/MEMORY.md")),
+        ],
+        not_carried: [Place::keys_in(&settings, &NOT_CARRIED), both("output-styles")].concat(),
         integration: Integration {
             files: vec![(root.join("commands/segue.md"), COMMAND)],
             hook: Some(Hook {

@@ -6,6 +6,7 @@ mod peek;
 mod read;
 mod store;
 mod tools;
+mod window;
 mod write;
 
 use session_core::kit::*;

@@ -18,10 +18,12 @@ pub fn root(env: &Env) -> Utf8PathBuf {
 
 /// Where a new session of `workspace` goes.
 pub fn new_session(env: &Env, workspace: &Utf8Path, id: &SessionId) -> Locator {
-    Locator::new(
-        id.clone(),
-        root(env).join("projects").join(folder_name(workspace.as_str())).join(format!("{id}.jsonl")),
-    )
+    Locator::new(id.clone(), project_folder(env, workspace).join(format!("{id}.jsonl")))
+}
+
+/// The folder with the sessions and the memory of `workspace`.
+pub fn project_folder(env: &Env, workspace: &Utf8Path) -> Utf8PathBuf {
+    root(env).join("projects").join(folder_name(workspace.as_str()))
 }
 
 /// Claude Code works in UTF-16, and tells long paths apart by Java's string hash in base 36.
@@ -70,6 +72,10 @@ impl Store for Claude {
         // Entering a worktree leaves a newer stub, so the file's time does not tell which has the conversation.
         let rank = |session: &Locator| self.peek(env, session).ok().map(|row| (!row.is_empty(), row.updated));
         Ok(files::one_per_id(files_of(env, query)?, rank))
+    }
+
+    fn saved_outputs(&self, session: &Locator) -> Vec<Utf8PathBuf> {
+        files::children(&sidecar(session).join("tool-results")).unwrap_or_default()
     }
 
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {

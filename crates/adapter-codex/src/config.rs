@@ -28,6 +28,7 @@ const SUBAGENTS: SubagentDialect = SubagentDialect {
     is_named: true,
     fixed: &[],
     tool_limit: ToolLimit::ReadOnly { key: "sandbox_mode", value: "read-only" },
+    has_placeholders: false,
     needs: None,
 };
 
@@ -56,6 +57,17 @@ const COMPOUND: Plugins = Plugins {
     }],
 };
 
+const NOT_CARRIED: [&str; 8] = [
+    "approval_policy",
+    "sandbox_mode",
+    "permissions",
+    "developer_instructions",
+    "model_instructions_file",
+    "hooks",
+    "notify",
+    "plugins",
+];
+
 pub fn config(env: &Env) -> Config {
     let (root, project) = (store::root(env), env.cwd());
     let both =
@@ -73,6 +85,15 @@ pub fn config(env: &Env) -> Config {
             Place::project(project.join("AGENTS.md")),
         ],
         instructions_import: false,
+        rules: Vec::new(),
+        memory: vec![Place::user(root.join("memories/memory_summary.md"))],
+        not_carried: [
+            Place::keys_in(&both("config.toml"), &NOT_CARRIED),
+            Place::keys_in(&both("hooks.json"), &["hooks"]),
+            both("rules"),
+            both("prompts"),
+        ]
+        .concat(),
         integration: Integration {
             files: vec![(root.join("skills/segue/SKILL.md"), SKILL)],
             hook: Some(Hook {

@@ -8,6 +8,7 @@ mod read;
 mod rollouts;
 mod script;
 mod server;
+mod settings;
 mod store;
 mod tools;
 mod write;

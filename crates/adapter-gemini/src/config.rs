@@ -3,11 +3,11 @@
 use jiff::SignedDuration;
 use serde_json::Value;
 use session_core::Env;
-use session_core::agent::Retention;
+use session_core::agent::{Retention, known_window};
 use session_core::config::*;
 use session_core::read::files;
 
-use crate::project::gemini_folder;
+use crate::project::{folder_for, gemini_folder};
 
 const MCP: McpDialect = McpDialect {
     local_type: None,
@@ -43,6 +43,7 @@ const SUBAGENTS: SubagentDialect = SubagentDialect {
     is_named: true,
     fixed: &[("kind", "local")],
     tool_limit: ToolLimit::Names { as_list: true, except: None },
+    has_placeholders: true,
     needs: None,
 };
 
@@ -51,6 +52,8 @@ const COMMAND: &str = r#"# @NOTICE@
 description = "Continue this session in another agent"
 prompt = "/segue {{args}}"
 "#;
+
+const NOT_CARRIED: [&str; 5] = ["tools.exclude", "tools.core", "tools.allowed", "tools.sandbox", "hooks"];
 
 pub fn config(env: &Env) -> Config {
     let (root, project) = (gemini_folder(env), env.cwd());
@@ -79,6 +82,9 @@ pub fn config(env: &Env) -> Config {
         subagents: Subagents { folders: both("agents"), dialect: SUBAGENTS },
         instructions: instructions.collect(),
         instructions_import: true,
+        rules: Vec::new(),
+        memory: vec![Place::project(folder_for(env, project).join("memory/MEMORY.md"))],
+        not_carried: [Place::keys_in(&settings, &NOT_CARRIED), both("policies"), both("extensions")].concat(),
         integration: Integration {
             files: vec![(root.join("commands/segue.toml"), COMMAND)],
             hook: Some(Hook {
@@ -105,6 +111,17 @@ fn instruction_names(env: &Env) -> Vec<String> {
     let is_plain = |name: &&str| name.ends_with(".md") && !name.contains(['/', '\\']);
     let names: Vec<_> = set.iter().filter_map(Value::as_str).filter(is_plain).map(String::from).collect();
     if names.is_empty() { vec!["GEMINI.md".into()] } else { names }
+}
+
+/// The context window of the chosen model. Gemini CLI has no setting for it.
+pub fn window(env: &Env, workspace: &camino::Utf8Path) -> usize {
+    const OF_GEMINI_MODELS: usize = 1_048_576;
+    let set = [workspace.join(".gemini"), gemini_folder(env)]
+        .iter()
+        .find_map(|folder| setting(folder, "/model/name"));
+    let model = env.var("GEMINI_MODEL").or(set.as_ref().and_then(Value::as_str));
+    let gemma = model.filter(|model| model.starts_with("gemma"));
+    gemma.and_then(|model| known_window(Some("google"), model)).unwrap_or(OF_GEMINI_MODELS)
 }
 
 pub fn retention(env: &Env) -> Option<Retention> {

@@ -67,14 +67,22 @@ pub fn workspace_of(env: &Env, file: &Utf8Path, hash: Option<&str>) -> Option<Ut
     })
 }
 
+/// The name by which Gemini knows a workspace. On Windows that is its path in lower case.
+fn known_as(workspace: &Utf8Path) -> String {
+    if cfg!(windows) { workspace.as_str().to_lowercase() } else { workspace.to_string() }
+}
+
+/// The folder that Gemini uses for `workspace`, or will use.
+pub fn folder_for(env: &Env, workspace: &Utf8Path) -> Utf8PathBuf {
+    projects_folder(env).join(slug_for(env, known_as(workspace).as_ref()))
+}
+
 /// The folder that Gemini will use for `workspace`, and the steps that make it so.
 pub fn claim(env: &Env, workspace: &Utf8Path) -> Result<(Utf8PathBuf, Vec<Step<'static>>)> {
-    // On Windows, Gemini knows a workspace by its path in lower case.
-    let known_as = if cfg!(windows) { workspace.as_str().to_lowercase() } else { workspace.to_string() };
-    let folder = projects_folder(env).join(slug_for(env, known_as.as_ref()));
+    let folder = folder_for(env, workspace);
     let mut steps = Vec::new();
     if owner_of(&folder).is_none() {
-        steps.push(Step::Replace { path: folder.join(MARKER), content: Content::bytes(known_as) });
+        steps.push(Step::Replace { path: folder.join(MARKER), content: Content::bytes(known_as(workspace)) });
     }
     // Gemini moves an old version's sessions over only into a folder that is still empty.
     if files::children(&folder).unwrap_or_default().iter().all(|path| path.ends_with(MARKER)) {

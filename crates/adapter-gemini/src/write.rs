@@ -26,8 +26,9 @@ pub const ENCODER: Encoder = Encoder {
 };
 
 impl Writer for Gemini {
-    fn profile(&self, _: &Env, _: &Utf8Path) -> Profile {
-        Profile { trims_above: Some(TRIMS_ABOVE), takes_pdf: true, ..Profile::for_model(Some("gemini")) }
+    fn profile(&self, env: &Env, workspace: &Utf8Path) -> Profile {
+        let window = crate::config::window(env, workspace);
+        Profile { window, trims_above: Some(TRIMS_ABOVE), takes_pdf: true, ..Profile::for_model(None) }
     }
 
     /// Gemini deletes all files whose ids share their first eight characters together.

@@ -120,7 +120,9 @@ impl Model {
         let window = match settings.model.get(&id).map(|custom| custom.context_window) {
             Some(Some(window)) => window,
             None if id.starts_with("grok-4") => 500_000,
-            _ => Profile::for_model(None).window,
+            None => Profile::for_model(Some(&id)).window,
+            // Grok's own default for a model that the user has defined.
+            Some(None) => 200_000,
         };
         Self { id, window }
     }

@@ -38,12 +38,23 @@ const SUBAGENTS: SubagentDialect = SubagentDialect {
     is_named: false,
     fixed: &[("mode", "subagent")],
     tool_limit: ToolLimit::Verdicts,
+    has_placeholders: false,
     needs: None,
 };
 
+const NOT_CARRIED: [&str; 6] = ["permission", "tools", "instructions", "agent", "command", "plugin"];
+
 pub fn config(env: &Env) -> Config {
     let (root, project, own) = (env.config_home().join("opencode"), env.cwd(), env.cwd().join(".opencode"));
-    let both = |name: &str| vec![Place::user(root.join(name)), Place::project(own.join(name))];
+    // This folder is read on top of the user's usual one, which new entries still go to.
+    let extra = env.path_var("OPENCODE_CONFIG_DIR").filter(|folder| *folder != root);
+    let in_extra = |name: &str| extra.as_ref().map(|folder| Place::user(folder.join(name)).only_read());
+    let both = |name: &str| -> Vec<_> {
+        in_extra(name)
+            .into_iter()
+            .chain([Place::user(root.join(name)), Place::project(own.join(name))])
+            .collect()
+    };
     // Each folder is read under its singular name too.
     let folders = |name: &str| [both(name), both(name.trim_end_matches('s'))].concat();
     let existing = |place: Place| Place { is_written: place.path.is_file(), ..place };
@@ -56,6 +67,8 @@ pub fn config(env: &Env) -> Config {
         Place::user(root.join("opencode.json")),
         Place::user(root.join("config.json")),
     ];
+    let settings: Vec<_> =
+        ["opencode.jsonc", "opencode.json"].into_iter().filter_map(in_extra).chain(settings).collect();
     let at = |key: &'static str| settings.iter().map(move |file| file.at(&[key]));
     let claude = |folder: &Utf8Path| folder.join(".claude/skills");
     let borrowed = [Place::user(claude(env.home())), Place::project(claude(project))].map(Place::only_read);
@@ -70,12 +83,16 @@ pub fn config(env: &Env) -> Config {
         commands: Some(Commands { folders: folders("commands"), dialect: COMMANDS }),
         subagents: Subagents { folders: folders("agents"), dialect: SUBAGENTS },
         instructions: vec![
-            Place::user(root.join("AGENTS.md")),
+            // Its instructions alone take the place of those in the usual folder.
+            Place::user(extra.as_ref().unwrap_or(&root).join("AGENTS.md")),
             Place::user(env.home().join(".claude/CLAUDE.md")).only_read(),
             Place::project(project.join("AGENTS.md")),
             Place::project(project.join("CLAUDE.md")).only_read(),
         ],
         instructions_import: false,
+        rules: Vec::new(),
+        memory: Vec::new(),
+        not_carried: [Place::keys_in(&settings, &NOT_CARRIED), folders("plugins"), folders("tools")].concat(),
         integration: Integration {
             files: vec![(root.join("plugins/segue.js"), include_str!("plugin.js"))],
             hook: None,

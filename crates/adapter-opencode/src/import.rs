@@ -11,13 +11,8 @@ use crate::{Flavor, Version, ids, v1, v2};
 
 impl Writer for Flavor {
     fn profile(&self, env: &Env, workspace: &Utf8Path) -> Profile {
-        let model = self.chosen_model(env, workspace);
         // Reasoning that is drawn is also sent, to some providers as if it had been said.
-        Profile {
-            takes_pdf: true,
-            shows_reasoning: false,
-            ..Profile::for_model(model.as_ref().map(|model| &*model.name))
-        }
+        Profile { takes_pdf: true, shows_reasoning: false, ..self.model_profile(env, workspace) }
     }
 
     fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {

@@ -14,6 +14,7 @@ mod store;
 mod tools;
 mod v1;
 mod v2;
+mod window;
 
 use session_core::Env;
 use session_core::agent::{Agent, Current, FirstPrompt, Launcher, Resume};

@@ -33,11 +33,11 @@ impl Flavor {
         self.agent().id.as_str()
     }
 
-    fn variable(self, suffix: &str) -> String {
+    pub(crate) fn variable(self, suffix: &str) -> String {
         format!("{}_{suffix}", self.stem().to_ascii_uppercase())
     }
 
-    fn folder(self, env: &Env, below_own_home: &str, xdg: Utf8PathBuf) -> Utf8PathBuf {
+    pub(crate) fn folder(self, env: &Env, below_own_home: &str, xdg: Utf8PathBuf) -> Utf8PathBuf {
         let own_home = env.path_var("MIMOCODE_HOME").filter(|_| self == MimoCode);
         own_home.map_or_else(|| xdg.join(self.stem()), |home| home.join(below_own_home))
     }
@@ -118,7 +118,7 @@ impl Flavor {
     }
 
     /// Its settings, each overriding those that follow.
-    fn configs(self, env: &Env, workspace: &Utf8Path) -> impl Iterator<Item = Value> {
+    pub(crate) fn configs(self, env: &Env, workspace: &Utf8Path) -> impl Iterator<Item = Value> {
         let in_folder = |folder: Utf8PathBuf| {
             ["jsonc", "json"].map(|extension| folder.join(format!("{}.{extension}", self.stem())))
         };

@@ -40,6 +40,7 @@ const SUBAGENTS: SubagentDialect = SubagentDialect {
     is_named: true,
     fixed: &[],
     tool_limit: ToolLimit::Names { as_list: false, except: None },
+    has_placeholders: false,
     needs: Some("pi-subagents"),
 };
 
@@ -81,6 +82,14 @@ pub fn config(env: &Env) -> Config {
         subagents: Subagents { folders: both("agents"), dialect: SUBAGENTS },
         instructions: instructions.collect(),
         instructions_import: false,
+        rules: both("APPEND_SYSTEM.md"),
+        memory: Vec::new(),
+        not_carried: [
+            Place::keys_in(&both("settings.json"), &["packages", "extensions", "skills", "prompts"]),
+            both("SYSTEM.md"),
+            both("extensions"),
+        ]
+        .concat(),
         integration: Integration {
             files: vec![(root.join("extensions/segue.js"), include_str!("extension.js"))],
             hook: None,

@@ -6,6 +6,7 @@ mod read;
 mod records;
 mod store;
 mod tools;
+mod window;
 mod write;
 
 use session_core::kit::*;

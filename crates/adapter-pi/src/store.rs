@@ -11,7 +11,15 @@ use crate::{FORMAT, ID, PI, Pi, records};
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
     session_dir: Option<String>,
+    pub default_provider: Option<String>,
     pub default_model: Option<String>,
+    pub compaction: Option<Compaction>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Compaction {
+    pub reserve_tokens: Option<usize>,
 }
 
 impl Settings {
@@ -21,6 +29,8 @@ impl Settings {
             .map(|folder| files::read_settings(&folder.join("settings.json")).unwrap_or_default());
         Self {
             session_dir: project.session_dir.or(user.session_dir),
+            compaction: project.compaction.filter(|set| set.reserve_tokens.is_some()).or(user.compaction),
+            default_provider: project.default_provider.or(user.default_provider),
             default_model: project.default_model.or(user.default_model),
         }
     }

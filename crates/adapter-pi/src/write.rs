@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use session_core::kit::linked::Chain;
 use session_core::kit::*;
 
-use crate::store::{self, Settings};
+use crate::store;
 use crate::{Pi, tools};
 
 /// Pi draws every entry at start. Beyond this many, compacted ones are left to `/tree`.
@@ -17,7 +17,7 @@ const MOST_HIDDEN_IN_SCROLLBACK: usize = 1000;
 
 impl Writer for Pi {
     fn profile(&self, env: &Env, workspace: &Utf8Path) -> Profile {
-        Profile::for_model(Settings::load(env, workspace).default_model.as_deref())
+        crate::window::profile(env, workspace)
     }
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {

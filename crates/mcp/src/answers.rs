@@ -7,8 +7,9 @@ use segue::core::text::one_line;
 use segue::{HandOff, LaunchOptions, Session};
 use serde::Serialize;
 
-/// Agents cut a longer result short, or put it in a file.
-pub const MOST_BYTES: usize = 40 << 10;
+/// The most that a page's rows or turns take. With its notes it stays under the 20 KB from which Pi, the
+/// strictest client, cuts out a result's middle.
+pub const MOST_BYTES: usize = 18_000;
 const LONGEST_PATH: usize = 500;
 
 /// The mark on every answer that quotes a session.
@@ -92,8 +93,10 @@ impl Sessions {
     pub fn page(found: Found, offset: usize) -> Self {
         let (total, mut bytes) = (found.hits.len() + found.over_limit, 0);
         let fits = |summary: &Summary| {
-            bytes += serde_json::to_vec(summary).map_or(0, |json| json.len());
-            bytes <= MOST_BYTES
+            // Without its first row, a page would lead back to itself.
+            let is_first = bytes == 0;
+            bytes += serde_json::to_vec(summary).map_or(0, |json| json.len() + 1);
+            is_first || bytes <= MOST_BYTES
         };
         let hits = found.hits.into_iter().skip(offset);
         let sessions: Vec<_> = hits
@@ -152,7 +155,7 @@ pub struct Resumable {
 
 impl Resumable {
     pub fn new(session: &Session, row: Row) -> Self {
-        let workspace = row.workspace.as_deref().filter(|path| path.as_str().len() < MOST_BYTES / 16);
+        let workspace = row.workspace.as_deref().filter(|path| path.as_str().len() < MOST_BYTES / 8);
         match session.launch(workspace, &LaunchOptions::default()) {
             Ok(launch) => Self::with(row, launch),
             Err(_) => Self::through_segue(row),

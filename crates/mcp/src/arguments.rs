@@ -1,4 +1,4 @@
-//! What the tools take. The comments on fields are what a model reads.
+//! What the tools take. The comments on fields go into every request that an agent makes, so they are brief.
 
 use rmcp::model::JsonObject;
 use schemars::JsonSchema;
@@ -11,23 +11,21 @@ use crate::tools::Outcome;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Filters {
-    /// Look in every project, not only in the current repository.
+    /// Every project, not only this repository
     pub all_workspaces: Option<bool>,
-    /// Only sessions that ran in this folder or below it, in place of the current repository.
+    /// A folder, in place of this repository
     pub workspace: Option<String>,
-    /// Only this agent's sessions; several names may be separated by commas.
+    /// Names, with commas
     pub agent: Option<String>,
-    /// Only sessions updated since then: a date (2027-01-31), a time, an age (3d, 12h) or `yesterday`.
+    /// A date, or an age such as 3d
     pub since: Option<String>,
-    /// Only sessions last updated by then.
     pub until: Option<String>,
-    /// Only sessions that changed this file: its path, or the end of it.
+    /// A file that the session changed
     pub file: Option<String>,
-    /// Also each copy of a conversation, and sub-agent and headless sessions.
+    /// Also copies and sub-agent runs
     pub include_hidden: Option<bool>,
-    /// At most this many sessions; 20 in a list and 10 in a search unless given, and never more than 100.
     pub limit: Option<usize>,
-    /// How many to skip: the `next_offset` of the page before.
+    /// A next_offset
     pub offset: Option<usize>,
 }
 
@@ -65,9 +63,8 @@ fn given(text: &Option<String>) -> Option<&str> {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Search {
-    /// A question in plain words, or keywords. What is in "quotes" must be in the session; word* is a prefix.
+    /// A question, or keywords. What is "quoted" must match
     pub query: String,
-    /// Only in these; everywhere unless given.
     #[serde(rename = "in")]
     #[schemars(with = "Option<Vec<String>>", extend("items" = {"type": "string", "enum": Within::NAMES}))]
     pub within: Option<Vec<Within>>,
@@ -77,7 +74,6 @@ pub struct Search {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Named {
-    /// The session: its id, a unique prefix of that, or AGENT:ID.
     pub id: String,
 }
 
@@ -85,9 +81,9 @@ pub struct Named {
 pub struct Transcript {
     #[serde(flatten)]
     pub session: Named,
-    /// At most this many turns, counted from the end; 20 unless given, and never more than 500.
+    /// Default 20
     pub max_turns: Option<usize>,
-    /// Only turns before this one: the `next_before` of an earlier answer, or a match's turn plus 1.
+    /// A next_before, or a match's turn + 1
     pub before: Option<usize>,
 }
 
@@ -95,9 +91,8 @@ pub struct Transcript {
 pub struct Branch {
     #[serde(flatten)]
     pub session: Named,
-    /// The last turn to keep; all of them unless given.
+    /// The last turn to keep
     pub at: Option<usize>,
-    /// Only say what would be written.
     pub dry_run: Option<bool>,
 }
 
@@ -105,25 +100,37 @@ pub struct Branch {
 pub struct Convert {
     #[serde(flatten)]
     pub session: Named,
-    /// The agent to go on in.
     pub target: String,
-    /// Only say what would be carried and lost.
     pub dry_run: Option<bool>,
-    /// Carry only this many of the last turns.
+    /// Only the last N turns
     pub scope: Option<usize>,
-    /// Make an independent session instead of updating the conversation's copy.
+    /// Do not update an earlier copy
     pub new: Option<bool>,
-    /// Go on in the current folder instead of the session's own, as is needed when that is gone.
+    /// Continue in the current folder
     pub here: Option<bool>,
 }
 
-/// Leaves optional arguments as plain types: some model APIs refuse a union with null, or an unknown format.
+/// Leaves optional arguments as plain types, as some model APIs refuse a union with null.
 pub fn simplify(schema: &mut JsonObject) {
+    schema.remove("$schema");
     let arguments = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
     for argument in arguments.filter_map(|(_, argument)| argument.as_object_mut()) {
-        argument.remove("format");
+        argument.remove("minimum");
         if let Some(first) = argument.get("type").and_then(|types| types.get(0)).cloned() {
             argument.insert("type".into(), first);
         }
+    }
+}
+
+/// Removes formats such as `uint`, which are not standard: clients warn of each, and some model APIs refuse them.
+pub fn remove_formats(schema: &mut JsonObject) {
+    // A property that is named `format` has a schema for its value, not a string.
+    schema.retain(|key, value| key != "format" || !value.is_string());
+    for value in schema.values_mut() {
+        let children = match value {
+            Value::Array(list) => list.as_mut_slice(),
+            other => std::slice::from_mut(other),
+        };
+        children.iter_mut().filter_map(Value::as_object_mut).for_each(remove_formats);
     }
 }

@@ -5,6 +5,7 @@ use segue::core::{AgentId, Body, Entry, Media, NoteKind, Part, Turn};
 
 use crate::Document;
 use crate::card::{Card, cards};
+use crate::wrappers::{plain_reply, unwrapped};
 
 pub(crate) enum Block<'a> {
     Prompt(String),
@@ -40,7 +41,7 @@ impl Document<'_> {
                     blocks.push(Block::Prompt(text));
                     speaker = None;
                 }
-                Body::Note(note) => blocks.push(Block::Note { kind: note.kind, text }),
+                Body::Note(note) => blocks.push(Block::Note { kind: note.kind, text: unwrapped(text) }),
                 Body::Reply(reply) => {
                     let agent = entry.trace.agent;
                     if speaker.replace(agent) != Some(agent) {
@@ -51,7 +52,7 @@ impl Document<'_> {
                         blocks.push(Block::Reasoning(clean(&reply.reasoning)));
                     }
                     if !is_blank(&text) {
-                        blocks.push(Block::Text(text));
+                        blocks.push(Block::Text(plain_reply(text)));
                     }
                     let workspace = self.transcript.meta.workspace.as_deref();
                     let all = reply.calls.iter().flat_map(|call| cards(call, workspace, self.cleaner));

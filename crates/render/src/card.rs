@@ -2,55 +2,56 @@
 
 use camino::Utf8Path;
 use segue::core::tools::diff::{Hunk, hunks_of};
-use segue::core::{Call, Effect, Input, Media, Part, PlanStep};
+use segue::core::{Call, Effect, Media, Part, PlanStep};
 
+use crate::arguments;
 use crate::clean::Cleaner;
+use crate::wrappers::unwrapped;
 
-/// All its text is clean.
+/// What is shown of one call, or of one effect of a script. Its text has no escape codes.
 #[derive(Default)]
 pub(crate) struct Card<'a> {
     pub verb: String,
     /// A command, a path or a query; perhaps several lines.
     pub subject: String,
+    /// A few words beside the subject, such as what the model said that a command is for.
+    pub remark: String,
     /// Arguments that the subject does not give.
     pub input: String,
     pub output: String,
     pub media: Vec<&'a Media>,
     pub failed: bool,
-    /// Whether the card only repeats others: a script or patch whose effects have their own.
-    pub is_wrapper: bool,
     is_unanswered: bool,
     effect: Option<Effect>,
 }
 
+/// Arguments that fit on a line of this many bytes stand beside the subject.
+const LONGEST_REMARK: usize = 100;
+
+/// The cards of a call: one for each thing that it did, and one for a result that belongs to none of them.
 pub(crate) fn cards<'a>(call: &'a Call, workspace: Option<&Utf8Path>, cleaner: Cleaner) -> Vec<Card<'a>> {
     let mut cards: Vec<_> =
         call.effects.iter().map(|effect| Card::of(cleaner.effect(effect), workspace)).collect();
-    let is_mcp = matches!(call.effects.as_slice(), [Effect::Mcp { .. }]);
-    let is_its_effect = call.only_effect().is_some() || is_mcp;
-    let mut own = cards.pop_if(|_| is_its_effect).unwrap_or_else(|| Card {
-        verb: cleaner.text(&call.name).replace('\n', " "),
-        is_wrapper: !call.effects.is_empty(),
-        ..Card::default()
-    });
-    let has_extras = call.extras.iter().any(|extras| !extras.arguments.is_empty());
-    if own.input.is_empty() && (!is_its_effect || is_mcp || has_extras) {
-        own.input = match cleaner.input(&call.input) {
-            Input::Json(json) if json.get() == "{}" => String::new(),
-            input => input.as_str().trim_end().to_owned(),
-        };
+    let media: Vec<_> = call.parts().iter().filter_map(Part::as_media).collect();
+    // A script or a patch needs no card of its own where those of its effects tell how it went.
+    let is_told = |card: &Card<'_>| card.is_routine() || card.is_shell_with_output();
+    let hides_failure = call.failed() && !cards.iter().any(|card| card.failed);
+    if cards.len() > 1 && cards.iter().all(is_told) && media.is_empty() && !hides_failure {
+        cards.iter_mut().for_each(|card| card.is_unanswered = call.outcome.is_none());
+        return cards;
     }
-    if own.output.is_empty() {
-        own.output = cleaner.text(&call.output()).trim_end().to_owned();
+    let mut own = match cards.len() {
+        0 => Card { verb: cleaner.text(&call.name).replace('\n', " "), ..Card::default() },
+        1 => cards.remove(0),
+        _ => Card { verb: "Result".into(), ..Card::default() },
+    };
+    own.add_arguments(call, cleaner);
+    if own.output.is_empty() && (!own.is_shell_with_output() || hides_failure) {
+        own.output = unwrapped(cleaner.text(&call.output())).trim_end().to_owned();
     }
-    own.media = call.parts().iter().filter_map(Part::as_media).collect();
+    own.media = media;
     own.failed |= call.failed();
     own.is_unanswered = call.outcome.is_none();
-    // A wrapper that alone holds a result is not a mere repeat.
-    let has_no_result = |card: &Card<'_>| !card.is_routine() && !card.is_shell_with_output();
-    own.is_wrapper &= own.media.is_empty()
-        && !cards.iter().any(has_no_result)
-        && (!own.failed || cards.iter().any(|card| card.failed));
     cards.push(own);
     cards
 }
@@ -96,6 +97,33 @@ impl Card<'_> {
         Self { verb: verb.into(), subject, effect: Some(effect), ..card }
     }
 
+    /// Adds the arguments that the call's effects do not show.
+    fn add_arguments(&mut self, call: &Call, cleaner: Cleaner) {
+        let extras = call.extras.as_ref().map_or(&[][..], |extras| &extras.arguments);
+        let is_opaque = matches!(call.effects.as_slice(), [] | [Effect::Mcp { .. }]);
+        if !is_opaque && extras.is_empty() {
+            return;
+        }
+        let is_wanted = |name: &str| is_opaque || extras.iter().any(|(extra, _)| extra == name);
+        // Escape codes in JSON are harmless until they are decoded, as they are here.
+        let lines: Vec<_> = arguments::lines(&cleaner.input(&call.input), is_wanted)
+            .iter()
+            .map(|line| cleaner.text(line))
+            .collect();
+        let line = lines.join(", ");
+        if line.len() <= LONGEST_REMARK && !line.contains('\n') {
+            self.remark = line.strip_prefix("description: ").unwrap_or(&line).into();
+        } else {
+            self.input = lines
+                .into_iter()
+                .chain([self.input.clone()])
+                .collect::<Vec<_>>()
+                .join("\n")
+                .trim_end()
+                .into();
+        }
+    }
+
     pub fn hunks(&self) -> Vec<Hunk<'_>> {
         self.effect.as_ref().map(hunks_of).unwrap_or_default()
     }
@@ -124,7 +152,7 @@ impl Card<'_> {
         matches!(self.effect, Some(Effect::Shell { output: Some(_), .. }))
     }
 
-    /// How it ended, unless that was well.
+    /// A few words on what went wrong, if anything did.
     pub fn trouble(&self) -> Option<String> {
         match self.effect {
             Some(Effect::Shell { exit_code: Some(code), .. }) if code != 0 => Some(format!("exit {code}")),

@@ -26,10 +26,7 @@ impl<'a> Document<'a> {
 
     /// Only these turns. A range may end past the last turn, but not start there.
     pub fn only(self, range: TurnRange) -> Result<Self, Error> {
-        let (turn, turns) = (range.first(), self.turn_count());
-        if turn > turns {
-            return Err(Error::NoSuchTurn { session: self.transcript.session.clone(), turn, turns });
-        }
+        range.check(self.transcript)?;
         Ok(Self { range, ..self })
     }
 
@@ -59,7 +56,7 @@ impl<'a> Document<'a> {
         self.transcript.meta.workspace.as_ref().map(|path| one_line(path.as_str(), 200))
     }
 
-    /// What stands under the title.
+    /// The facts that are shown under the title.
     pub(crate) fn facts(&self) -> Vec<String> {
         let Transcript { session, meta, .. } = &**self.transcript;
         let facts = [
@@ -72,7 +69,7 @@ impl<'a> Document<'a> {
     }
 }
 
-/// When a turn began, as a page that travels gives it.
+/// When a turn began, in UTC, as an export may be read in any time zone.
 pub(crate) fn utc_time(turn: &Turn<'_>) -> Option<String> {
     Some(turn.prompt()?.time?.strftime("%Y-%m-%d %H:%M UTC").to_string())
 }

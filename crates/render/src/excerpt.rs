@@ -151,7 +151,7 @@ impl Document<'_> {
                 }
                 Block::Prompt(text) => (Role::User, text),
                 Block::Text(text) => (Role::Assistant, text),
-                Block::Card(card) if !card.is_wrapper => (Role::Tool, brief(&card)),
+                Block::Card(card) => (Role::Tool, brief(&card)),
                 Block::Note { kind, text } if kind.is_shown() => {
                     (Role::Note, format!("{}:\n{text}", note_label(kind)))
                 }
@@ -172,7 +172,8 @@ fn cut(text: &str, bytes: usize) -> String {
 
 fn brief(card: &Card<'_>) -> String {
     let trouble = card.trouble().map(|trouble| format!(" ({trouble})")).unwrap_or_default();
-    let head = format!("{} {}", card.verb, card.subject).trim_end().to_owned() + &trouble;
+    let remark = if card.remark.is_empty() { String::new() } else { format!("  # {}", card.remark) };
+    let head = format!("{} {}", card.verb, card.subject).trim_end().to_owned() + &remark + &trouble;
     let plan: String = card.plan().iter().map(|step| format!("{step}\n")).collect();
     let output = if card.is_routine() || card.is_read() { "" } else { &card.output };
     let pieces = [head.as_str(), &card.input, plan.trim_end(), output].into_iter();

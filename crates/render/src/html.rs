@@ -54,7 +54,6 @@ impl Document<'_> {
                 write_prose(reasoning, out).and_then(|()| writeln!(out, "</details>"))
             }
             Block::Text(reply) => write_prose(reply, out),
-            Block::Card(card) if card.is_wrapper => Ok(()),
             Block::Card(card) => write_card(card, out),
             Block::Note { kind, text: note } => {
                 let (open, label) =
@@ -121,7 +120,12 @@ fn write_card(card: &Card<'_>, out: &mut impl Write) -> io::Result<()> {
             write!(out, " <{tag}>{sign}{count}</{tag}>")?;
         }
     }
-    card.trouble().iter().try_for_each(|trouble| write!(out, " <del>{trouble}</del>"))?;
+    if !card.remark.is_empty() {
+        write!(out, " <span>{}</span>", text(&card.remark))?;
+    }
+    if let Some(trouble) = card.trouble() {
+        write!(out, " <del>{trouble}</del>")?;
+    }
     if !output.is_empty() {
         write!(out, " <span>{}</span>", counted(output.lines().count(), "line"))?;
     }

@@ -13,6 +13,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod arguments;
 mod block;
 mod card;
 mod clean;
@@ -26,6 +27,7 @@ mod markdown;
 mod prose;
 mod range;
 mod terminal;
+mod wrappers;
 
 pub use document::Document;
 pub use excerpt::{Excerpt, ExcerptTurn, Message, Page, Role};

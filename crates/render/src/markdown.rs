@@ -34,7 +34,6 @@ impl Document<'_> {
                     }
                     Block::Reasoning(text) => folded("Reasoning", &inert(&text)),
                     Block::Text(text) => inert(&text),
-                    Block::Card(card) if card.is_wrapper => continue,
                     Block::Card(card) => card_text(&card),
                     Block::Note { kind, text } => folded(note_label(kind), &fenced("text", &text)),
                     Block::Media(media) => attachment(media),
@@ -48,9 +47,13 @@ impl Document<'_> {
 }
 
 fn card_text(card: &Card<'_>) -> String {
-    let mut pieces = vec![match card.verb.as_str() {
-        "$" => fenced("sh", &card.subject),
-        verb => format!("**{}** {}", literal(verb), literal(&card.subject)).trim_end().to_owned(),
+    let mut pieces = vec![match (card.verb.as_str(), card.remark.as_str()) {
+        ("$", "") => fenced("sh", &card.subject),
+        ("$", remark) => fenced("sh", &format!("# {remark}\n{}", card.subject)),
+        (verb, remark) => {
+            let words = [format!("**{}**", literal(verb)), code(&card.subject), literal(remark)];
+            words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+        }
     }];
     let hunks = card.hunks();
     pieces.extend((!card.input.is_empty()).then(|| fenced("", &card.input)));
@@ -89,7 +92,12 @@ fn fenced(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{text}\n{fence}")
 }
 
-/// One line that reads as it is.
+/// A path or a pattern on one line, as code where that is possible.
+fn code(text: &str) -> String {
+    if text.is_empty() || text.contains(['`', '\n', '<']) { literal(text) } else { format!("`{text}`") }
+}
+
+/// The text on one line, with its markup escaped.
 fn literal(text: &str) -> String {
     let escape = |c: char| {
         let is_markup = matches!(c, '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '&' | '~' | '#');

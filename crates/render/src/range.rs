@@ -1,5 +1,7 @@
 use std::str::FromStr;
 
+use segue::core::Transcript;
+
 /// Turn numbers from 1, both ends included: `N`, `A..B`, `A..`, `..B` or `..`.
 ///
 /// ```
@@ -30,6 +32,15 @@ impl TurnRange {
     /// Its first turn.
     pub fn first(self) -> usize {
         self.first
+    }
+
+    /// Refuses a range that starts after the transcript's last turn. One may end after it.
+    pub fn check(self, transcript: &Transcript) -> Result<(), segue::Error> {
+        let (turn, turns) = (self.first, transcript.turns().count());
+        if turn > turns {
+            return Err(segue::Error::NoSuchTurn { session: transcript.session.clone(), turn, turns });
+        }
+        Ok(())
     }
 
     /// Whether `turn` is in it.

@@ -78,9 +78,6 @@ impl Sheet<'_> {
         let (margin, bar) = (Line::of(Tone::Plain, "  "), Line::of(Tone::Faint, "  │ "));
         let (fold, mut is_tight) = (self.layout.fold, true);
         for block in blocks {
-            if matches!(&block, Block::Card(card) if card.is_wrapper && fold.is_some()) {
-                continue;
-            }
             if !is_tight && !matches!(block, Block::Media(_)) {
                 self.gap();
             }
@@ -104,6 +101,14 @@ impl Sheet<'_> {
                 }
                 Block::Text(text) => self.body(&margin, toned(Tone::Plain, &text), None),
                 Block::Card(card) => self.card(&card),
+                // An expanded command or a skill's text is for the model, and says little in its first lines.
+                Block::Note { kind: kind @ NoteKind::Context, text }
+                    if fold.is_some_and(|most| text.lines().count() > most) =>
+                {
+                    let size = format!(" ({})", counted(text.lines().count(), "line"));
+                    self.push(&margin, Line::of(Tone::Warning, note_label(kind)).with(Tone::Faint, size));
+                    self.has_folded = true;
+                }
                 Block::Note { kind, text } => {
                     self.push(&margin, Line::of(Tone::Warning, note_label(kind)));
                     let most = match kind {
@@ -132,6 +137,9 @@ impl Sheet<'_> {
         for (count, (sign, tone)) in tally(&hunks).into_iter().zip([('+', Tone::Added), ('-', Tone::Removed)])
         {
             head = if count > 0 { head.with(tone, format!(" {sign}{count}")) } else { head };
+        }
+        if !card.remark.is_empty() {
+            head = head.with(Tone::Faint, format!("  # {}", card.remark));
         }
         if let Some(trouble) = card.trouble() {
             head = head.with(Tone::Removed, format!("  ✗ {trouble}"));

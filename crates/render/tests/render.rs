@@ -275,3 +275,28 @@ fn wrapping_counts_columns_and_loses_nothing() {
         );
     }
 }
+
+#[test]
+fn nothing_is_shown_twice_and_no_wrapper_is_shown() {
+    let mut history = history();
+    history.prompt(At::key("1"), vec![Part::text("Go")]);
+    let arguments = vec![("description".into(), serde_json::value::to_raw_value("Run the tests").unwrap())];
+    let described = Call {
+        input: Input::parse(r#"{"command": "make test", "description": "Run the tests"}"#),
+        extras: Some(Extras { arguments, ..Extras::default() }),
+        ..call(Effect::shell("make test"), Outcome::error("<tool_use_error>Not allowed.</tool_use_error>"))
+    };
+    let script = Call {
+        input: Input::parse("await run('git status')"),
+        extras: None,
+        ..call(Effect::shell("git status"), Outcome::ok("clean"))
+    };
+    let opaque = Call::opaque("p", "propose", Input::parse(r#"{"plan": "One.\nTwo.", "sure": true}"#));
+    let text = "<proposed_plan>\nRound first.\n</proposed_plan>\n\n::git-push{cwd=\"/work/shop\"}";
+    history.reply(At::key("2"), Reply { calls: vec![described, script, opaque], ..Reply::saying(text) });
+    let report = "<task-notification>\n<task-id>7</task-id>\n<status>completed</status>\n\
+                  <result>Found <b>two</b>.</result>\n</task-notification>";
+    history.note(At::key("3"), Note::new(NoteKind::Report, report));
+    let [terminal, markdown, ..] = every_form(&finish(history));
+    insta::assert_snapshot!(plain(&terminal) + &markdown);
+}

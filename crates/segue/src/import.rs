@@ -1,7 +1,5 @@
 //! Conversations from outside the stores: as a session of their own, or added to one that exists.
 
-use std::collections::HashSet;
-
 use session_core::agent::Hold;
 use session_core::marks::Origin;
 use session_core::{Body, NoteKind, Transcript, steps};
@@ -97,9 +95,7 @@ impl Segue {
             return Err(refuse(RESTRICTED));
         }
 
-        let has: HashSet<_> = held.entries.iter().map(|entry| entry.id).collect();
-        let mut news = source.entries;
-        news.retain(|entry| entry.is_sent() && !has.contains(&entry.id));
+        let mut news = crate::missing::missing_from(&held, source.entries);
         if news.is_empty() {
             let unchanged = HandOff::as_stored(session.clone(), row, options.dry_run);
             return Ok(HandOff { carried: Carried::of(&held.entries), report: source.report, ..unchanged });

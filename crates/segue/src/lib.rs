@@ -23,6 +23,7 @@ mod import;
 mod kept;
 mod launch;
 mod listing;
+mod missing;
 mod outcome;
 mod preview;
 mod project;

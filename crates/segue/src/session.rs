@@ -122,6 +122,11 @@ impl Segue {
         scan
     }
 
+    /// Like [`Segue::scan`], with the sessions of the agents that the settings hide.
+    pub fn scan_with_hidden(&self) -> Scan {
+        self.scan_stores(&self.settings.stores)
+    }
+
     pub(crate) fn scan_stores(&self, installations: &[Installation]) -> Scan {
         let stores: Vec<_> =
             installations.par_iter().map(|each| (each, each.agent.store.scan(&each.env))).collect();

@@ -7,13 +7,13 @@
 //! |---|---|
 //! | [`install`] | `/segue`, the MCP server and the compound-engineering plugin, in and out |
 //! | [`hook`] | What `/segue` asks for, and where it goes with no target |
-//! | [`carry`] | MCP servers, skills, commands, sub-agents and instructions, between agents |
-//! | [`compound`] | A pass that records a session's lessons |
+//! | [`carry`] | MCP servers, skills, commands, sub-agents, instructions, rules and memory, between agents |
+//! | [`compound`] | Asking an agent to write down what a session taught |
 //! | [`doctor`] | The health of each agent's store |
 //!
 //! ```no_run
 //! let segue = segue::Segue::new(segue::Env::from_process()?);
-//! let proposal = setup::install::propose(&segue, "/usr/bin/segue".as_ref())?;
+//! let proposal = setup::install::propose(&segue, "/usr/bin/segue".as_ref(), &Default::default())?;
 //! proposal.changes.iter().for_each(|change| println!("{} {}", change.status, change.path));
 //! proposal.apply(segue.env())?;
 //! # Ok::<(), segue::Error>(())

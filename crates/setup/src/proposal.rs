@@ -48,7 +48,7 @@ pub struct Change {
     pub from: Option<AgentId>,
     /// What it is.
     pub kind: Kind,
-    /// Whose it is.
+    /// Whether it is the user's or the project's.
     pub scope: Scope,
     /// Its name.
     pub name: String,
@@ -96,6 +96,9 @@ pub enum Kind {
     Command,
     Subagent,
     Instructions,
+    Rule,
+    Memory,
+    Setting,
     Hook,
     Plugin,
 }
@@ -108,6 +111,9 @@ impl fmt::Display for Kind {
             Self::Command => "command",
             Self::Subagent => "sub-agent",
             Self::Instructions => "instructions",
+            Self::Rule => "rule",
+            Self::Memory => "memory",
+            Self::Setting => "setting",
             Self::Hook => "hook",
             Self::Plugin => "plugin",
         })
@@ -128,7 +134,7 @@ pub enum Status {
     Unchanged,
     /// The agent reads the very file that it is in.
     Shared,
-    /// The agent has another of that name, which stays.
+    /// The agent already has a different one with that name, which is left as it is.
     Keep,
     /// It cannot be carried.
     Skip,

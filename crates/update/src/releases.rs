@@ -8,7 +8,7 @@ use serde::Deserialize;
 use session_core::Env;
 use sha2::{Digest, Sha256};
 use ureq::http::Uri;
-use ureq::tls::TlsConfig;
+use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::receipt::Repository;
 use crate::{APP, Error, Result, archive};
@@ -57,7 +57,12 @@ impl Releases {
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
         let config = ureq::Agent::config_builder()
             .https_only(!is_loopback)
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(crypto).build())
+            .tls_config(
+                TlsConfig::builder()
+                    .root_certs(RootCerts::PlatformVerifier)
+                    .unversioned_rustls_crypto_provider(crypto)
+                    .build(),
+            )
             .timeout_connect(Some(Duration::from_secs(30)))
             .timeout_recv_response(Some(Duration::from_secs(30)))
             .timeout_global(Some(Duration::from_secs(600)));

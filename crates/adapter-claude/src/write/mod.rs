@@ -7,7 +7,6 @@ use std::io;
 
 use camino::Utf8Path;
 use jiff::Timestamp;
-use serde::Deserialize;
 use session_core::kit::anthropic::{Block, Content};
 use session_core::kit::{self, *};
 use session_core::tools::Lowering;
@@ -16,34 +15,12 @@ use self::records::{Flags, Line, Record};
 use crate::tools::TOOLS;
 use crate::{Claude, ID, store};
 
-/// Claude Code compacts by itself at this many tokens, however large the model's window is.
-const COMPACTS_AT: usize = 400_000;
 /// In a file of over 5 MB or so, Claude Code draws nothing before the last compaction.
 const MOST_HIDDEN_WITH_CARDS: usize = 2000;
 
 impl Writer for Claude {
     fn profile(&self, env: &Env, workspace: &Utf8Path) -> Profile {
-        #[derive(Deserialize)]
-        struct Settings {
-            model: String,
-        }
-        let settings = [
-            workspace.join(".claude/settings.local.json"),
-            workspace.join(".claude/settings.json"),
-            store::root(env).join("settings.json"),
-        ];
-        let chosen = || {
-            settings
-                .iter()
-                .find_map(|path| files::read_settings(path))
-                .map(|settings: Settings| settings.model)
-        };
-        let model = env.var("ANTHROPIC_MODEL").map(Into::into).or_else(chosen);
-        let window = match model.as_deref().map(|name| name.trim_end_matches("[1m]")) {
-            None | Some("default" | "opus" | "opusplan" | "sonnet") => COMPACTS_AT,
-            named => Profile::for_model(named).window.min(COMPACTS_AT),
-        };
-        Profile { window, takes_pdf: true, ..Profile::for_model(None) }
+        crate::window::profile(env, workspace)
     }
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {

@@ -4,60 +4,19 @@ mod cells;
 mod encoder;
 mod records;
 
-use std::collections::HashMap;
-
 use camino::Utf8Path;
-use serde::Deserialize;
 use session_core::kit::{self, *};
 
 use self::encoder::Encoder;
 use self::records::Header;
 use crate::read::events::IN_SCRIPT;
 use crate::rollouts::End;
+use crate::settings::Settings;
 use crate::{Codex, paths, server};
 
-const DEFAULT_WINDOW: usize = 272_000;
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Settings {
-    model: Option<String>,
-    model_provider: Option<String>,
-    model_context_window: Option<usize>,
-    profile: Option<String>,
-    profiles: HashMap<String, Settings>,
-}
-
-impl Settings {
-    /// The active profile's settings over the others.
-    fn load(env: &Env) -> Result<Self> {
-        let path = paths::root(env).join("config.toml");
-        let text = if path.exists() { files::read_text(&path, 16 << 20)? } else { String::new() };
-        let mut all: Self = toml::from_str(&text).map_err(|error| {
-            Error::unreadable(&path, format!("{}; mend it, as Codex will not start", error.message()))
-        })?;
-        let chosen = all.profile.as_ref().and_then(|name| all.profiles.remove(name)).unwrap_or_default();
-        Ok(Self {
-            model: chosen.model.or(all.model),
-            model_provider: chosen.model_provider.or(all.model_provider),
-            model_context_window: chosen.model_context_window.or(all.model_context_window),
-            ..Self::default()
-        })
-    }
-}
-
 impl Writer for Codex {
-    fn profile(&self, env: &Env, _: &Utf8Path) -> Profile {
-        let settings = Settings::load(env).unwrap_or_default();
-        let of_model = settings
-            .model
-            .as_deref()
-            .map_or(DEFAULT_WINDOW, |model| Profile::for_model(Some(model)).window.min(DEFAULT_WINDOW));
-        Profile {
-            window: settings.model_context_window.unwrap_or(of_model),
-            reserved_ids: Some(IN_SCRIPT),
-            ..Profile::for_model(None)
-        }
+    fn profile(&self, env: &Env, workspace: &Utf8Path) -> Profile {
+        Profile { reserved_ids: Some(IN_SCRIPT), ..Settings::in_workspace(env, workspace).profile(env) }
     }
 
     fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
@@ -73,7 +32,7 @@ impl Writer for Codex {
             ));
         }
         // Any provider but the user's own makes the resume fail.
-        let provider = Settings::load(env)?.model_provider;
+        let provider = Settings::of_user(env)?.model_provider;
         let content = Content::new(move |out| write_new(batch, provider.as_deref(), out));
         Ok(Plan::file(paths::new_session(env, batch.id), None, content).then(register(
             env,

@@ -77,7 +77,6 @@ fn prompts_name_the_model_that_the_agent_would_choose() {
     assert_eq!(chosen(), "b/global");
     scratch.write("shop/opencode.json", r#"{"model":"google/gemini-3-pro"}"#);
     assert_eq!(chosen(), "gemini-3-pro");
-    assert_eq!(OPENCODE.writer.unwrap().profile(&scratch.env, scratch.env.cwd()).window, 1_048_576);
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub struct Args {
     /// Show the changes, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Replace entries of the same name
+    /// Also replace entries of the same name that you wrote or edited
     #[arg(long, requires = "to")]
     force: bool,
     /// Copy literal secrets without asking; they never go into a project's files
@@ -40,6 +40,8 @@ enum What {
     Commands,
     Agents,
     Instructions,
+    Rules,
+    Memory,
 }
 
 pub fn run(context: &Context, args: Args) -> Outcome {
@@ -50,6 +52,8 @@ pub fn run(context: &Context, args: Args) -> Outcome {
         What::Commands => Kind::Command,
         What::Agents => Kind::Subagent,
         What::Instructions => Kind::Instructions,
+        What::Rules => Kind::Rule,
+        What::Memory => Kind::Memory,
     });
     let (Context { segue, json }, options) = (context, Options { kind, from, force, allow_secrets });
     let Some(target) = to else { return show(context, &options) };

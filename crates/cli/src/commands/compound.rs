@@ -29,7 +29,7 @@ pub fn run(Context { segue, .. }: &Context, args: Args) -> Outcome {
     start(segue, &session, &workspace, args.yolo)
 }
 
-/// Becomes the agent, on the pass that records the session's lessons.
+/// Starts the agent on the session, with a prompt that asks it to write down the session's lessons.
 pub fn start(segue: &Segue, session: &Session, workspace: &Utf8Path, yolo: bool) -> Outcome {
     let Pass { folder, prompt, arguments, is_sent } = Pass::prepare(session, workspace)?;
     output::note(format_args!("Lessons go to {}.", short_path(segue.env(), &folder)));

@@ -50,7 +50,7 @@ fn describe(segue: &Segue, health: &Health) -> String {
         .map(|path| short_path(env, path) + if path.exists() { "" } else { " (absent)" });
     let variables = health.variables.iter().map(|(name, value)| match value {
         Some(value) => format!("{name}={}", one_line(value, 200)),
-        None => format!("{name} (unset)"),
+        None => format!("{name} is not set"),
     });
     let others =
         [(health.damaged, "of them damaged"), (health.empty, "empty"), (health.skipped.len(), "skipped")];
@@ -76,7 +76,7 @@ fn describe(segue: &Segue, health: &Health) -> String {
     });
     let fields = [
         ("searched", searched.collect::<Vec<_>>()),
-        ("moved by", vec![variables.collect::<Vec<_>>().join(", ")]),
+        ("variables", vec![variables.collect::<Vec<_>>().join(", ")]),
         ("sessions", vec![format!("{} read{others}", health.read)]),
         ("skipped", health.skipped.clone()),
         ("unknown", unknown.collect()),

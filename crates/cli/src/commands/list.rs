@@ -36,10 +36,21 @@ pub fn run(context: &Context, args: Args) -> Outcome {
             print(context, &catalog, &Listing::from(found))?
         }
     };
-    if is_empty { Err(no_sessions(segue, &catalog, &query.filter)) } else { Ok(ExitCode::SUCCESS) }
+    if !is_empty {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let of_agents =
+        Filter { agents: query.filter.agents.clone(), all: query.filter.all, ..Filter::default() };
+    match Listing::borrowing(catalog.sessions(), &of_agents).sessions.len() {
+        0 => Err(no_sessions(segue, &catalog, &query.filter)),
+        others => Err(anyhow!(
+            "no session matches the filters; widen them, as they leave out {}",
+            counted(others, "session")
+        )),
+    }
 }
 
-/// Gives whether the listing is empty.
+/// Prints the listing, and returns whether it is empty.
 fn print(context: &Context, catalog: &Catalog, listing: &Listing<impl Borrow<Listed>>) -> io::Result<bool> {
     let rows: Vec<_> = listing.sessions.iter().map(|each| &each.borrow().row).collect();
     if context.json {

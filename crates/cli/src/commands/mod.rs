@@ -62,9 +62,9 @@ pub enum Command {
     Man,
     /// Install /segue and the MCP server in every installed agent
     Setup(setup::Args),
-    /// Bring MCP servers, skills, commands, sub-agents and instructions to another agent
+    /// Bring MCP servers, skills, commands, sub-agents, instructions, rules and memory to another agent
     Carry(carry::Args),
-    /// Resume a session on a pass that records its lasting lessons
+    /// Resume a session, and ask its agent to write down what it learned
     Compound(compound::Args),
     /// Check each agent's version, folders and sessions
     Doctor,

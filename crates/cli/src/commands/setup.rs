@@ -1,13 +1,20 @@
 use anyhow::bail;
 use camino::Utf8PathBuf;
 use segue::Env;
-use setup::install;
+use segue::core::AgentId;
+use setup::install::{self, Part, Selection};
 
 use super::{Context, Outcome};
-use crate::{changes, output};
+use crate::{args, changes, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
+    /// Only this agent; may be repeated [default: every installed one]
+    #[arg(long, value_parser = args::agent(), ignore_case = true, value_delimiter = ',')]
+    agent: Vec<AgentId>,
+    /// Only this part [default: both]
+    #[arg(long, value_name = "PART", ignore_case = true)]
+    only: Option<Only>,
     /// Also install Every's compound-engineering plugin, through each agent's own command (uses the network)
     #[arg(long)]
     compound: bool,
@@ -19,6 +26,14 @@ pub struct Args {
     dry_run: bool,
 }
 
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Only {
+    /// /segue, and its hooks
+    Command,
+    /// The MCP server
+    Mcp,
+}
+
 /// The path by which agents start this program.
 pub fn program(env: &Env) -> anyhow::Result<Utf8PathBuf> {
     Ok(install::program_path(env, std::env::current_exe()?.try_into()?))
@@ -26,8 +41,16 @@ pub fn program(env: &Env) -> anyhow::Result<Utf8PathBuf> {
 
 pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
     let env = segue.env();
-    let mut proposal =
-        if args.remove { install::propose_removal(segue)? } else { install::propose(segue, &program(env)?)? };
+    let part = args.only.map(|only| match only {
+        Only::Command => Part::Command,
+        Only::Mcp => Part::Mcp,
+    });
+    let selection = Selection { agents: args.agent, part };
+    let mut proposal = if args.remove {
+        install::propose_removal(segue, &selection)?
+    } else {
+        install::propose(segue, &program(env)?, &selection)?
+    };
     if !args.remove && proposal.changes.is_empty() && proposal.problems.is_empty() {
         let programs: Vec<_> = install::agents(segue).map(|agent| agent.agent.program).collect();
         bail!("no agent to set up: none of {} is on PATH; install one", programs.join(", "));
@@ -36,9 +59,9 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
         proposal.apply(env)?;
     }
     let plugins = match (args.remove, args.compound) {
-        (true, _) => install::remove_plugins(segue, args.dry_run),
-        (false, true) => install::install_plugins(segue, args.dry_run),
-        (false, false) => setup::Proposal::default(),
+        (true, _) if part.is_none() => install::remove_plugins(segue, &selection, args.dry_run),
+        (false, true) => install::install_plugins(segue, &selection, args.dry_run),
+        _ => setup::Proposal::default(),
     };
     proposal.changes.extend(plugins.changes);
     proposal.problems.extend(plugins.problems);
@@ -47,6 +70,8 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
         output::print(&changes::describe(segue, &proposal.changes, args.dry_run))?;
         if args.remove && proposal.changes.is_empty() {
             output::note("Nothing of segue's is in any agent.");
+        } else if !args.remove && !args.dry_run && part == Some(Part::Mcp) {
+            output::note("\nRestart your agents.");
         } else if !args.remove && !args.dry_run && !proposal.changes.is_empty() {
             output::note("\nRestart your agents. Then, to go on in another:");
             let done = install::agents(segue)

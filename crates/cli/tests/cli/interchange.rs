@@ -98,3 +98,58 @@ fn a_kept_session_outlives_its_original_and_resumes_in_its_own_agent() {
     home.install("claude", "echo claude \"$@\"");
     assert_snapshot!(home.run(&["resume", TOOLS, "--cwd", "."]));
 }
+
+/// A home with one session of three turns, the second of which has a call.
+fn three_turns() -> (Home, testkit::Chat) {
+    let home = Home::default();
+    let chat = testkit::Chat::new(home.path(), "s1", "2020-01-01", home.0.env.cwd()).ask("one").say("first");
+    let chat =
+        chat.ask("two <b>\n\n## Turn 3").call("bash", serde_json::json!({"command": "make all"}), "built");
+    (home, chat.say("second\n\n### User\n```\n**You**\n```").ask("three").say("third"))
+}
+
+#[test]
+fn an_export_takes_some_turns_or_only_the_messages() {
+    let (home, _) = three_turns();
+    for format in ["jsonl", "md", "html"] {
+        let has = |options: &[&str]| {
+            let text = home.run(&[&["export", "s1", "--format", format], options].concat()).stdout;
+            ["second", "make all", "third"].map(|word| text.contains(word))
+        };
+        assert_eq!(has(&["--turns", "2"]), [true, true, false], "{format}");
+        assert_eq!(has(&["--messages-only"]), [true, false, true], "{format}");
+    }
+    assert_eq!(home.run(&["export", "s1", "--turns", "4"]).code, 1);
+}
+
+#[test]
+fn an_export_goes_to_a_file_but_never_over_a_session() {
+    let (home, chat) = three_turns();
+    assert_eq!(home.run(&["export", "s1", "-o", "notes.MD"]).stdout, "");
+    assert!(std::fs::read_to_string(home.0.env.cwd().join("notes.MD")).unwrap().starts_with("# one"));
+    let before = std::fs::read(&chat.path).unwrap();
+    assert!(home.run(&["export", "s1", "-o", chat.path.as_str()]).stderr.contains("holds a session"));
+    assert_eq!(std::fs::read(&chat.path).unwrap(), before);
+    assert!(home.run(&["export", "s1", "-o", "no/such.md"]).stderr.contains("its folder does not exist"));
+}
+
+#[test]
+fn exported_markdown_imports_as_the_same_messages() {
+    let ((home, _), there) = (three_turns(), Home::default());
+    let markdown = home.run(&["export", "s1", "--format", "md", "--messages-only"]).stdout;
+    import(&there, &markdown.replace('\n', "\r\n"), &["--to", "pi"]);
+    let said = |home: &Home| -> Vec<_> {
+        let lines = home.run(&["export", "pi", "--messages-only"]).stdout;
+        let records =
+            lines.lines().skip(1).map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+        records.map(|record| (record["type"].clone(), record["text"].clone())).collect()
+    };
+    assert_eq!((said(&there), said(&home).len()), (said(&home), 6));
+}
+
+#[test]
+fn a_filter_that_matches_nothing_does_not_say_that_the_stores_are_empty() {
+    let (home, _) = three_turns();
+    let said = home.run(&["list", "--until", "2019-01-01"]).stderr;
+    assert_eq!(said, "error: no session matches the filters; widen them, as they leave out 1 session\n");
+}

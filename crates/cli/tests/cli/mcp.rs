@@ -76,6 +76,7 @@ fn two_projects() -> (Home, Chat) {
 fn tools_have_schemas_and_annotations() {
     let mut tools = Client::start(&Home::default(), "test", &[]).ask("tools/list", json!({}));
     for tool in tools["result"]["tools"].as_array_mut().unwrap() {
+        assert!(!tool.to_string().contains(r#""format""#), "clients warn of formats that they do not know");
         assert_eq!(tool.as_object_mut().unwrap().remove("outputSchema").unwrap()["type"], "object");
         // The list of agents grows.
         let targets = tool.pointer_mut("/inputSchema/properties/target/enum").map(Value::take);
@@ -125,7 +126,7 @@ fn output_is_bounded_and_paged() {
         let mut pages = Vec::new();
         while pages.is_empty() || !arguments[into].is_null() {
             let page = client.call(tool, arguments.clone());
-            assert!(page.to_string().len() < 48 << 10);
+            assert!(page.to_string().len() < 20_000);
             arguments[into] = page[next].clone();
             pages.push(page);
         }

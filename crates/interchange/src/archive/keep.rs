@@ -8,7 +8,7 @@ use session_core::write::{Content, Step, WriteLock};
 use session_core::{IoContext, Loss, Report, SessionRef};
 
 use super::merge::merge;
-use super::{Archive, store};
+use super::{Archive, outputs, store};
 use crate::{Error, Result, format};
 
 /// What keeping did with one session.
@@ -62,9 +62,10 @@ pub fn keep(segue: &Segue, session: &Session) -> Result<Kept> {
     keep_stamped(segue, session, stamp.map(|(_, stamp)| stamp))
 }
 
-/// Keeps every session that holds a conversation, reading only those that have changed.
+/// Archives every session that holds a conversation, also those of hidden agents. Only those that have changed
+/// are read.
 pub fn keep_all(segue: &Segue) -> Keeping {
-    let scan = segue.scan();
+    let scan = segue.scan_with_hidden();
     let mut keeping =
         Keeping { kept: Vec::new(), errors: scan.errors.into_iter().map(Error::from).collect() };
     // One session to a thread of its own: a pool's thread would start on more sessions while it waits.
@@ -106,6 +107,7 @@ fn keep_stamped(segue: &Segue, session: &Session, stamp: Option<Stamp>) -> Resul
     let file = store::locate(env, &session.reference());
     let path = file.path.clone();
     let mut done = Kept::new(session.reference(), file.clone(), Change::Unchanged);
+    outputs::keep(env, session, &store::saved_outputs(&file))?;
     let seen = Stamp::of_file(&file);
     let before = seen.and_then(|_| store::header(&path).ok()?.kept);
     if session.locator.path == path

@@ -26,7 +26,7 @@ pub fn merge(kept: Vec<Entry>, now: Vec<Entry>, is_damaged: bool) -> Merged {
     let shared_end = kept.iter().rposition(|entry| places.contains_key(&entry.id)).map_or(0, |last| last + 1);
     let is_rewind = has_news && !is_damaged;
     let was_rewound = is_rewind && (1..kept.len()).contains(&shared_end);
-    // A session that starts afresh has turned its back on everything: that stays, out of the model's view.
+    // Where a session has started afresh, its old entries stay in the archive, out of the model's view.
     let hides_lost = was_compacted || is_rewind && shared_end == 0;
 
     // Each lost entry goes after the last one before it that is still there.

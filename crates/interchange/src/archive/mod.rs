@@ -7,6 +7,7 @@
 
 mod keep;
 mod merge;
+mod outputs;
 mod store;
 
 pub use keep::{Change, Keeping, Kept, keep, keep_all, remove};

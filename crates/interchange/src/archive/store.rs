@@ -31,6 +31,11 @@ pub fn earlier(session: &Locator) -> Utf8PathBuf {
     session.path.with_file_name(format!("{}.earlier", session.id))
 }
 
+/// The folder for the tool outputs that the session's agent saved in files of their own.
+pub fn saved_outputs(session: &Locator) -> Utf8PathBuf {
+    session.path.with_file_name(format!("{}.outputs", session.id))
+}
+
 fn open(path: &Utf8Path) -> Result<Box<dyn Read + Send>> {
     let mut file = BufReader::new(files::open(path)?);
     if !file.fill_buf().at("read", path)?.starts_with(ZSTD_MAGIC) {
@@ -77,7 +82,7 @@ impl<W: io::Write> io::Write for Counted<W> {
 }
 
 impl Store for Archive {
-    /// Nobody hears of the archive before something is kept.
+    /// The archive is not named among the searched folders until it exists.
     fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
         Some(root(env)).into_iter().filter(|root| root.exists()).collect()
     }
@@ -112,7 +117,9 @@ impl Store for Archive {
     }
 
     fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
-        read(&session.path)
+        let mut transcript = read(&session.path)?;
+        super::outputs::point_to_copies(&mut transcript, &saved_outputs(session));
+        Ok(transcript)
     }
 }
 
@@ -139,6 +146,6 @@ impl Editor for Archive {
     }
 
     fn delete(&self, _: &Env, session: &Locator) -> Result<Plan<'static>> {
-        Ok(Plan::trash(session.clone(), [earlier(session), session.path.clone()]))
+        Ok(Plan::trash(session.clone(), [earlier(session), saved_outputs(session), session.path.clone()]))
     }
 }

@@ -6,8 +6,10 @@ mod claude;
 mod identity;
 pub mod json;
 mod labels;
+mod markdown;
 mod messages;
 pub mod page;
+mod speakers;
 pub mod text;
 mod turbo;
 
@@ -52,7 +54,7 @@ pub struct Message {
 pub enum Role {
     User,
     Assistant,
-    /// Neither said it.
+    /// Text that neither the person nor the model said.
     Context,
 }
 

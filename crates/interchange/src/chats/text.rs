@@ -4,8 +4,8 @@ use camino::Utf8Path;
 use session_core::text::{is_blank, printable};
 use session_core::{Error, Result};
 
-use super::labels::{self, Label};
-use super::{Chat, Message, Role, TEXT};
+use super::speakers::{self, Candidate, Opening};
+use super::{Chat, Message, Role, TEXT, labels, markdown};
 
 /// All of `text` as one prompt.
 pub fn as_note(text: &str) -> Chat {
@@ -16,13 +16,16 @@ pub fn read(text: &str, name: &Utf8Path) -> Result<Chat> {
     // A chat copied from a terminal may have colour codes around its labels.
     let clean: Vec<_> = lines(text).map(printable).collect();
     let lines: Vec<&str> = clean.iter().map(AsRef::as_ref).collect();
+    if let Some(chat) = markdown::read(&lines) {
+        return Ok(chat);
+    }
     let fault = |cause: &str| Error::unreadable(name, cause);
     let labels = find_labels(&lines).map_err(|line| {
         fault(&format!(
             "the code fence at line {line} is never closed, and hides the labels after it; close it"
         ))
     })?;
-    let Some((first, opening)) = labels.first() else {
+    let Some(opening @ Opening { line: first, .. }) = labels.first() else {
         return Err(match is_blank(text) {
             true => fault("it is empty; give a chat with `User:` and `Assistant:` lines"),
             false if lines.iter().take(5).any(|line| line.starts_with(['{', '['])) => fault(
@@ -45,11 +48,11 @@ pub fn read(text: &str, name: &Utf8Path) -> Result<Chat> {
             "nothing says who wrote the text before line {line}; start it with `User:`"
         )));
     }
-    let ends = labels.iter().skip(1).map(|(line, _)| *line).chain([lines.len()]);
-    let messages = labels.iter().zip(ends).map(|((start, label), end)| {
+    let ends = labels.iter().skip(1).map(|next| next.line).chain([lines.len()]);
+    let messages = labels.iter().zip(ends).map(|(label, end)| {
         Message::saying(
             label.role,
-            body([label.rest].into_iter().chain(lines[start + 1..end].iter().copied())),
+            body([label.rest].into_iter().chain(lines[label.line + 1..end].iter().copied())),
         )
     });
     let above = (!above.is_empty()).then(|| Message::saying(Role::Context, above));
@@ -63,40 +66,55 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The lines as one text, without the blank lines around it or a rule that only parts it from the next.
-fn body<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+pub(super) fn body<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let mut lines: Vec<_> = lines.skip_while(|line| is_blank(line)).collect();
-    while lines.pop_if(|line| is_blank(line) || matches!(line.trim(), "---" | "***" | "* * *")).is_some() {}
+    while lines.pop_if(|line| is_gap(line)).is_some() {}
     lines.join("\n").trim_end().into()
 }
 
-/// Each label with the index of its line. The error is the number of a line whose fence swallows labels.
-fn find_labels<'a>(lines: &[&'a str]) -> Result<Vec<(usize, Label<'a>)>, usize> {
-    let (mut found, mut open, mut hides_label) = (Vec::new(), None::<(usize, &str)>, false);
+/// Whether the line is blank, or a rule.
+fn is_gap(line: &str) -> bool {
+    is_blank(line) || matches!(line.trim(), "---" | "***" | "* * *")
+}
+
+/// The labels that open a message. The error is the number of a line whose fence swallows labels.
+fn find_labels<'a>(lines: &[&'a str]) -> Result<Vec<Opening<'a>>, usize> {
+    let (mut candidates, mut fences, mut opened_at, mut hides_label) =
+        (Vec::new(), Fences::default(), 0, false);
     for (index, line) in lines.iter().enumerate() {
         let label = labels::parse(line);
-        match open {
-            Some((_, opening))
-                if fence(line).is_some_and(|run| run.starts_with(opening) && run == line.trim()) =>
-            {
-                (open, hides_label) = (None, false);
-            }
-            Some(_) => hides_label |= label.is_some(),
-            None => {
-                open = fence(label.map_or(line, |label| label.rest)).map(|run| (index + 1, run));
-                found.extend(label.map(|label| (index, label)));
-            }
+        let known = label.filter(|label| label.role.is_some());
+        if fences.is_open() {
+            hides_label |= known.is_some();
+            fences.pass(line);
+            continue;
         }
+        let stands_apart = index == 0 || is_gap(lines[index - 1]);
+        candidates.extend(label.map(|label| Candidate { line: index, label, stands_apart }));
+        (opened_at, hides_label) = (index + 1, false);
+        fences.pass(label.map_or(line, |label| label.rest));
     }
-    if let Some((line, _)) = open.filter(|_| hides_label) {
-        return Err(line);
+    if fences.is_open() && hides_label { Err(opened_at) } else { Ok(speakers::openings(candidates)) }
+}
+
+/// Follows the code fences of a text, line by line.
+#[derive(Default)]
+pub(super) struct Fences<'a> {
+    opening: Option<&'a str>,
+}
+
+impl<'a> Fences<'a> {
+    /// Whether the next line is inside a fence.
+    pub fn is_open(&self) -> bool {
+        self.opening.is_some()
     }
-    // Copying a page loses its fences. Where its own labels take turns, a `user: root` that does not is text.
-    let marked: Vec<_> = found.iter().copied().filter(|(_, label)| !label.is_bare).collect();
-    let take_turns =
-        |labels: &[(usize, Label<'_>)]| labels.windows(2).all(|pair| pair[0].1.role != pair[1].1.role);
-    let is_page =
-        marked.len() > 1 && marked.first() == found.first() && take_turns(&marked) && !take_turns(&found);
-    Ok(if is_page { marked } else { found })
+
+    pub fn pass(&mut self, line: &'a str) {
+        self.opening = match (self.opening, fence(line)) {
+            (Some(opening), Some(run)) if run.starts_with(opening) && run == line.trim() => None,
+            (opening, run) => opening.or(run),
+        };
+    }
 }
 
 /// The backticks or tildes with which `line` opens or closes a fence.

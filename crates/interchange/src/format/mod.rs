@@ -16,12 +16,14 @@
 
 mod check;
 mod effects;
+mod part;
 mod read;
 mod records;
 #[cfg(test)]
 mod schema;
 mod write;
 
+pub use part::{keep_messages, keep_turns};
 pub(crate) use read::{is_record, read_header, read_items, read_lines};
 pub(crate) use records::{Header, Kept};
 pub use write::write;

@@ -35,7 +35,7 @@ pub(crate) const MOST_TEXT_BYTES: u64 = 32 << 20;
 #[derive(Debug)]
 pub struct Source {
     path: Utf8PathBuf,
-    /// What messages call it.
+    /// The name that error messages use for it.
     name: Utf8PathBuf,
     _spool: Option<TempPath>,
 }
@@ -70,8 +70,7 @@ impl Source {
 
     /// A stream. It waits in a private temporary file, as a ZIP and an agent's session cannot be read in one pass.
     pub fn stream(env: &Env, name: &str, input: impl Read) -> Result<Self> {
-        let folder =
-            env.path_var("TMPDIR").unwrap_or_else(|| std::env::temp_dir().to_string_lossy().as_ref().into());
+        let folder = temporary_folder(env);
         let mut spool =
             tempfile::Builder::new().prefix("segue-").tempfile_in(&folder).at("write to", &folder)?;
         let mut input = Bounded::new(input, MOST_SESSION_BYTES, "it is over 8 GB");
@@ -126,7 +125,12 @@ impl Source {
     fn form(&self, segue: &Segue) -> Result<Form> {
         let mut head = Vec::new();
         self.open()?.take(HEAD_BYTES).read_to_end(&mut head).at("read", &self.name)?;
-        let bundle = |is_zip| Bundle { path: self.path.clone(), name: self.name.clone(), is_zip };
+        let bundle = |is_zip| Bundle {
+            path: self.path.clone(),
+            name: self.name.clone(),
+            is_zip,
+            temporary_folder: temporary_folder(segue.env()),
+        };
         let mut signs = head.iter().filter(|byte| !byte.is_ascii_whitespace());
         Ok(match (signs.next(), signs.next()) {
             _ if head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06") => {
@@ -172,6 +176,10 @@ impl Source {
             session_core::Error::unreadable(name, "it is not text in UTF-8; save it as UTF-8")
         })?)
     }
+}
+
+fn temporary_folder(env: &Env) -> Utf8PathBuf {
+    env.path_var("TMPDIR").unwrap_or_else(|| std::env::temp_dir().to_string_lossy().as_ref().into())
 }
 
 /// The input as UTF-8, without a byte-order mark.

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use session_core::Env;
 use session_core::text::one_line;
 use ureq::http::Uri;
-use ureq::tls::TlsConfig;
+use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::import::{MOST_TEXT_BYTES, Source};
 use crate::{Error, Result};
@@ -73,7 +73,10 @@ impl Link {
             reason = "a public page needs no post-quantum key exchange, and ring builds quickly"
         )]
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(crypto).build();
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(crypto)
+            .build();
         let config = Client::config().https_only(true).tls_config(tls);
         self.fetch_with(
             env,

@@ -164,3 +164,32 @@ fn a_restriction_outlasts_the_original() {
     assert!(matches!(refusal, Err(segue::Error::NotShared { .. })), "{refusal:?}");
     assert_eq!(world.said(&world.convert(&world.kept(), "claude").session), "a b");
 }
+
+#[test]
+fn a_hidden_agents_sessions_are_archived_too() {
+    let scratch = testkit::Scratch::new();
+    scratch.write(".config/segue/config.toml", "hide = ['claude']");
+    let world = World::of(scratch);
+    world.claude("a b");
+    assert_eq!(archive::keep_all(&world.segue).kept.len(), 1);
+}
+
+#[test]
+fn a_saved_output_outlives_its_session() {
+    let world = World::new();
+    let session = world.claude("a b");
+    let saved = world.scratch.write(format!(".claude/projects/p/{ID}/tool-results/big1.txt"), "all of it");
+    let call = serde_json::json!({"type": "assistant", "uuid": "c", "parentUuid": "b", "message":
+        {"id": "c", "content": [{"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "make"}}]}});
+    let result = serde_json::json!({"type": "user", "uuid": "d", "parentUuid": "c", "message":
+        {"content": [{"type": "tool_result", "tool_use_id": "t", "content": format!("Saved to: {saved}")}]}});
+    let path = &session.locator.path;
+    fs::write(path, format!("{}{call}\n{result}\n", fs::read_to_string(path).unwrap())).unwrap();
+    world.keep(&session);
+    fs::remove_dir_all(path.parent().unwrap()).unwrap();
+
+    let kept = world.segue.read(&world.kept()).unwrap();
+    let output = kept.entries.last().unwrap().calls()[0].output();
+    let copy = output.rsplit_once(" is at ").unwrap().1.trim_end_matches(']');
+    assert_eq!(fs::read_to_string(copy).unwrap(), "all of it");
+}

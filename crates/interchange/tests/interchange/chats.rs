@@ -97,6 +97,76 @@ fn a_copied_page_keeps_yaml_that_looks_like_a_label() {
     assert_eq!(words(&read), "fix user: root ok");
 }
 
+/// Each message of a text, with `>` before a prompt and `<` before a reply.
+fn messages(text: &str) -> Vec<String> {
+    let entries = World::new().read(text).transcript.entries;
+    let said = entries.iter().filter(|entry| entry.note_kind().is_none());
+    said.map(|entry| format!("{}{}", if entry.is_prompt() { '>' } else { '<' }, entry.text())).collect()
+}
+
+#[test]
+fn a_line_in_an_answer_that_looks_like_a_label_is_text() {
+    let styles = [
+        ["User: ", "Assistant: "],
+        ["## User\n", "## Assistant\n"],
+        ["**You:** ", "**ChatGPT:** "],
+        ["You said:\n", "ChatGPT said:\n"],
+    ];
+    let lines = [
+        "### User",
+        "user: root",
+        "**Claude:** is one",
+        "Claude: is one",
+        "ai: true",
+        "cursor: pointer",
+        "#### AI",
+    ];
+    for ([user, model], line, gap) in styles
+        .iter()
+        .flat_map(|style| lines.iter().flat_map(move |line| ["\n", "\n\n"].map(|gap| (style, line, gap))))
+    {
+        let answer = format!("see{gap}{line}\nend");
+        let text = [user, "a", gap, model, &answer, gap, user, "b", gap, model, &answer].concat();
+        assert_eq!(
+            messages(&text),
+            [">a".into(), format!("<{answer}"), ">b".into(), format!("<{answer}")],
+            "{text}"
+        );
+    }
+    let spaced = "User: a\n\nAssistant: Set:\nUser: root\n\nUser: b\n\nUser: c";
+    assert_eq!(messages(spaced), [">a", "<Set:\nUser: root", ">b", ">c"]);
+}
+
+#[test]
+fn speakers_go_by_many_names() {
+    let texts = [
+        "octocat: a\n\nGitHub Copilot: b\n\noctocat: c\n\nGitHub Copilot: d",
+        "# Title\n_Exported_\n\n---\n\n**User**\n\na\n\n---\n\n**Cursor**\n\nb\n\n---\n\n**User**\n\nc\n\n---\n\n**Cursor**\n\nd",
+        "User: a\nDeepSeek: b\nUser: c\nClaude Opus 4.5: d",
+        "User: a\nJeeves: b\nUser: c\nJeeves: d",
+    ];
+    for text in texts {
+        assert_eq!(messages(text), [">a", "<b", ">c", "<d"], "{text}");
+    }
+    assert_eq!(messages("User: a\nNote: b\nUser: c"), [">a\nNote: b", ">c"]);
+}
+
+#[test]
+fn an_export_inside_a_second_zip_is_read() {
+    let chats = format!("[{}]", sample("chatgpt-conversation.json"));
+    let outer = zip(&[
+        ("report.html", b"<html>"),
+        (
+            "User Online Activity/Conversations_1a-chatgpt-0001.zip",
+            &zip(&[("conversations-000.json", chats.as_bytes())]),
+        ),
+        ("User Online Activity/Conversations_1a-chatgpt-0002.zip", &zip(&[("file-1.png", b"")])),
+    ]);
+    assert_eq!(World::new().read(&outer).transcript.title(), "Cache plan");
+    // Only one wrapping is opened, so a ZIP that holds itself comes to an end.
+    World::new().error(zip(&[("conversations.zip", &outer)]));
+}
+
 #[test]
 fn what_cannot_be_read_says_why() {
     let inputs: [&[u8]; 12] = [

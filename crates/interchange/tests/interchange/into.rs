@@ -26,6 +26,18 @@ fn adds_each_message_once_and_leaves_what_was_there() {
 }
 
 #[test]
+fn a_prompt_that_was_said_before_is_added_again() {
+    let world = World::new();
+    let session = world.claude("a b");
+    let texts = ["User: test\nAssistant: red", "User: test\nAssistant: green", "User: test"];
+    for text in texts {
+        let actions = [(); 2].map(|()| add(&world, text, &session, false).unwrap().action);
+        assert_eq!(actions, [Action::Appended, Action::Reused], "{text}");
+    }
+    assert_eq!(world.said(&session), "a b test red test green test");
+}
+
+#[test]
 fn another_conversations_summary_hides_nothing() {
     let source = World::of(Fixture::named("pi".parse().unwrap(), "compaction").scratch());
     let world = World::new();

@@ -120,6 +120,27 @@ fn only_the_newest_of_many_screenshots_are_sent() {
 }
 
 #[test]
+fn one_screenshot_over_the_limit_costs_one_screenshot() {
+    use base64::Engine;
+    let base64 = base64::engine::general_purpose::STANDARD;
+    let large = base64.encode([base64.decode(PNG).unwrap(), vec![0; 150_000]].concat());
+    let world = World::new();
+    let original = world.start();
+    work(&original, (0..41).map(|_| json!([{"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": large}}])));
+    assert_eq!(world.convert(&original, "codex").report.count(Loss::MediaDropped), 1);
+}
+
+#[test]
+fn a_small_window_leaves_room_for_the_agents_own_prompt() {
+    let world = World::new();
+    world.scratch.write(".codex/config.toml", "model_context_window = 32768");
+    let original = world.start();
+    work(&original, (0..60).map(|_| json!("line of output\n".repeat(300))));
+    let stored = world.convert(&original, "codex").session.read_stored().unwrap();
+    assert!((8_000..12_000).contains(&Cost::of_view(&stored.entries).tokens));
+}
+
+#[test]
 fn what_was_cut_comes_back_with_its_secrets_only_if_they_were_allowed() {
     for allow_secrets in [false, true] {
         let world = World::new();

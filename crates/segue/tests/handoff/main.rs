@@ -7,4 +7,5 @@ mod follow;
 mod model;
 mod native;
 mod released;
+mod windows;
 mod world;

@@ -7,6 +7,7 @@ mod format;
 mod launcher;
 mod retention;
 mod store;
+mod window;
 mod writer;
 
 pub use current::Current;
@@ -16,6 +17,7 @@ pub use format::{Encoder, Format, IdSeed, Source};
 pub use launcher::{FirstPrompt, Launcher, Resume};
 pub use retention::Retention;
 pub use store::{IdQuery, Locator, Row, RunKind, Stamp, Store};
+pub use window::known_window;
 pub use writer::{Batch, Images, Profile, Writer};
 
 use camino::Utf8Path;

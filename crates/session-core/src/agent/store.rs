@@ -35,6 +35,11 @@ pub trait Store: Sync {
         self.load(env, session)?.require_conversation(&session.path)
     }
 
+    /// The files in which the agent saved tool outputs that were too large for the session itself.
+    fn saved_outputs(&self, _session: &Locator) -> Vec<Utf8PathBuf> {
+        Vec::new()
+    }
+
     /// What a list shows of the session. By default it is read whole; a store of large files reads only their ends.
     fn peek(&self, env: &Env, session: &Locator) -> Result<Row> {
         Row::of_loaded(&self.load(env, session)?, session)

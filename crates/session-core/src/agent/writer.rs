@@ -27,6 +27,9 @@ pub trait Writer: Sync {
 pub struct Profile {
     /// The model's context window, in tokens.
     pub window: usize,
+    /// The tokens of the window that are not for history: the agent's own prompt and tools, and what it keeps free
+    /// for a reply.
+    pub reserved: usize,
     /// The size of history, in bytes, from which the agent trims old output and images by itself.
     pub trims_above: Option<usize>,
     /// Whether it sends PDFs to the model.
@@ -51,34 +54,38 @@ pub enum Images {
 }
 
 impl Profile {
-    /// The profile for a model, by the family in its name. An unknown one gets 200,000 tokens.
+    /// The profile of an agent that sends every image and no PDF, on a model from segue's [table](super::known_window).
+    ///
+    /// A model that the table lacks gets 128,000 tokens. With no model named, the window is 200,000.
     ///
     /// ```
     /// use session_core::agent::Profile;
-    /// assert_eq!(Profile::for_model(Some("anthropic/claude-sonnet-4-5")).window, 200_000);
-    /// assert_eq!(Profile::for_model(Some("claude-opus-5-5")).window, 1_000_000);
+    /// assert_eq!(Profile::for_model(Some("anthropic/claude-haiku-4-5")).window, 200_000);
+    /// assert_eq!(Profile::for_model(Some("a-model-of-my-own")).window, 128_000);
     /// ```
     pub fn for_model(model: Option<&str>) -> Self {
-        let name = model.unwrap_or_default().rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
-        // A date in a name, as in `claude-opus-4-20250514`, is not a minor version.
-        let mut numbers =
-            name.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse::<u8>().ok());
-        let version = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
-        let window = match name.split('-').next() {
-            Some("claude") if version >= (4, 6) => 1_000_000,
-            Some("gemini") => 1_048_576,
-            Some("gpt") if version >= (5, 0) => 272_000,
-            Some("gpt") => 128_000,
-            _ => 200_000,
-        };
         Self {
-            window,
+            window: model.map_or(200_000, |model| super::known_window(None, model).unwrap_or(128_000)),
+            reserved: 20_000,
             trims_above: None,
             takes_pdf: false,
             shows_reasoning: true,
             images: Images::Sent,
             reserved_ids: None,
         }
+    }
+
+    /// The most tokens of history that a new session gets, which leaves room to go on working.
+    pub(crate) fn budget(&self) -> usize {
+        /// With less than this, a digest and the last turn would say nothing.
+        const SMALLEST: usize = 2_000;
+        let free = self.window.saturating_sub(self.reserved);
+        (self.window / 2).min((free / 4 * 3).max(SMALLEST))
+    }
+
+    /// The most tokens of history that a session may grow to by an append.
+    pub(crate) fn capacity(&self) -> usize {
+        (self.window / 4 * 3).min(self.window.saturating_sub(self.reserved)).max(self.budget())
     }
 }
 

@@ -27,6 +27,12 @@ pub struct Config {
     pub instructions: Vec<Place>,
     /// Whether `@path` in an instruction file includes that file.
     pub instructions_import: bool,
+    /// More instructions that it reads besides: Markdown files, or folders of them.
+    pub rules: Vec<Place>,
+    /// Files of notes that are the person's alone, also where they are about one project.
+    pub memory: Vec<Place>,
+    /// Settings, files and folders that `carry` cannot translate, and so only names.
+    pub not_carried: Vec<Place>,
     /// What gives it `/segue`.
     pub integration: Integration,
     /// How it gets the compound-engineering plugin.
@@ -65,12 +71,12 @@ pub struct Place {
 }
 
 impl Place {
-    /// One of the person's.
+    /// A place that applies to all of the person's projects.
     pub fn user(path: impl Into<Utf8PathBuf>) -> Self {
         Self { scope: Scope::User, path: path.into(), key: Vec::new(), is_written: true }
     }
 
-    /// One of the project's.
+    /// A place that applies to the current project only.
     pub fn project(path: impl Into<Utf8PathBuf>) -> Self {
         Self { scope: Scope::Project, ..Self::user(path) }
     }
@@ -88,7 +94,13 @@ impl Place {
         Self { key, ..self.clone() }
     }
 
-    /// The same, never to be added to.
+    /// The values of `keys` in each of `files`. A dot in a key goes down one table.
+    pub fn keys_in(files: &[Self], keys: &[&str]) -> Vec<Self> {
+        let at = |file: &Self, key: &str| file.at(&key.split('.').collect::<Vec<_>>());
+        files.iter().flat_map(|file| keys.iter().map(move |key| at(file, key))).collect()
+    }
+
+    /// The same place, marked so that segue reads it and never adds to it.
     pub fn only_read(self) -> Self {
         Self { is_written: false, ..self }
     }

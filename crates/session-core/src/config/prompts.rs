@@ -59,6 +59,8 @@ pub struct SubagentDialect {
     pub fixed: &'static [(&'static str, &'static str)],
     /// How it is kept from using tools.
     pub tool_limit: ToolLimit,
+    /// Whether `${word}` in its prompt is a placeholder, which must have a value.
+    pub has_placeholders: bool,
     /// The extension without which the agent has no sub-agents.
     pub needs: Option<&'static str>,
 }

@@ -9,9 +9,9 @@ use crate::{Entry, Media, Part};
 /// What a history takes of each thing that a request has a limit on.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Cost {
-    /// An estimate on the safe side.
+    /// The estimated number of tokens.
     pub tokens: usize,
-    /// Of the request's body.
+    /// The bytes that it adds to the request's body.
     pub bytes: usize,
     /// Images and documents.
     pub images: usize,
@@ -19,22 +19,29 @@ pub struct Cost {
     pub items: usize,
 }
 
-/// Sixteenths of a token for each byte. Prose has about four letters to a token, while digits, capitals
-/// and punctuation split words up, and a CJK character, three bytes, can take more than one token.
+/// Sixteenths of a token for each byte.
+///
+/// English has about four letters to a token. Digits, capitals and punctuation split words up, and a CJK
+/// character, which is three bytes, can take more than one token.
 static WEIGHTS: [u8; 256] = {
-    let (mut weights, mut byte) = ([8; 256], 0u8);
-    while byte < 128 {
-        weights[byte as usize] = match byte {
+    let (mut weights, mut index) = ([0; 256], 0);
+    while index < weights.len() {
+        weights[index] = match index as u8 {
             b'a'..=b'z' | b' ' => 4,
             b'\n' | b'\t' => 8,
-            _ => 13,
+            ..0x80 => 13,
+            // An accented Latin letter is the sign of a language whose other letters take more tokens too.
+            0xc3..=0xc5 => 40,
+            // The first byte of an emoji.
+            0xf0.. => 32,
+            _ => 8,
         };
-        byte += 1;
+        index += 1;
     }
     weights
 };
 
-/// How many tokens a text takes at most, by any of the usual tokenizers.
+/// Estimates how many tokens a text takes. For code, logs and English the estimate is on the high side.
 ///
 /// ```
 /// use session_core::steps::estimate_tokens;
@@ -51,7 +58,7 @@ impl Cost {
     /// Well inside what every API takes (20 MB, 100 images, 16,384 items), as later turns add more.
     pub const MOST: Self = Self { tokens: usize::MAX, bytes: 16_000_000, images: 40, items: 8_000 };
 
-    /// Of the entries that the model gets.
+    /// The cost of the entries that the model gets.
     pub fn of_view(entries: &[Entry]) -> Self {
         entries
             .par_iter()
@@ -73,7 +80,7 @@ impl Cost {
         Self { tokens, bytes, images: 1, items: 0 }
     }
 
-    /// Whether it passes none of the limits.
+    /// Whether this cost exceeds none of the limits.
     pub fn is_within(&self, limits: &Self) -> bool {
         self.tokens <= limits.tokens
             && self.bytes <= limits.bytes

@@ -14,6 +14,7 @@ use crate::{Audience, Body, Entry, Loss, Note, NoteKind, Part, Report, turns_of}
 const VERBATIM_TURNS: usize = 40;
 const LAST_TURN: usize = 80;
 const DIGEST: usize = 30;
+const LARGEST_DIGEST: usize = 50;
 
 /// The note for the model, and a closing reply, come on top.
 const FRAME: Cost = Cost { tokens: 250, bytes: 1000, images: 0, items: 2 };
@@ -30,7 +31,7 @@ pub(super) fn fit(
     let view = &mut entries[start..];
     let last_turn = view.iter().rposition(Entry::is_prompt).unwrap_or(0);
 
-    let tokens = target.options.budget.unwrap_or(target.profile.window / 2);
+    let tokens = target.options.budget.unwrap_or(target.profile.budget());
     let mut limits = Cost { tokens, bytes: target.soft_bytes(), ..Cost::MOST } - FRAME;
     if cost_from(&costs, 0).is_within(&limits) {
         return;
@@ -45,12 +46,6 @@ pub(super) fn fit(
             return;
         }
     }
-
-    // Some gateways count an image by its length, and the agent then compacts. A history that must be cut
-    // anyway is cut to where that cannot happen.
-    let counted_by_length = target.profile.window.max(tokens.saturating_mul(2)).saturating_mul(3);
-    let last_media = costs[last_turn..].iter().map(|split| split.media.bytes).sum::<usize>();
-    limits.bytes = limits.bytes.min(counted_by_length.max(last_media * 2));
 
     // The verbatim part is whole turns, unless the last turn alone is too much.
     let by_turns = cost_from(&costs, last_turn).is_within(&limits.percent(LAST_TURN));
@@ -74,6 +69,9 @@ pub(super) fn fit(
     if kept > 0 {
         let digest_room = room.zip(limits.percent(DIGEST), usize::min);
         kept = reach_back(verbatim, room - digest_room, |split| split.lean);
+        // Whole turns seldom fill their room. The digest takes what they leave.
+        let unused = room - costs[kept..verbatim].iter().map(Split::full).sum();
+        let digest_room = digest_room.zip(unused.zip(limits.percent(LARGEST_DIGEST), usize::min), usize::max);
         let text = digest::write(entries, start + kept, digest_room, handover);
         room = room - Cost::of_text(&text);
         summary = Some(handover.aside(0, Body::Note(Note::new(NoteKind::Digest, text))));
@@ -102,8 +100,10 @@ fn trim(
 ) {
     let mut turn = entries[..start + costs.len()].iter().filter(|entry| entry.is_prompt()).count();
     let mut afford = |cost: Cost| cost.is_within(&room).then(|| room = room - cost).is_some();
-    // What the first prompt shows is often the goal itself.
-    let goal = entries.iter().position(Entry::is_prompt).and_then(|index| index.checked_sub(start));
+    // An image in the prompt that set the task is often the task itself.
+    let task = digest::goal(entries);
+    let goal = task.entries.iter().position(Entry::is_prompt);
+    let goal = goal.and_then(|index| (task.start + index).checked_sub(start));
     let goal = goal.filter(|index| costs.get(*index).is_some_and(|split| afford(split.media)));
     let (mut keeps_media, mut keeps_outputs) = (true, true);
     for (index, (entry, split)) in entries[start..].iter_mut().zip(costs).enumerate().rev() {

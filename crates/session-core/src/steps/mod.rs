@@ -60,7 +60,7 @@ impl Target<'_> {
     /// A copy may grow past the budget that it was fitted to, up to what the agent itself would allow.
     pub fn has_room(&self, held: &[Entry], more: &[Entry]) -> bool {
         let held = Cost::of_view(held);
-        let tokens = self.options.budget.unwrap_or(self.profile.window / 4 * 3);
+        let tokens = self.options.budget.unwrap_or(self.profile.capacity());
         // A session that the agent already trims is no worse off for growing.
         let bytes = if held.bytes > self.soft_bytes() { Cost::MOST.bytes } else { self.soft_bytes() };
         (held + Cost::of_view(more)).is_within(&Cost {

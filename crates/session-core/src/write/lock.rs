@@ -4,7 +4,7 @@ use std::io::{Read, Seek, Write};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::staging::{create_folders, private_options};
+use super::staging::{create_folders, keep_owner, private_options};
 use crate::env::Command;
 use crate::{Env, Error, IoContext, Result};
 
@@ -33,7 +33,11 @@ impl WriteLock {
     /// Waits for the lock, and repairs what an interrupted write left.
     pub fn acquire(env: &Env) -> Result<Self> {
         create_folders(&Self::folder(env), &mut Vec::new())?;
+        let is_new = Self::folder(env).join("write.lock").symlink_metadata().is_err();
         let mut lock = Self::open(env, private_options().create(true))?;
+        if is_new {
+            keep_owner(&lock.journal, lock.path.parent());
+        }
         lock.journal.lock().map_err(|cause| {
             Error::Refused(format!(
                 "cannot lock {}: {cause}; its file system may have no locks, as some network folders do not, \

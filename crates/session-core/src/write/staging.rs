@@ -23,12 +23,33 @@ pub(super) fn private_options() -> OpenOptions {
 /// Creates a private folder and those above it, noting which were missing.
 pub(super) fn create_folders(folder: &Utf8Path, created: &mut Vec<Utf8PathBuf>) -> Result<()> {
     let missing: Vec<_> = folder.ancestors().take_while(|folder| !folder.exists()).collect();
-    created.extend(missing.into_iter().rev().map(Utf8Path::to_owned));
+    created.extend(missing.iter().rev().map(|folder| folder.to_path_buf()));
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).at("create", folder)
+    builder.recursive(true).create(folder).at("create", folder)?;
+    for folder in missing.into_iter().rev() {
+        if let Ok(opened) = File::open(folder) {
+            keep_owner(&opened, folder.parent());
+        }
+    }
+    Ok(())
 }
+
+/// Gives a new file the owner of `like`. Root, working in a user's home, would otherwise leave files there that
+/// the user cannot read. Nobody else can give a file away, so a failure is expected.
+#[cfg(unix)]
+pub(super) fn keep_owner(file: &File, like: Option<&Utf8Path>) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    if let (Ok(new), Some(Ok(like))) = (file.metadata(), like.map(Utf8Path::metadata))
+        && new.uid() != like.uid()
+    {
+        fchown(file, Some(like.uid()), Some(like.gid())).ok();
+    }
+}
+
+#[cfg(not(unix))]
+pub(super) fn keep_owner(_: &File, _: Option<&Utf8Path>) {}
 
 pub(super) fn make_executable(path: &Utf8Path) -> io::Result<()> {
     let permissions = path.metadata()?.permissions();
@@ -62,6 +83,7 @@ impl Staged {
     /// Starts the file that will be `path`. One that is appended to starts as a copy.
     pub fn create(temporary: &Utf8Path, path: Utf8PathBuf, replaces: Replaces) -> Result<Self> {
         let mut file = private_options().write(true).create_new(true).open(temporary).at("write", &path)?;
+        keep_owner(&file, path.ancestors().find(|each| each.exists()));
         let temporary = TempPath::try_from_path(temporary).at("write", &path)?;
         if let Replaces::Unchanged(length) = replaces {
             io::copy(&mut files::open(&path)?.take(length), &mut file).at("write", &path)?;

@@ -5,7 +5,9 @@ use segue::core::config::Place;
 use segue::core::{Error, Result};
 
 use super::inventory::Side;
-use super::{EXISTS, Item, Job, commands, instructions, prompt, secrets, skills, subagents};
+use super::ledger::Ledger;
+use super::sections::Sections;
+use super::{EXISTS, Item, Job, UPDATED, commands, instructions, prompt, secrets, skills, subagents};
 use crate::edit::{self, Edits, Order};
 use crate::{Change, Kind, Status};
 
@@ -42,7 +44,8 @@ impl File {
     }
 
     fn is_in(&self, item: &Utf8Path) -> bool {
-        edit::read(&self.path(item)).ok().flatten().as_ref() == Some(&self.bytes)
+        own_content(&self.path(item))
+            .is_some_and(|content| content.trim_ascii_end() == self.bytes.trim_ascii_end())
     }
 
     /// Whether writing it would change a file that is kept somewhere else.
@@ -60,7 +63,7 @@ pub fn refuse_escape(side: &Side, place: &Place, path: &Utf8Path) -> Result<()> 
     }
 }
 
-pub fn carry(job: &Job<'_>, present: &[Item], edits: &mut Edits) -> Result<Change> {
+pub fn carry(job: &Job<'_>, present: &[Item], edits: &mut Edits, ledger: &mut Ledger) -> Result<Change> {
     let Job { item, target, .. } = job;
     let existing = job.counterpart(present);
     let is_shared = |each: &&Item| {
@@ -97,17 +100,26 @@ pub fn carry(job: &Job<'_>, present: &[Item], edits: &mut Edits) -> Result<Chang
             file.is_in(&existing.path)
                 && (!file.is_executable || skills::is_executable(&file.path(&existing.path)))
         };
-        if files.iter().all(is_there) {
+        // A skill's source may have lost a file since it was carried.
+        let has_more =
+            || skills::contents(&existing.path, &mut Vec::new()).is_ok_and(|all| all.len() > files.len());
+        let is_update = is_earlier_copy(job, &existing.path, ledger);
+        if files.iter().all(is_there) && !(is_update && has_more()) {
             return Ok(job.change(&existing.path));
+        } else if is_update {
+            change.notes.push(UPDATED.into());
         } else if !job.options.force {
             return Ok(job.change(&existing.path).because(Status::Keep, EXISTS));
-        } else if has_link {
+        }
+        if has_link {
             return Ok(
                 change.because(Status::Keep, "it links to something that others may use; remove it first")
             );
         }
     } else if item.kind != Kind::Instructions && (has_link || path.exists() && !is_begun(&path, &files)) {
-        return Ok(change.because(Status::Keep, "something else has its name; move that away first"));
+        return Ok(
+            change.because(Status::Keep, "another file or folder is in its place; move that away first")
+        );
     }
     let secret = files.iter().find(|file| secrets::is_in_text(&String::from_utf8_lossy(&file.bytes)));
     if let Some(file) = secret.filter(|_| !job.may_copy_secrets()) {
@@ -121,11 +133,13 @@ pub fn carry(job: &Job<'_>, present: &[Item], edits: &mut Edits) -> Result<Chang
 
     if path.is_dir() {
         let old = skills::contents(&path, &mut Vec::new())?.into_iter();
-        old.filter(|old| files.iter().all(|file| file.name.as_ref() != Some(old)))
-            .for_each(|old| edits.trash(path.join(old)));
+        for old in old.filter(|old| files.iter().all(|file| file.name.as_ref() != Some(old))) {
+            edits.trash(path.join(old));
+        }
     }
     change.notes.extend(notes);
-    change.notes.extend(secret.map(|_| "is copied with its secret".into()));
+    let has_secret = secret.is_some();
+    change.notes.extend(has_secret.then(|| "is copied with its secret".into()));
     change.notes.extend(
         existing
             .filter(|old| old.path != path)
@@ -138,9 +152,36 @@ pub fn carry(job: &Job<'_>, present: &[Item], edits: &mut Edits) -> Result<Chang
         } else if file.is_executable {
             edits.make_executable(&path)?;
         }
-        edits.put(&path, Some(file.bytes))?;
+        ledger.note(&item.path, path.as_str(), own_content(&path).as_deref(), &file.bytes, has_secret);
+        let bytes = match item.kind {
+            // The rules and memory in the old file stay.
+            Kind::Instructions => {
+                let old = Sections::parse(&String::from_utf8_lossy(&edits.bytes(&path)?.unwrap_or_default()));
+                Sections { own: String::from_utf8_lossy(&file.bytes).into(), ..old }.to_string().into_bytes()
+            }
+            _ => file.bytes,
+        };
+        edits.put(&path, Some(bytes))?;
     }
     Ok(Change { status: if existing.is_some() { Status::Replace } else { Status::Add }, ..change })
+}
+
+/// A file's content without the sections that `carry` has added to it.
+fn own_content(path: &Utf8Path) -> Option<Vec<u8>> {
+    let bytes = edit::read(path).ok()??;
+    Some(str::from_utf8(&bytes).map(|text| Sections::parse(text).own.into_bytes()).unwrap_or(bytes))
+}
+
+/// Whether all at `path` is as an earlier run wrote it from the job's item.
+fn is_earlier_copy(job: &Job<'_>, path: &Utf8Path, ledger: &Ledger) -> bool {
+    let is_ours = |file: &Utf8Path| {
+        own_content(file).is_some_and(|content| ledger.may_update(job, file.as_str(), &content))
+    };
+    match path.is_dir() {
+        true => skills::contents(path, &mut Vec::new())
+            .is_ok_and(|all| all.iter().all(|name| is_ours(&path.join(name)))),
+        false => is_ours(path),
+    }
 }
 
 /// Whether a folder holds nothing but some of these files, as a run that was cut short leaves it.

@@ -11,6 +11,7 @@ use segue::core::{AgentId, Error, Result};
 use segue::{Installation, Segue};
 use serde::Serialize;
 
+use super::sections::Sections;
 use super::{Options, prompt};
 use crate::edit::Edits;
 use crate::install::NAME;
@@ -28,14 +29,14 @@ pub struct Inventory {
     pub problems: Vec<Error>,
 }
 
-/// One MCP server, skill, command, sub-agent or instruction file.
+/// One MCP server, skill, command, sub-agent, or file of instructions, rules or memory.
 #[derive(Debug, Clone, Serialize)]
 pub struct Item {
     /// The agent that reads it.
     pub agent: AgentId,
     /// What it is.
     pub kind: Kind,
-    /// Whose it is.
+    /// Whether it is the user's or the project's.
     pub scope: Scope,
     /// Its name. Instructions are all named `instructions`.
     pub name: String,
@@ -101,6 +102,19 @@ impl Side {
         }
     }
 
+    pub fn project(&self) -> Option<&Utf8Path> {
+        self.project.as_deref()
+    }
+
+    /// Where it keeps its rules, or its memory. Other kinds have no such places.
+    pub fn rule_places(&self, kind: Kind) -> &[Place] {
+        match kind {
+            Kind::Rule => &self.config.rules,
+            Kind::Memory => &self.config.memory,
+            _ => &[],
+        }
+    }
+
     /// Whether a link takes one of the project's files out of it. A repository is not trusted with other files.
     pub fn escapes(&self, place: &Place, path: &Utf8Path) -> bool {
         let is_inside =
@@ -145,13 +159,21 @@ impl Side {
                 }
             }
             (Kind::Instructions, _) => {
-                let has_text =
-                    |place: &&Place| place.path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
-                config
-                    .instructions
-                    .iter()
-                    .filter(has_text)
-                    .for_each(|place| add("instructions", &place.path, place));
+                for place in config.instructions.iter().filter(|place| has_text(&place.path)) {
+                    add("instructions", &place.path, place);
+                }
+            }
+            (Kind::Rule | Kind::Memory, _) => {
+                for place in self.rule_places(kind) {
+                    let name = place.path.file_name().unwrap_or_default();
+                    let inside = below(&place.path, DEEPEST_COMMAND, &|name| name.ends_with(".md"))?;
+                    let inside = inside.into_iter().map(|(file, path)| (format!("{name}/{file}"), path));
+                    for (name, path) in inside.chain([(name.into(), place.path.clone())]) {
+                        if has_text(&path) {
+                            add(&name, &path, place);
+                        }
+                    }
+                }
             }
             _ => {}
         }
@@ -161,6 +183,12 @@ impl Side {
         items.sort_by_key(|item| item.scope);
         Ok(items)
     }
+}
+
+/// Whether it is a file with more in it than the sections that `carry` wrote. One that cannot be read counts, so
+/// that the fault is reported.
+fn has_text(path: &Utf8Path) -> bool {
+    path.is_file() && !prompt::read_text(path).is_ok_and(|text| Sections::parse(&text).own.trim().is_empty())
 }
 
 /// The files below `folder` that are not hidden, in order, each with its path from there.

@@ -11,8 +11,12 @@ mod commands;
 mod files;
 mod instructions;
 mod inventory;
+mod ledger;
+mod left_behind;
 mod prompt;
+mod rules;
 mod secrets;
+mod sections;
 mod servers;
 mod skills;
 mod subagents;
@@ -25,13 +29,16 @@ use segue::core::{AgentId, Error, Result};
 use segue::{Installation, Segue};
 
 use self::inventory::Side;
+use self::ledger::Ledger;
 use crate::edit::Edits;
 use crate::{Change, Kind, Proposal, Status};
 
 /// The kinds that can be carried.
-const KINDS: [Kind; 5] = [Kind::Mcp, Kind::Skill, Kind::Command, Kind::Subagent, Kind::Instructions];
+const KINDS: [Kind; 7] =
+    [Kind::Mcp, Kind::Skill, Kind::Command, Kind::Subagent, Kind::Instructions, Kind::Rule, Kind::Memory];
 
-const EXISTS: &str = "it has another of this name; --force replaces that";
+const EXISTS: &str = "a different one with this name is already there; --force replaces it";
+const UPDATED: &str = "was carried before, and is brought up to date";
 
 /// What to carry, and how.
 #[derive(Debug, Clone, Default)]
@@ -40,7 +47,7 @@ pub struct Options {
     pub kind: Option<Kind>,
     /// Only from this agent. Otherwise from every other, and the first to have a name wins.
     pub from: Option<AgentId>,
-    /// Replace entries of the same name.
+    /// Also replace entries of the same name that were not carried from that source, or were edited since.
     pub force: bool,
     /// Copy literal secrets into the user's own files. They never go into a project's.
     pub allow_secrets: bool,
@@ -52,7 +59,7 @@ impl Options {
     }
 }
 
-/// One item on its way.
+/// One item that is being carried.
 struct Job<'a> {
     item: &'a Item,
     source: &'a Side,
@@ -68,29 +75,41 @@ pub fn propose(segue: &Segue, target: &Installation, options: &Options) -> Resul
     let target = Side::of(target)?;
     let sources = Side::all(segue, options.from)?;
     let (mut proposal, mut unedited, mut taken) = (Proposal::default(), Edits::default(), BTreeMap::new());
+    let mut ledger = Ledger::load(segue.env());
+    let sources: Vec<_> = sources.iter().filter(|source| source.id != target.id).collect();
     for kind in options.kinds() {
         // An agent without commands gets them as skills.
         let becomes =
             if kind == Kind::Command && target.config.commands.is_none() { Kind::Skill } else { kind };
         let present = target.items(&mut proposal.edits, becomes)?;
-        for source in sources.iter().filter(|source| source.id != target.id) {
+        for source in sources.iter().copied() {
             let items = source.items(&mut unedited, kind).unwrap_or_else(|problem| {
                 proposal.problems.push(problem);
                 Vec::new()
             });
             for item in &items {
                 let job = Job { item, source, target: &target, options };
+                if matches!(kind, Kind::Rule | Kind::Memory) {
+                    let change = rules::carry(&job, &mut proposal.edits, &mut ledger);
+                    proposal
+                        .changes
+                        .push(change.unwrap_or_else(|problem| job.failed(problem, &mut proposal.problems)));
+                    continue;
+                }
                 let key = (becomes, item.scope, job.name().to_lowercase());
                 let change = match (taken.get(&key), kind) {
                     (Some((_, path)), _) if *path == item.real_path => continue,
-                    (Some((first, _)), _) => job
-                        .change(&item.path)
-                        .because(Status::Skip, format!("{first} has one of this name too")),
+                    (Some((first, _)), _) => job.change(&item.path).because(
+                        Status::Skip,
+                        format!("the one from {first} has the same name, and comes first"),
+                    ),
                     (None, Kind::Mcp) => match servers::read(&job, &mut unedited) {
-                        Ok(server) => servers::carry(&job, server, &present, &mut proposal.edits)?,
+                        Ok(server) => {
+                            servers::carry(&job, server, &present, &mut proposal.edits, &mut ledger)?
+                        }
                         Err(problem) => job.failed(problem, &mut proposal.problems),
                     },
-                    (None, _) => files::carry(&job, &present, &mut proposal.edits)
+                    (None, _) => files::carry(&job, &present, &mut proposal.edits, &mut ledger)
                         .unwrap_or_else(|problem| job.failed(problem, &mut proposal.problems)),
                 };
                 if change.status != Status::Skip {
@@ -100,6 +119,16 @@ pub fn propose(segue: &Segue, target: &Installation, options: &Options) -> Resul
             }
         }
     }
+    for source in sources {
+        match rules::remove_stale(source, &target, options, &mut proposal.edits) {
+            Ok(changes) => proposal.changes.extend(changes),
+            Err(problem) => proposal.problems.push(problem),
+        }
+        if options.kind.is_none() {
+            proposal.changes.extend(left_behind::list(source, target.id, &mut unedited));
+        }
+    }
+    ledger.save(segue.env(), &mut proposal.edits)?;
     Ok(proposal)
 }
 

@@ -4,7 +4,8 @@ use segue::core::config::Place;
 use segue::core::secrets::masked;
 use segue::core::{Error, Result};
 
-use super::{EXISTS, Item, Job, secrets};
+use super::ledger::Ledger;
+use super::{EXISTS, Item, Job, UPDATED, secrets};
 use crate::edit::Edits;
 use crate::mcp::{self, Server, Template};
 use crate::{Change, Status};
@@ -15,7 +16,13 @@ pub fn read(job: &Job<'_>, edits: &mut Edits) -> Result<Option<Server>> {
     mcp::read(edits, &source.config.mcp, &item.name, &item.place, &source.home)
 }
 
-pub fn carry(job: &Job<'_>, server: Option<Server>, present: &[Item], edits: &mut Edits) -> Result<Change> {
+pub fn carry(
+    job: &Job<'_>,
+    server: Option<Server>,
+    present: &[Item],
+    edits: &mut Edits,
+    ledger: &mut Ledger,
+) -> Result<Change> {
     let (mcp, existing) = (&job.target.config.mcp, job.counterpart(present));
     let name = existing.map_or_else(|| job.name(), |existing| existing.name.clone());
     let new = || Place::written(&mcp.servers, job.item.scope).map(|place| place.at(&[&name]));
@@ -37,8 +44,10 @@ pub fn carry(job: &Job<'_>, server: Option<Server>, present: &[Item], edits: &mu
     }
     let written = mcp::write(&server, mcp).unwrap_or_default();
 
-    if existing.is_some() && !job.options.force {
-        let (change, old) = (job.change(&place.path), edits.get(&place)?);
+    let (key, old) = (format!("{}#{name}", place.path), edits.get(&place)?);
+    let is_update = ledger.may_update(job, &key, &canonical(&old));
+    if existing.is_some() && !is_update && !job.options.force {
+        let change = job.change(&place.path);
         let is_same = [&verbatim, &written].iter().any(|new| old.as_object() == Some(&new.entry));
         return Ok(if is_same { change } else { change.because(Status::Keep, EXISTS) });
     }
@@ -52,17 +61,24 @@ pub fn carry(job: &Job<'_>, server: Option<Server>, present: &[Item], edits: &mu
         .iter()
         .map(|(_, place)| place)
         .chain(mcp.tool_rules.iter().flat_map(|(_, places)| places));
-    for each in side_places.filter(|each| each.is_written && each.scope == place.scope).chain([&place]) {
+    let places: Vec<_> =
+        side_places.filter(|each| each.is_written && each.scope == place.scope).chain([&place]).collect();
+    for each in &places {
         super::files::refuse_escape(job.target, each, &each.path)?;
     }
+    let values = |edits: &mut Edits| places.iter().map(|each| edits.get(each).ok()).collect::<Vec<_>>();
+    let before = values(edits);
     written.store(edits, mcp, &name, &place)?;
 
     let preview = edits.take_preview(&place.path);
-    change.status = match (preview.is_empty(), existing) {
+    change.status = match (values(edits) == before, existing) {
         (true, _) => return Ok(job.change(&place.path)),
         (false, Some(_)) => Status::Replace,
         (false, None) => Status::Add,
     };
+    let new = canonical(&edits.get(&place)?);
+    ledger.note(&job.item.path, &key, Some(&canonical(&old)), &new, has_secret && job.may_copy_secrets());
+    change.notes.extend(is_update.then(|| UPDATED.into()));
     change.notes.extend(written.notes.iter().map(|note| masked(note).into_owned()));
     change.notes.extend(server.is_off.then(|| "is switched off, as it is in its own agent".into()));
     if !job.item.place.is_written && job.item.place.key.len() > place.key.len() {
@@ -74,6 +90,13 @@ pub fn carry(job: &Job<'_>, server: Option<Server>, present: &[Item], edits: &mu
         change.preview = preview;
     }
     Ok(change)
+}
+
+/// A server's entry in a form that stays the same when its agent rewrites the file.
+fn canonical(entry: &serde_json::Value) -> Vec<u8> {
+    let mut entry = entry.clone();
+    entry.sort_all_objects();
+    entry.to_string().into_bytes()
 }
 
 /// Puts a variable in the place of each literal secret, so that the server works once that is set.

@@ -37,8 +37,28 @@ pub fn convert(job: &Job<'_>) -> Result<Converted> {
     notes.extend(
         to.needs.map(|extension| format!("needs the {extension} extension; see `segue setup --compound`")),
     );
-    new.body = old.body;
+    new.body = if to.has_placeholders { without_placeholders(&old.body) } else { old.body.clone() };
+    notes.extend(
+        (new.body != old.body)
+            .then(|| "each ${word} is respelled, as it would be taken for a placeholder".into()),
+    );
     Ok(Converted::single(None, new.render(to.format)?, notes))
+}
+
+/// Respells `${word}` so that it means the same in a shell, if it is in capitals, and otherwise in JavaScript.
+fn without_placeholders(text: &str) -> String {
+    let mut pieces = text.split("${");
+    let mut respelled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_word =
+            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        respelled += &match piece.split_once('}').filter(|(word, _)| is_word(word)) {
+            Some((word, rest)) if word == word.to_uppercase() => format!("${{{word}:-}}{rest}"),
+            Some((word, rest)) => format!("${{ {word} }}{rest}"),
+            None => format!("${{{piece}"),
+        };
+    }
+    respelled
 }
 
 fn names(value: Option<Value>) -> Option<Vec<String>> {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use camino::Utf8Path;
 use jsonc_parser::cst::CstRootNode;
+use segue::core::read::repair::without_lone_surrogates;
 use segue::core::{Error, Result};
 use serde_json::Value;
 use toml_edit::DocumentMut;
@@ -11,6 +12,9 @@ use toml_edit::DocumentMut;
 use super::{as_text, json, toml};
 
 const BOM: &str = "\u{feff}";
+/// A noncharacter. While a file is parsed, it stands for the backslash of an escape that is half of a character:
+/// agents write those, and the parser refuses them.
+const HIDDEN_BACKSLASH: char = '\u{fdd0}';
 
 pub struct Document {
     tree: Tree,
@@ -30,7 +34,7 @@ impl Document {
         let text = whole.trim_start_matches(BOM);
         let tree = match path.extension() {
             Some("toml") => toml::parse(text).map(Tree::Toml),
-            _ => json::parse(text).map(Tree::Json),
+            _ => json::parse(&hide_lone_surrogates(text)).map(Tree::Json),
         };
         let tree =
             tree.map_err(|cause| Error::unreadable(path, format!("{cause}; correct it and try again")))?;
@@ -86,11 +90,23 @@ impl Document {
     }
 }
 
+fn hide_lone_surrogates(json: &str) -> String {
+    // The repair keeps the length, so each escape that differs is one that it replaced.
+    let repaired = without_lone_surrogates(json);
+    let is_lone = |at: usize| {
+        json.as_bytes().get(at..at + 6) != repaired.as_bytes().get(at..at + 6)
+            && json[at..].starts_with("\\u")
+    };
+    json.char_indices().map(|(at, c)| if c == '\\' && is_lone(at) { HIDDEN_BACKSLASH } else { c }).collect()
+}
+
 impl fmt::Display for Document {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if self.has_bom { BOM } else { "" })?;
         match &self.tree {
-            Tree::Json(root) => root.fmt(f),
+            Tree::Json(root) => {
+                f.write_str(&root.to_string().replace(&format!("{HIDDEN_BACKSLASH}u"), "\\u"))
+            }
             Tree::Toml(root) if self.has_crlf => {
                 f.write_str(&root.to_string().replace("\r\n", "\n").replace('\n', "\r\n"))
             }

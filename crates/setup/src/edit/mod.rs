@@ -1,6 +1,7 @@
 //! Files as they will be once a proposal is applied.
 
 mod document;
+mod in_place;
 mod json;
 mod toml;
 
@@ -182,6 +183,15 @@ impl Edits {
         self.files.keys().cloned().collect()
     }
 
+    /// Other edits that start from the files as these leave them.
+    pub fn copy(&mut self) -> Result<Self> {
+        let mut copy = Self::default();
+        for path in self.paths() {
+            copy.put(&path, self.bytes(&path)?)?;
+        }
+        Ok(copy)
+    }
+
     /// Adds edits of other files.
     pub fn extend(&mut self, other: Self) {
         self.files.extend(other.files);
@@ -223,10 +233,14 @@ impl File {
         if let After::Settings { .. } = self.after {
             self.check(path)?;
         }
-        let mut steps = vec![match self.bytes() {
-            Some(bytes) => Step::Replace { path: path.into(), content: Content::bytes(bytes) },
-            None => Step::Remove(path.into()),
-        }];
+        let mut steps = Vec::new();
+        match self.bytes() {
+            Some(bytes) if in_place::has_other_names(path) => {
+                in_place::overwrite(path, &bytes).at("write", path)?
+            }
+            Some(bytes) => steps.push(Step::Replace { path: path.into(), content: Content::bytes(bytes) }),
+            None => steps.push(Step::Remove(path.into())),
+        }
         steps.extend(self.is_executable.then(|| Step::MakeExecutable(path.into())));
         lock.commit_steps(steps).map(drop)
     }

@@ -7,7 +7,7 @@ use segue::core::{AgentId, Error, Result};
 use segue::{Installation, Segue};
 use serde_json::{Value, json};
 
-use super::NAME;
+use super::{NAME, Part};
 use crate::edit::Edits;
 use crate::mcp::{self, Server, Template};
 use crate::{Change, Kind, Status};
@@ -19,7 +19,7 @@ const OWN_VARIABLES: [&str; 4] = ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE
 pub struct Entries {
     agent: AgentId,
     config: Config,
-    /// Those without which the MCP server would look in other stores than the command does.
+    /// The variables that move stores. The MCP server needs them to see the same sessions as the command does.
     variables: Vec<&'static str>,
 }
 
@@ -32,7 +32,29 @@ impl Entries {
         Some(Self { agent: agent.id(), config: agent.agent.config(&agent.env)?, variables })
     }
 
-    pub fn install(&self, edits: &mut Edits, program: &Utf8Path) -> Result<Vec<Change>> {
+    /// Installs one part, or all.
+    pub fn install(&self, edits: &mut Edits, program: &Utf8Path, only: Option<Part>) -> Result<Vec<Change>> {
+        let mut changes =
+            if only == Some(Part::Mcp) { Vec::new() } else { self.install_command(edits, program)? };
+        if only != Some(Part::Command) {
+            changes.push(self.install_server(edits, program)?);
+        }
+        Ok(changes)
+    }
+
+    /// Removes one part, or all.
+    pub fn remove(&self, edits: &mut Edits, only: Option<Part>) -> Result<Vec<Change>> {
+        let mut changes = if only == Some(Part::Mcp) { Vec::new() } else { self.remove_command(edits)? };
+        for place in self.server_places().filter(|_| only != Some(Part::Command)) {
+            if self.is_our_server(&edits.get(&place)?) {
+                edits.remove(&place)?;
+                changes.push(Change { status: Status::Remove, ..self.change(Kind::Mcp, &place.path) });
+            }
+        }
+        Ok(changes)
+    }
+
+    fn install_command(&self, edits: &mut Edits, program: &Utf8Path) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         for (path, template) in &self.config.integration.files {
             let text = template.replace(Integration::NOTICE, NOTICE);
@@ -50,11 +72,10 @@ impl Entries {
         if let Some(hook) = &self.config.integration.hook {
             changes.push(self.install_hook(edits, hook, program)?);
         }
-        changes.push(self.install_server(edits, program)?);
         Ok(changes)
     }
 
-    pub fn remove(&self, edits: &mut Edits) -> Result<Vec<Change>> {
+    fn remove_command(&self, edits: &mut Edits) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         let mut removed = |kind, path: &Utf8Path| {
             changes.push(Change { status: Status::Remove, ..self.change(kind, path) })
@@ -70,12 +91,6 @@ impl Entries {
                 let is_alone = edits.get(&group)?["hooks"].as_array().is_some_and(|all| all.len() == 1);
                 edits.remove(if is_alone { &group } else { &handler })?;
                 removed(Kind::Hook, &hook.place.path);
-            }
-        }
-        for place in self.server_places() {
-            if self.is_our_server(&edits.get(&place)?) {
-                edits.remove(&place)?;
-                removed(Kind::Mcp, &place.path);
             }
         }
         Ok(changes)
@@ -173,6 +188,11 @@ impl Entries {
         written.store(edits, mcp, NAME, &place)?;
         Ok(Change { notes: written.notes, ..self.edited(edits, Kind::Mcp, &place.path, false) })
     }
+}
+
+/// Whether a hook's handler runs segue.
+pub fn is_our_hook(handler: &Value) -> bool {
+    handler["command"].as_str().is_some_and(|command| command.contains(NAME) && command.contains(" hook "))
 }
 
 fn has_notice(bytes: &[u8]) -> bool {

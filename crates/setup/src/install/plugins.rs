@@ -6,15 +6,17 @@ use segue::core::{Error, Result};
 use segue::{Env, Installation, Segue};
 use serde_json::Value;
 
+use super::Selection;
 use super::receipt::Receipt;
 use crate::edit::{Edits, Order};
 use crate::{Change, Kind, Proposal, Status};
 
 /// Installs the plugin and its companions where they are missing, which reaches the network. With `dry_run` it
 /// only asks the agents what they have. The result is a report: there is nothing left in it to apply.
-pub fn install_plugins(segue: &Segue, dry_run: bool) -> Proposal {
+pub fn install_plugins(segue: &Segue, selection: &Selection, dry_run: bool) -> Proposal {
     each_plugin(
         segue,
+        selection,
         dry_run,
         |_, _| true,
         |plugin, is_listed| match is_listed {
@@ -25,9 +27,10 @@ pub fn install_plugins(segue: &Segue, dry_run: bool) -> Proposal {
 }
 
 /// Removes those that [`install_plugins`] installed.
-pub fn remove_plugins(segue: &Segue, dry_run: bool) -> Proposal {
+pub fn remove_plugins(segue: &Segue, selection: &Selection, dry_run: bool) -> Proposal {
     each_plugin(
         segue,
+        selection,
         dry_run,
         |receipt, key| receipt.plugins.contains(key),
         |plugin, is_listed| (Status::Remove, is_listed.then_some(plugin.remove).into_iter().collect()),
@@ -38,12 +41,13 @@ type Steps = Vec<&'static [&'static str]>;
 
 fn each_plugin(
     segue: &Segue,
+    selection: &Selection,
     dry_run: bool,
     is_wanted: impl Fn(&Receipt, &str) -> bool,
     decide: impl Fn(&Plugin, bool) -> (Status, Steps),
 ) -> Proposal {
     let (env, mut report) = (segue.env(), Proposal::default());
-    for agent in super::agents(segue).filter(|agent| agent.is_installed()) {
+    for agent in super::agents(segue).filter(|agent| selection.includes(agent) && agent.is_installed()) {
         let Some(plugins) = agent.agent.config(&agent.env).and_then(|config| config.compound) else {
             continue;
         };

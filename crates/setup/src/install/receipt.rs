@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use segue::Env;
 use segue::core::Result;
 use serde::{Deserialize, Serialize};
@@ -53,10 +53,7 @@ impl Receipt {
 
     /// Notes how the files that `edits` installs into differ from what `remove` would leave.
     pub fn record(&mut self, edits: &mut Edits, remove: impl Fn(&mut Edits) -> Result<()>) -> Result<()> {
-        let (mut undone, mut found) = (Edits::default(), Edits::default());
-        for path in edits.paths() {
-            undone.put(&path, edits.bytes(&path)?)?;
-        }
+        let (mut undone, mut found) = (edits.copy()?, Edits::default());
         remove(&mut undone)?;
         // On an update, the original is what removal would have left before it.
         remove(&mut found)?;
@@ -78,10 +75,12 @@ impl Receipt {
         Ok(())
     }
 
-    /// Completes a removal, for each file that is still as it was installed.
-    pub fn restore(&mut self, edits: &mut Edits) -> Result<()> {
+    /// Completes a removal, for each file that is still as it was installed, and forgets the files that are `done`.
+    pub fn restore(&mut self, edits: &mut Edits, done: impl Fn(&Utf8Path) -> bool) -> Result<()> {
         self.patch(edits)?;
-        edits.paths().iter().for_each(|path| drop(self.files.remove(path)));
+        for path in edits.paths().iter().filter(|path| done(path)) {
+            self.files.remove(path);
+        }
         Ok(())
     }
 

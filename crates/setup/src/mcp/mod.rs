@@ -6,7 +6,7 @@ mod template;
 mod write;
 
 pub use read::read;
-pub use restrictions::{Tools, verdicts};
+pub use restrictions::{Tools, prefix as tool_prefix, verdicts};
 use segue::core::Result;
 use segue::core::config::{Mcp, Place, Transport};
 use serde_json::Value;

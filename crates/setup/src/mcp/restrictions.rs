@@ -88,7 +88,8 @@ pub fn read(edits: &mut Edits, mcp: &Mcp, name: &str, server: &mut Server) -> Re
     Ok(())
 }
 
-fn prefix(rules: ToolRules, name: &str) -> String {
+/// How a permission rule for the tools of the server `name` starts.
+pub fn prefix(rules: ToolRules, name: &str) -> String {
     match rules {
         ToolRules::Denied => format!("mcp__{}__", plain_name(name)),
         ToolRules::Verdicts => format!("{}_", plain_name(name)),

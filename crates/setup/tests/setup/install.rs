@@ -23,11 +23,11 @@ const USED: &[(&str, &str)] = &[
 ];
 
 fn set_up(home: &Home, program: &str) -> Proposal {
-    install::propose(&home.segue, program.as_ref()).unwrap()
+    install::propose(&home.segue, program.as_ref(), &Default::default()).unwrap()
 }
 
 fn remove(home: &Home) -> String {
-    home.apply(install::propose_removal(&home.segue).unwrap())
+    home.apply(install::propose_removal(&home.segue, &Default::default()).unwrap())
 }
 
 #[test]
@@ -150,4 +150,55 @@ proptest! {
         remove(&home);
         prop_assert_eq!(home.read(".gemini/settings.json"), text);
     }
+}
+
+#[test]
+fn agents_and_parts_go_in_and_out_one_at_a_time() {
+    use install::{Part, Selection};
+    let only = |part| Selection { agents: vec!["gemini".parse().unwrap()], part: Some(part) };
+    for original in [None, Some("{\"theme\":1}")] {
+        let home = Home::with(&Vec::from_iter(original.map(|text| (".gemini/settings.json", text))));
+        let before = home.files();
+        let has = || ["mcpServers", "hooks"].map(|key| home.read(".gemini/settings.json").contains(key));
+        home.apply(install::propose(&home.segue, "/bin/segue".as_ref(), &only(Part::Mcp)).unwrap());
+        assert_eq!(has(), [true, false]);
+        assert_eq!(home.files().keys().filter(|name| !name.contains("state/")).count(), 1);
+        home.apply(install::propose(&home.segue, "/bin/segue".as_ref(), &only(Part::Command)).unwrap());
+        home.apply(install::propose_removal(&home.segue, &only(Part::Mcp)).unwrap());
+        assert_eq!(has(), [false, true]);
+        home.apply(install::propose_removal(&home.segue, &Selection::default()).unwrap());
+        assert_eq!(home.files(), before);
+    }
+}
+
+#[test]
+fn half_a_character_in_the_settings_stays_as_it_is() {
+    let original = r#"{"history": ["cut \ud83d", "\ud83d\ude00 \\ud83d"]}"#;
+    let home = Home::with(&[(".claude.json", original)]);
+    let said = home.apply(install::propose(&home.segue, "/bin/segue".as_ref(), &Default::default()).unwrap());
+    assert!(
+        !said.contains("problem") && home.read(".claude.json").contains(&original[1..original.len() - 1])
+    );
+    assert!(home.read(".claude.json").contains("mcpServers"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_keeps_its_hard_links_and_its_owner() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let home = Home::with(&[(".claude.json", "{}"), (".gemini/settings.json", "{}")]);
+    let at = |name: &str| home.scratch.env.home().join(name);
+    std::fs::hard_link(at(".gemini/settings.json"), at("dotfile")).unwrap();
+    // Only root can give files away. For anyone else the owner is the same throughout.
+    for name in ["", ".claude.json", ".gemini", "dotfile"] {
+        chown(at(name), Some(4321), Some(4321)).ok();
+    }
+    home.apply(install::propose(&home.segue, "/bin/segue".as_ref(), &Default::default()).unwrap());
+    assert!(home.read("dotfile").contains("mcpServers"));
+    let owner = |path: &camino::Utf8Path| path.metadata().unwrap().uid();
+    for file in home.scratch.files() {
+        assert_eq!([owner(&file), owner(file.parent().unwrap())], [owner(&at("")); 2], "{file}");
+    }
+    home.apply(install::propose_removal(&home.segue, &Default::default()).unwrap());
+    assert_eq!(home.read("dotfile"), "{}");
 }

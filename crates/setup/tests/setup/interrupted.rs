@@ -31,11 +31,11 @@ fn finished_after_each_stop(start: impl Fn() -> Home, propose: impl Fn(&Home) ->
 }
 
 fn set_up(home: &Home) -> Proposal {
-    install::propose(&home.segue, "/bin/segue".as_ref()).unwrap()
+    install::propose(&home.segue, "/bin/segue".as_ref(), &Default::default()).unwrap()
 }
 
 fn assert_removal_leaves_nothing(home: &Home) {
-    home.apply(install::propose_removal(&home.segue).unwrap());
+    home.apply(install::propose_removal(&home.segue, &Default::default()).unwrap());
     assert_eq!(home.files(), [].into());
     assert!([".claude", ".config", ".pi"].iter().all(|name| !home.scratch.env.home().join(name).exists()));
 }

@@ -6,7 +6,9 @@ mod doctor;
 mod files;
 mod install;
 mod interrupted;
+mod rules;
 mod servers;
+mod updates;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

@@ -1,0 +1,106 @@
+//! The Markdown that `segue export` writes. Its calls come back as text in the replies.
+
+use session_core::Part;
+
+use super::text::{Fences, body};
+use super::{Block, Chat, Message, Role, TEXT};
+
+const REASONING: &str = "<details><summary>Reasoning</summary>";
+const END_OF_FOLD: &str = "</details>";
+
+/// Where a line belongs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Section {
+    /// The title, and the notes between a turn's heading and its first speaker.
+    Above,
+    Prompt,
+    Reply,
+    Reasoning,
+}
+
+/// The chat in `lines`, if segue wrote them.
+pub fn read(lines: &[&str]) -> Option<Chat> {
+    let mut filled = lines.iter().filter(|line| !line.trim().is_empty());
+    let title = filled.next()?.strip_prefix("# ")?;
+    let (facts, heading) = (filled.next()?, filled.next()?);
+    (facts.contains(" · ") && turn_number(heading).is_some()).then_some(())?;
+
+    let (mut sections, mut fences) = (vec![(Section::Above, Vec::new())], Fences::default());
+    let mut next_turn = turn_number(heading);
+    for line in lines.iter().skip_while(|line| *line != heading) {
+        let current = sections.last().map_or(Section::Above, |(section, _)| *section);
+        let next = match (current, speaker(line)) {
+            _ if fences.is_open() => None,
+            // A reply may have such a heading of its own, but hardly with the very next number.
+            _ if turn_number(line) == next_turn => {
+                next_turn = next_turn.map(|number| number + 1);
+                Some(Section::Above)
+            }
+            (Section::Above, Some("You")) => Some(Section::Prompt),
+            (Section::Above | Section::Prompt, Some(_)) => Some(Section::Reply),
+            (Section::Reply, _) if line.trim_end() == REASONING => Some(Section::Reasoning),
+            (Section::Reasoning, _) if line.trim_end() == END_OF_FOLD => Some(Section::Reply),
+            _ => None,
+        };
+        fences.pass(line);
+        match next {
+            Some(section) => sections.push((section, Vec::new())),
+            None => sections.last_mut()?.1.push(*line),
+        }
+    }
+
+    let mut messages = Vec::new();
+    for (section, lines) in sections {
+        let (role, blocks) = match section {
+            Section::Above => (Role::Context, blocks(&lines)),
+            Section::Prompt => (Role::User, blocks(&unquoted(&lines))),
+            Section::Reply => (Role::Assistant, blocks(&lines)),
+            Section::Reasoning => (Role::Assistant, vec![Block::Thinking(body(lines.into_iter()))]),
+        };
+        match messages.last_mut() {
+            Some(Message { role: Role::Assistant, blocks: earlier, .. }) if role == Role::Assistant => {
+                earlier.extend(blocks)
+            }
+            _ if blocks.is_empty() => {}
+            _ => messages.push(Message::new(role, blocks)),
+        }
+    }
+    Some(Chat::unnamed(TEXT, Some(title.replace('\\', "")), messages))
+}
+
+fn turn_number(line: &str) -> Option<usize> {
+    line.strip_prefix("## Turn ")?.trim_end().parse::<u32>().ok().map(|number| number as usize)
+}
+
+/// The name in `**Name**` or `**Name** · detail`.
+fn speaker(line: &str) -> Option<&str> {
+    let (name, rest) = line.strip_prefix("**")?.split_once("**")?;
+    (rest.trim().is_empty() || rest.starts_with(" · ")).then_some(name)
+}
+
+fn unquoted<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+    let mut fences = Fences::default();
+    let unquote = |line: &&'a str| {
+        let is_fenced = fences.is_open();
+        fences.pass(line);
+        line.strip_prefix("> ").or(line.strip_prefix('>')).filter(|_| !is_fenced).unwrap_or(line)
+    };
+    lines.iter().map(unquote).collect()
+}
+
+/// The text without the export's folds and escapes, and then its images.
+fn blocks(lines: &[&str]) -> Vec<Block> {
+    let (mut text, mut images, mut fences) = (Vec::new(), Vec::new(), Fences::default());
+    for line in lines {
+        let image = line.strip_prefix("![image](").and_then(|rest| rest.trim_end().strip_suffix(')'));
+        match image {
+            _ if fences.is_open() => text.push(line.to_string()),
+            Some(url) => images.push(Block::Part(Part::from_url(url))),
+            None if line.starts_with("<details><summary>") || line.trim_end() == END_OF_FOLD => {}
+            None => text.push(line.replace("\\<", "<").replace("\\![", "![")),
+        }
+        fences.pass(line);
+    }
+    let text = body(text.iter().map(String::as_str));
+    (!text.is_empty()).then(|| Block::text(text)).into_iter().chain(images).collect()
+}
