@@ -24,9 +24,18 @@ use Agent::*;
 pub struct Release {
     pub name: &'static str,
     pub program: &'static str,
-    /// On npm; Hermes is on PyPI.
+    /// Its name in the registry that [`Agent::installer`] uses.
     pub package: &'static str,
     pub pinned: &'static str,
+}
+
+/// What installs an agent's package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Installer {
+    Npm,
+    /// npm, for a package whose install scripts download something or are not needed.
+    NpmWithoutScripts,
+    Pip,
 }
 
 /// How an agent is made to compact without a terminal.
@@ -39,6 +48,23 @@ pub enum Compaction {
 
 impl Agent {
     pub const MAIN: [Self; 5] = [Claude, Codex, Gemini, OpenCode, Pi];
+
+    /// The agents that are each paired with all the others among them.
+    const FULLY_PAIRED: [Self; 9] = [Claude, Codex, Gemini, OpenCode, Pi, Grok, Hermes, MimoCode, OpenCode2];
+
+    /// The agents that this one is paired with, if it is not fully paired: Claude Code, Codex and one more.
+    pub fn partners(self) -> Option<[Self; 3]> {
+        const THIRD: [Agent; 3] = [Gemini, OpenCode, Pi];
+        (!Self::FULLY_PAIRED.contains(&self)).then(|| [Claude, Codex, THIRD[self as usize % THIRD.len()]])
+    }
+
+    pub fn installer(self) -> Installer {
+        match self {
+            Claude | Codex | Gemini | OpenCode | Pi | OpenCode2 => Installer::Npm,
+            Hermes => Installer::Pip,
+            _ => Installer::NpmWithoutScripts,
+        }
+    }
 
     pub fn release(self) -> Release {
         let (name, program, package, pinned) = match self {

@@ -6,11 +6,11 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::agents::{Agent, Release};
+use super::agents::{Agent, Installer, Release};
 use crate::project::{entries, find_program, stdout};
 
-const OLDEST_NODE: [u32; 2] = [22, 19];
-const NODE_PACKAGE: &str = "node@22.24.0";
+const OLDEST_NODE: [u32; 2] = [24, 15];
+const NODE_PACKAGE: &str = "node@24.15.0";
 
 #[derive(Debug)]
 pub struct Installed {
@@ -35,11 +35,13 @@ impl Cache {
         Ok(Self { folder: folder.canonicalize_utf8()?, latest })
     }
 
-    /// Where a package may be: the folder itself and two levels below, so that any earlier install counts.
+    /// Where a package may be: the folder itself and three levels below, so that any earlier install counts.
     fn prefixes(&self) -> Vec<Utf8PathBuf> {
-        let children = entries(&self.folder);
-        let grandchildren: Vec<_> = children.iter().flat_map(|child| entries(child)).collect();
-        [vec![self.folder.clone()], children, grandchildren].concat()
+        let below = |level: &Vec<Utf8PathBuf>| {
+            let children = level.iter().flat_map(|folder| entries(folder));
+            Some(children.filter(|child| !child.ends_with("node_modules")).collect())
+        };
+        std::iter::successors(Some(vec![self.folder.clone()]), below).take(4).flatten().collect()
     }
 
     fn prefix(&self, agent: Agent) -> Utf8PathBuf {
@@ -72,7 +74,7 @@ impl Cache {
         for &agent in agents.iter().filter(|agent| self.latest || self.find(**agent).is_none()) {
             let (Release { package, pinned, .. }, prefix) = (agent.release(), self.prefix(agent));
             eprintln!("Installing {agent} in {prefix}");
-            if agent == Agent::Hermes {
+            if agent.installer() == Installer::Pip {
                 let wanted = if self.latest { package.into() } else { format!("{package}=={pinned}") };
                 stdout(Command::new("python3").args(["-m", "venv"]).arg(&prefix))?;
                 stdout(Command::new(prefix.join("bin/pip")).args(["install", "--upgrade", &wanted]))?;
@@ -81,7 +83,7 @@ impl Cache {
             let wanted = format!("{package}@{}", if self.latest { "latest" } else { pinned });
             let mut npm = self.npm(&prefix, &wanted)?;
             let path = format!("{}:{}", node.parent().unwrap_or(&node), std::env::var("PATH")?);
-            if matches!(agent, Agent::Grok | Agent::MimoCode) {
+            if agent.installer() == Installer::NpmWithoutScripts {
                 npm.arg("--ignore-scripts");
             }
             stdout(npm.env("PATH", path))?;
@@ -129,7 +131,7 @@ impl Cache {
 
 fn installed(agent: Agent, prefix: &Utf8Path) -> Option<Installed> {
     let Release { package, program, .. } = agent.release();
-    let (version, program) = if agent == Agent::Hermes {
+    let (version, program) = if agent.installer() == Installer::Pip {
         let stem = format!("{}-", package.replace('-', "_"));
         let mut packages =
             entries(&prefix.join("lib")).into_iter().flat_map(|lib| entries(&lib.join("site-packages")));

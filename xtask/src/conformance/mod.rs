@@ -49,8 +49,9 @@ pub fn run(args: &Args) -> Result<()> {
     let chosen = if args.agents.is_empty() { everyone } else { &args.agents };
     let agents: Vec<_> =
         Agent::value_variants().iter().copied().filter(|agent| chosen.contains(agent)).collect();
-    let pairs = pairs(&agents, args.subset);
-    ensure!(!pairs.is_empty(), "name at least two different agents");
+    let mut pairs = pairs(&agents, args.subset);
+    pairs.retain(|&(source, target)| are_paired(source, target));
+    ensure!(!pairs.is_empty(), "these agents form no pair; name Claude Code or Codex too");
 
     let cache = Cache::open(args.latest)?;
     let segue = if let Ok(segue) = std::env::var(ISOLATED) {
@@ -90,6 +91,14 @@ fn pairs(agents: &[Agent], ring: bool) -> Vec<(Agent, Agent)> {
         others.take(if ring { 1 } else { usize::MAX }).map(move |target| (source, *target))
     };
     agents.iter().enumerate().flat_map(from).collect()
+}
+
+fn are_paired(one: Agent, other: Agent) -> bool {
+    match (one.partners(), other.partners()) {
+        (None, None) => true,
+        (Some(partners), _) => partners.contains(&other),
+        (_, Some(partners)) => partners.contains(&one),
+    }
 }
 
 /// Becomes this same command in a network namespace that has only loopback, if one can be made.

@@ -18,7 +18,8 @@ impl Outcome {
     }
 
     pub fn tables(&self, installed: &[Installed]) -> String {
-        let agents = || installed.iter().map(|installed| installed.agent);
+        let everyone = || installed.iter().map(|installed| installed.agent);
+        let agents = || everyone().filter(|agent| agent.partners().is_none());
         let row = |first: &str, cell: &dyn Fn(Agent) -> String| {
             [first.into()].into_iter().chain(agents().map(cell)).collect()
         };
@@ -26,6 +27,12 @@ impl Outcome {
             row("From ↓ to →", &|target| target.to_string()),
             agents().map(|source| row(source.release().name, &|target| self.verdict(source, target).into())),
         );
+        let partnered: Vec<_> = everyone().filter_map(|agent| self.partnered_row(agent)).collect();
+        let headings = ["Agent", "From, to Claude Code", "From, to Codex", "Third agent", "From, to it"];
+        let partnered = match partnered.is_empty() {
+            true => String::new(),
+            false => table(headings.map(String::from).into(), partnered) + "\n",
+        };
         let versions = table(
             ["Agent", "Package", "Version", "Model API", "Recorded with a compaction"]
                 .map(String::from)
@@ -35,7 +42,14 @@ impl Outcome {
         let (passed, all, today) =
             (self.passed(), self.verdicts.len(), jiff::Timestamp::now().strftime("%F"));
         let (os, arch) = (std::env::consts::OS, std::env::consts::ARCH);
-        format!("{passed} of {all} pairs passed on {today} ({os}, {arch}).\n\n{pairs}\n{versions}")
+        format!("{passed} of {all} pairs passed on {today} ({os}, {arch}).\n\n{pairs}\n{partnered}{versions}")
+    }
+
+    fn partnered_row(&self, agent: Agent) -> Option<Vec<String>> {
+        let partners @ [.., third] = agent.partners()?;
+        let [claude, codex, with_third] =
+            partners.map(|other| format!("{}, {}", self.verdict(other, agent), self.verdict(agent, other)));
+        Some(vec![agent.to_string(), claude, codex, third.to_string(), with_third])
     }
 
     fn verdict(&self, source: Agent, target: Agent) -> &'static str {

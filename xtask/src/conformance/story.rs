@@ -24,7 +24,22 @@ const EDIT: &str = "zq7edit";
 const REPLY: &str = "zq7reply";
 const SECOND_PROMPT: &str = "zq7secondprompt";
 const SECOND_REPLY: &str = "zq7secondreply";
-const RESUME: &str = "zq7resume";
+
+/// The codewords of the turn that follows a hand-off.
+#[derive(Clone, Copy)]
+struct Leg {
+    prompt: &'static str,
+    reply: &'static str,
+    /// Whether the turn is played in the agent that made the recording.
+    is_home: bool,
+}
+
+/// Out to the target, home to the source, and out again.
+const LEGS: [Leg; 3] = [
+    Leg { prompt: "zq7resume", reply: "zq7resumereply", is_home: false },
+    Leg { prompt: "zq7homeprompt", reply: "zq7homereply", is_home: true },
+    Leg { prompt: "zq7againprompt", reply: "zq7againreply", is_home: false },
+];
 
 /// What the source itself must send in its last turn; if it does not, the recording proves nothing.
 const RECORDED: [(&str, Place); 7] = [
@@ -44,7 +59,7 @@ pub struct Recording {
     id: String,
     folder: Utf8PathBuf,
     workspace: Utf8PathBuf,
-    /// What the source's model would get if it were resumed with [`RESUME`].
+    /// What the source's model would get if it were resumed.
     expected: Vec<Sighting>,
 }
 
@@ -74,7 +89,7 @@ pub fn record(programs: &Programs, scratch: &Utf8Path, agent: Agent) -> Result<R
     let is_compacted = expected.iter().any(Sighting::is_aside)
         && [EARLY_PROMPT, EARLY_OUTPUT].iter().any(|early| expected.iter().all(|seen| seen.word != *early));
     ensure!(is_compacted || agent.compaction().is_none(), "{agent} did not compact");
-    expected.extend([Sighting::new(SECOND_REPLY, Place::Reply), Sighting::new(RESUME, Place::Prompt)]);
+    expected.push(Sighting::new(SECOND_REPLY, Place::Reply));
     Ok(Recording { agent, api: request.api, id, folder, workspace: stage.workspace, expected })
 }
 
@@ -136,17 +151,40 @@ pub fn hand_off(programs: &Programs, recording: &Recording, target: Agent) -> Re
     project::stdout(Command::new("cp").arg("-Rp").args([&recording.folder.join("home"), &folder]))?;
     let stage = Stage::new(programs, folder, recording.workspace.clone(), &[*source, target])?;
 
-    let copy = stage.segue(&["convert", &format!("{}:{id}", source.id()), "--to", &target.id()])?;
-    let copy = copy["id"].as_str().context("segue named no session")?;
-    let request = stage.turn(
-        target,
-        Some(copy),
-        &format!("Go on. {RESUME}"),
-        script(RESUME, [Step::saying("Done.")]),
-    )?;
-    let request = request.context("no request")?;
-    let mut faults = judge::differences(expected, &judge::sightings(&request.history));
-    faults.extend(judge::leaks(expected, &secret(), &request.body.to_string()));
-    ensure!(faults.is_empty(), "{}", faults.join("; "));
+    let mut trip = Trip { stage: &stage, expected: expected.clone() };
+    let copy = trip.go((*source, id), target, LEGS[0])?;
+
+    // An agent that is not fully paired shows with Claude Code that a conversation comes home, and goes out again.
+    if [*source, target].contains(&Agent::Claude) && source.partners().or(target.partners()).is_some() {
+        let home = trip.go((target, &copy), *source, LEGS[1]).context("on the way home")?;
+        let again = trip.go((*source, &home), target, LEGS[2]).context("on the way out again")?;
+        ensure!(again == copy, "the new turn was not appended to the copy in {target}");
+    }
     Ok(std::fs::remove_dir_all(&stage.folder)?)
+}
+
+/// A conversation that goes from agent to agent, and gains a turn in each.
+struct Trip<'a> {
+    stage: &'a Stage<'a>,
+    expected: Vec<Sighting>,
+}
+
+impl Trip<'_> {
+    /// Hands a session over, plays one turn in `target`, and judges its request. Returns the id of its session.
+    fn go(&mut self, (source, id): (Agent, &str), target: Agent, leg: Leg) -> Result<String> {
+        let copy = self.stage.segue(&["convert", &format!("{}:{id}", source.id()), "--to", &target.id()])?;
+        let copy = copy["id"].as_str().context("segue named no session")?;
+        let answer = script(leg.prompt, [Step::saying(&format!("Done: {}", leg.reply))]);
+        let request = self.stage.turn(target, Some(copy), &format!("Go on. {}", leg.prompt), answer)?;
+        let request = request.context("no request")?;
+        self.expected.push(Sighting::new(leg.prompt, Place::Prompt));
+        let mut faults = judge::differences(&self.expected, &judge::sightings(&request.history));
+        // An agent's own session has always held the credential and the reasoning, and may send them.
+        if !leg.is_home {
+            faults.extend(judge::leaks(&self.expected, &secret(), &request.body.to_string()));
+        }
+        ensure!(faults.is_empty(), "{}", faults.join("; "));
+        self.expected.push(Sighting::new(leg.reply, Place::Reply));
+        Ok(copy.into())
+    }
 }
