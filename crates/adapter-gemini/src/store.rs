@@ -90,7 +90,13 @@ fn id_start(path: &Utf8Path) -> Option<&str> {
 fn id_of(path: &Utf8Path, head: &str) -> Option<SessionId> {
     let logged =
         || last_record(&files::open(path).ok()?, "{\"$set\":{\"sessionId\"", |line| Ok(id_in(line))).ok()?;
-    id_in(head).or_else(logged).or_else(|| id_start(path)?.parse().ok())
+    id_in(head).or_else(logged).or_else(|| id_in_name(path))
+}
+
+/// The id's first eight characters, and for a copy also its last twelve, by which its conversation finds it.
+fn id_in_name(path: &Utf8Path) -> Option<SessionId> {
+    let (start, end) = (id_start(path)?, path.file_stem()?.rsplit('-').nth(1).filter(|end| end.len() == 12));
+    end.map_or(start.into(), |end| format!("{start}-{end}")).parse().ok()
 }
 
 fn id_in(json: &str) -> Option<SessionId> {

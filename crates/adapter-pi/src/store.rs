@@ -82,11 +82,14 @@ impl Store for Pi {
     }
 
     fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
-        FORMAT.load(session)
+        let mut transcript = FORMAT.load(session)?;
+        transcript.meta.former_workspaces = parents_workspaces(&session.path);
+        Ok(transcript)
     }
 
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
         let mut row = linked::row(ID, session, records::parse, "{\"type\":\"session_info\"")?;
+        row.former_workspaces = parents_workspaces(&session.path);
         // Pi has no sub-agents of its own. The extensions that add them give their runs such names.
         let title = Some(row.title.as_str()).filter(|title| !row.first_message.starts_with(title));
         let names = [title, Some(session.id.as_str()), session.path.file_name()];
@@ -97,6 +100,23 @@ impl Store for Pi {
         }
         Ok(row)
     }
+}
+
+/// The folders of the sessions that this one was forked from, as `pi --fork` can be run anywhere.
+fn parents_workspaces(path: &Utf8Path) -> Vec<Utf8PathBuf> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Header {
+        cwd: Option<Utf8PathBuf>,
+        parent_session: Option<Utf8PathBuf>,
+    }
+    /// Only a loop is longer.
+    const MOST_FORKS: usize = 100;
+    let header = |path: &Utf8Path| {
+        peek::first(files::open(path).ok()?, |line| serde_json::from_str::<Header>(line).map(Some)).ok()?
+    };
+    let headers = std::iter::successors(header(path), |fork| header(fork.parent_session.as_ref()?));
+    headers.skip(1).take(MOST_FORKS).filter_map(|parent| parent.cwd).collect()
 }
 
 /// Pi names a file `<time>_<id>.jsonl`, but opens any name; the header then has the id.

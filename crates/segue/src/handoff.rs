@@ -6,6 +6,7 @@ use session_core::marks::CopyOptions;
 use session_core::read::files::resolved;
 
 use crate::follow::{Conversation, Family};
+use crate::settled::Settled;
 use crate::transfer::Transfer;
 use crate::{Error, HandOff, Installation, Result, Segue, Session};
 
@@ -36,6 +37,9 @@ impl Segue {
     /// nothing, and otherwise added to, forked or written afresh; [`HandOff::action`] says which.
     pub fn convert(&self, source: &Session, target: &Installation, options: &Options) -> Result<HandOff> {
         target.writer()?;
+        if let Some(ready) = Settled::recall(self, source, Some(target), options) {
+            return Ok(ready);
+        }
         self.transfer(source, options)?.finish_in(target)
     }
 
@@ -60,6 +64,10 @@ impl Segue {
         let may_stay =
             options.is_plain() && target.is_none_or(|target| target.continues(session)) && !session.is_kept();
         if may_stay && let Some(ready) = self.only_session(session, options)? {
+            return Ok(ready);
+        }
+        let recall = |target| Settled::recall(self, session, target, options);
+        if let Some(ready) = may_stay.then(|| recall(None)).flatten().or_else(|| recall(Some(target?))) {
             return Ok(ready);
         }
         let transfer = self.transfer(session, options)?;
@@ -88,7 +96,12 @@ impl Segue {
         let lock = self.lock_unless(options.dry_run)?;
         let conversation = match options.new {
             true => Conversation::alone(self.read(source)?),
-            false => Conversation::gather(self, source.read_stored()?, Some(source)),
+            false => {
+                let stamp = source.stamp();
+                let mut conversation = Conversation::gather(self, source.read_stored()?, Some(source));
+                conversation.stamps[0] = stamp;
+                conversation
+            }
         };
         Ok(Transfer::new(self, conversation, options, lock))
     }

@@ -32,6 +32,7 @@ pub mod registry;
 mod select;
 mod session;
 mod settings;
+mod settled;
 mod snapshot;
 mod transfer;
 

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use session_core::agent::Row;
 use session_core::text::{counted, one_line};
 use session_core::{Entry, Report};
@@ -140,7 +140,7 @@ impl fmt::Display for Reason {
 }
 
 /// How much of the conversation there is in some entries.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Carried {
     /// Prompts.
     pub turns: usize,
@@ -157,12 +157,25 @@ impl Carried {
         let count = |entry: &Entry| {
             let parts = entry.parts().iter().chain(entry.calls().iter().flat_map(|call| call.parts()));
             let images = parts.filter(|part| part.as_media().is_some()).count();
-            [entry.is_prompt().into(), entry.reply().is_some().into(), entry.calls().len(), images]
+            Self {
+                turns: entry.is_prompt().into(),
+                replies: entry.reply().is_some().into(),
+                calls: entry.calls().len(),
+                images,
+            }
         };
-        let counts = entries.par_iter().with_min_len(1024).filter(|entry| !entry.is_aside()).map(count);
-        let [turns, replies, calls, images] =
-            counts.reduce(|| [0; 4], |a, b| std::array::from_fn(|index| a[index] + b[index]));
-        Self { turns, replies, calls, images }
+        entries.par_iter().with_min_len(1024).filter(|entry| !entry.is_aside()).map(count).sum()
+    }
+}
+
+impl std::iter::Sum for Carried {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |sum, part| Self {
+            turns: sum.turns + part.turns,
+            replies: sum.replies + part.replies,
+            calls: sum.calls + part.calls,
+            images: sum.images + part.images,
+        })
     }
 }
 

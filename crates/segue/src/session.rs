@@ -236,6 +236,18 @@ impl Session {
         found.iter().any(|stored| session_core::read::files::resolved(&stored.locator.path) == path)
     }
 
+    /// What differs whenever it has changed.
+    pub fn stamp(&self) -> Option<Stamp> {
+        let (Installation { agent, env, .. }, locator) = (&self.installation, &self.locator);
+        let is_one_log = agent.format.is_some_and(|format| format.encoder.is_some())
+            && locator.path.extension() == Some("jsonl");
+        if is_one_log {
+            return Stamp::of_file(locator);
+        }
+        let is_it = |(each, _): &(Locator, Stamp)| (&each.id, &each.path) == (&locator.id, &locator.path);
+        agent.store.scan(env).ok()?.into_iter().find(is_it).map(|(_, stamp)| stamp)
+    }
+
     /// What a list shows of it.
     pub fn peek(&self) -> Result<Row> {
         Ok(self.installation.agent.store.peek(&self.installation.env, &self.locator)?)

@@ -1,5 +1,6 @@
 //! Times whole processes on a generated corpus, beside the peers, at two sizes.
 
+mod again;
 pub mod answers;
 mod corpus;
 mod growth;
@@ -44,6 +45,9 @@ pub struct Args {
     /// Ask real histories these questions: JSON Lines of `home`, `question` and the ids of the right `sessions`
     #[arg(long, value_name = "FILE")]
     questions: Vec<Utf8PathBuf>,
+    /// Hand over Claude Code sessions from this home folder, which is only read
+    #[arg(long, value_name = "HOME")]
+    real: Option<Utf8PathBuf>,
     /// Put the tables in docs/performance.md
     #[arg(long, conflicts_with_all = ["quick", "only"])]
     write: bool,
@@ -52,6 +56,12 @@ pub struct Args {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Group {
     Convert,
+    /// Hand-offs after the first
+    Again,
+    /// Hand-offs of the sessions in --real
+    Real,
+    /// `resume` with the real codex and opencode, if they are on PATH
+    Agents,
     Show,
     Export,
     List,
@@ -126,6 +136,9 @@ pub fn run(args: &Args) -> Result<()> {
         answers::measure(&bench, if bench.wants(Group::Answers) { &args.questions } else { &[] })?;
     let tables = [
         session::measure(&bench)?,
+        again::measure_real(&bench, args.real.as_deref())?,
+        again::measure(&bench)?,
+        again::measure_agents(&bench),
         history::measure(&bench)?,
         growth::measure(&bench),
         limits::measure(&bench)?,

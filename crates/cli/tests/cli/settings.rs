@@ -185,3 +185,41 @@ fn a_restricted_folder_that_does_not_exist_is_warned_of() {
     configure(&home, WORK_FOLDER);
     assert!(home.run(&["list"]).to_string().contains("share_with is set for ~/work, which does not exist"));
 }
+
+#[test]
+fn a_restriction_follows_an_agents_own_fork_into_another_folder() {
+    let home = Home::with(&[]);
+    chat(&home, "", "a", "work");
+    fs::create_dir(home.path().join("play")).unwrap();
+    configure(&home, WORK_FOLDER);
+    // Pi copies the entries under a new header, and Claude Code drops the lines that it does not know.
+    let original = home.path().join(path_of(&home, "pi:a").trim_start_matches('/'));
+    let forked = fs::read_to_string(&original).unwrap().replacen("/work", "/play", 1).replacen(
+        "\"a\"",
+        &format!("\"b\",\"parentSession\":{original:?}"),
+        1,
+    );
+    fs::write(original.with_file_name("fork.jsonl"), forked).unwrap();
+    assert_refused(&home, "pi:b", "codex", &[]);
+
+    let copy = convert(&home, "pi:a", "claude", &["--cwd", "../play"]);
+    let copy = home.path().join(path_of(&home, &copy).trim_start_matches('/'));
+    let lines = fs::read_to_string(&copy).unwrap();
+    fs::write(copy.with_file_name("fork.jsonl"), lines.split_once('\n').unwrap().1).unwrap();
+    for file in [&copy, &original, &original.with_file_name("fork.jsonl")] {
+        fs::remove_file(file).unwrap();
+    }
+    assert_refused(&home, "claude:fork", "codex", &[]);
+}
+
+#[test]
+fn a_restriction_outlasts_a_codex_thread_being_resumed_elsewhere() {
+    let home = Home::with(&["codex/tools"]);
+    let row = home.json(&["info", "codex"]);
+    configure(&home, &format!("[[folder]]\npath = {}\nshare_with = []", row["workspace"]));
+    let path = row["path"].as_str().unwrap();
+    let context = serde_json::json!({"timestamp": row["updated"], "type": "turn_context", "payload": {"cwd": home.path()}});
+    fs::write(path, format!("{}{context}\n", fs::read_to_string(path).unwrap())).unwrap();
+    let run = home.run(&["convert", "codex", "--to", "pi"]);
+    assert!(run.stderr.contains("may not go to"), "{run}");
+}

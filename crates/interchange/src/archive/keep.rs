@@ -55,11 +55,7 @@ impl Kept {
 
 /// Keeps one session, verbatim. It reads and writes nothing if the session has not changed since it was kept.
 pub fn keep(segue: &Segue, session: &Session) -> Result<Kept> {
-    let installation = &session.installation;
-    let mut stamps = installation.agent.store.scan(&installation.env).unwrap_or_default().into_iter();
-    let stamp =
-        stamps.find(|(each, _)| (&each.id, &each.path) == (&session.locator.id, &session.locator.path));
-    keep_stamped(segue, session, stamp.map(|(_, stamp)| stamp))
+    keep_stamped(segue, session, session.stamp())
 }
 
 /// Archives every session that holds a conversation, also those of hidden agents. Only those that have changed

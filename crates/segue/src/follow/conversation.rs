@@ -1,6 +1,7 @@
 //! The sessions of one conversation, read: every outline, and the text of those that are needed.
 
 use foldhash::HashMap;
+use session_core::agent::Stamp;
 use session_core::read::files::resolved;
 use session_core::{Entry, EntryId, Error, Loss, Report, SessionRef, Transcript};
 
@@ -17,6 +18,8 @@ pub(crate) struct Conversation {
     pub outlines: Vec<Outline>,
     /// Where each is stored. The first is `None` if it is in no store.
     pub sessions: Vec<Option<Session>>,
+    /// How each was before it was read.
+    pub stamps: Vec<Option<Stamp>>,
     texts: Vec<Option<Text>>,
     /// The sessions that could not be read.
     pub unreadable: Vec<Session>,
@@ -42,6 +45,7 @@ impl Conversation {
             root: source.session.clone(),
             outlines: vec![Outline::of(&source)],
             sessions: vec![None],
+            stamps: vec![None],
             texts: vec![Some(source.into())],
             unreadable: Vec::new(),
             warnings: Vec::new(),
@@ -69,8 +73,10 @@ impl Conversation {
     }
 
     fn add(&mut self, session: Session) {
+        let stamp = session.stamp();
         match session.read_stored() {
             Ok(transcript) => {
+                self.stamps.push(stamp);
                 self.outlines.push(Outline::of(&transcript));
                 self.texts.push((transcript.entries.len() <= MOST_ENTRIES_HELD).then(|| transcript.into()));
                 self.sessions.push(Some(session));
@@ -147,14 +153,14 @@ impl Conversation {
         picks.iter().filter_map(take).collect()
     }
 
-    /// What reading lost: all of it for the first session and those of `written`, and the damage in the others.
-    pub fn losses(&self, written: &[Pick]) -> Report {
+    /// What reading lost: all of it for the sessions of `written` and, if asked, for the first, and the damage in the others.
+    pub fn losses(&self, with_first: bool, written: &[Pick]) -> Report {
         let mut report = Report::default();
         for session in &self.unreadable {
             report.note(Loss::SessionUnreadable, session.reference().to_string());
         }
         for (session, outline) in self.outlines.iter().enumerate() {
-            let is_source = session == 0 || written.iter().any(|pick| pick.session == session);
+            let is_source = session == 0 && with_first || written.iter().any(|pick| pick.session == session);
             let mut own = outline.report.clone();
             own.retain(|loss| is_source || is_damage(loss));
             report.merge(own);

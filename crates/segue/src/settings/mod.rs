@@ -5,10 +5,13 @@ mod file;
 mod rule;
 mod sharing;
 
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Mutex;
+
 use camino::Utf8PathBuf;
 use session_core::agent::Agent;
 use session_core::secrets::Cleaner;
-use session_core::{AgentId, Env};
+use session_core::{AgentId, Env, SessionRef};
 
 use self::file::{File, Name};
 use self::rule::Rule;
@@ -24,6 +27,8 @@ pub(crate) struct Settings {
     /// The roots that have a name, as they are when asked for by it.
     pub named: Vec<Installation>,
     rules: Vec<Rule>,
+    /// The numbers of the rules that reading a session has shown to hold for it.
+    read_rules: Mutex<HashMap<SessionRef, BTreeSet<usize>>>,
     /// Why the file cannot be used.
     fault: Option<String>,
 }
@@ -126,6 +131,14 @@ impl Segue {
     /// A cleaner for one conversation, which masks as the settings say, or not at all if `allow_secrets`.
     pub fn cleaner(&self, allow_secrets: bool) -> Cleaner {
         if allow_secrets { Cleaner::allowing_secrets() } else { Cleaner::default() }
+    }
+
+    /// Whether each agent has one store, and no `share_with` rule is set.
+    pub(crate) fn has_plain_stores(&self) -> bool {
+        let settings = &self.settings;
+        settings.fault.is_none()
+            && settings.rules.is_empty()
+            && settings.stores.iter().all(|each| each.root.is_none())
     }
 
     /// The restricted roots and folders that do not exist. One that is misspelt protects nothing.

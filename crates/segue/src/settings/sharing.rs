@@ -4,6 +4,7 @@
 //! copy also records the rules that held when it was written, so they outlast the session that they covered.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::PoisonError;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use session_core::agent::Row;
@@ -103,12 +104,16 @@ impl Segue {
                 named.entry(row.root()).or_default().push(row);
             }
         }
-        let mut judge = Judge::new(self);
-        let mut is_barred = |row: &Row| {
-            let sessions = |name: &SessionRef| named.get(name).cloned().unwrap_or_default();
-            judge.inherited(vec![row.root().clone()], sessions).iter().any(|number| bars[*number])
-        };
-        Ok(rows.into_iter().filter(|row| is_barred(row)).map(|row| row.session.clone()).collect())
+        let (mut judge, bar) =
+            (Judge::new(self), |rules: BTreeSet<usize>| rules.iter().any(|number| bars[*number]));
+        let sessions = |name: &SessionRef| named.get(name).cloned().unwrap_or_default();
+        let (mut barred, others): (Vec<&Row>, Vec<&Row>) =
+            rows.into_iter().partition(|row| bar(judge.inherited(vec![row.root().clone()], sessions)));
+        // An agent's own fork of a copy has no origin in its row, and begins with the same words.
+        let openings: HashSet<_> = barred.iter().map(|row| row.first_message.as_str()).collect();
+        let alike = others.into_iter().filter(|row| openings.contains(row.first_message.as_str()));
+        barred.extend(alike.filter(|row| bar(self.rules_by_reading(row))));
+        Ok(barred.into_iter().map(|row| row.session.clone()).collect())
     }
 
     /// The paths of the rules that hold for `source` in `workspace`, or an error if one bars `target`.
@@ -162,6 +167,19 @@ impl Segue {
         let own = judge.covering(places(folders, origin).chain(stores));
         let start = ancestors(origin).chain([source.session.clone()]).chain(self.homes_of(source));
         &own | &judge.inherited(start.collect(), sessions)
+    }
+
+    /// The rules that only a session's entries tell of. Reading it is slow, so the answer is remembered.
+    fn rules_by_reading(&self, row: &Row) -> BTreeSet<usize> {
+        let known = || self.settings.read_rules.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(rules) = known().get(&row.session) {
+            return rules.clone();
+        }
+        let stored =
+            self.holders(&row.session, row.workspace.as_deref()).find_map(|each| each.read_stored().ok());
+        let rules = stored.map(|stored| self.rules_for(&stored)).unwrap_or_default();
+        known().insert(row.session.clone(), rules.clone());
+        rules
     }
 
     /// The sessions in which the copied entries of an agent's own fork happened. It may have no other trace of them.

@@ -12,7 +12,10 @@ use crate::follow::{Outline, Pick};
 impl Transfer<'_> {
     /// What is lost before anything is written. `current` is the target's session until now.
     pub(super) fn losses(&self, current: Option<&Outline>, written: &[Pick]) -> Report {
-        let mut report = self.conversation.losses(written);
+        // Nothing of a session is lost by going on in that very session.
+        let is_in_place = written.is_empty()
+            && current.is_some_and(|current| std::ptr::eq(current, &self.conversation.outlines[0]));
+        let mut report = self.conversation.losses(!is_in_place, written);
         report.merge(self.omissions.clone());
         // A rewind is news until the target has taken it in, and for as long as the named session lacks it.
         let is_known = |id| current.is_some_and(|current| current.meta.rewinds.is_rewound(id));

@@ -67,7 +67,7 @@ impl Transfer<'_> {
     }
 
     /// Whether the session is shaped as the options ask.
-    fn suits(&self, outline: &Outline, is_verbatim: bool) -> bool {
+    pub(super) fn suits(&self, outline: &Outline, is_verbatim: bool) -> bool {
         let (asked, own) = (self.options.copy, outline.options(&self.conversation.root));
         let origin = outline.meta.origin.as_ref().filter(|_| outline.session != self.conversation.root);
         // A session made within one agent has its own secrets, whatever was asked.
@@ -83,6 +83,12 @@ impl Transfer<'_> {
             false => !own.allow_secrets || has_own_secrets || is_verbatim,
         };
         secrets_suit && (own.scope, own.budget) == (asked.scope, asked.budget)
+    }
+
+    pub(super) fn lacks_nothing(&self, outline: &Outline) -> bool {
+        let candidate =
+            Candidate { outline, is_original: true, unfit: None, no_append: None, can_fork: false };
+        matches!(decide(&self.union, &[candidate]), Decision::Reuse { .. })
     }
 
     pub(super) fn decide(&self, own: &[Own]) -> Decision {

@@ -1,7 +1,8 @@
-//! Bringing one agent up to a conversation: asking [`decide`] what to do, and doing it.
+//! Bringing one agent up to a conversation: asking the rule what to do, and doing it.
 
 mod account;
 mod candidates;
+mod remember;
 mod writes;
 
 use std::collections::HashSet;
@@ -10,9 +11,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use session_core::write::WriteLock;
 use session_core::{EntryId, Loss, Report};
 
+use self::candidates::Own;
 use crate::delivery::Attempt;
-use crate::follow::{Candidate, Conversation, Decision, Outline, Pick, Union, decide};
-use crate::{Action, HandOff, Installation, Options, Reason, Result, Segue, Session, Turns};
+use crate::follow::{Conversation, Decision, Outline, Pick, Union};
+use crate::{Action, Carried, HandOff, Installation, Options, Reason, Result, Segue, Session, Turns};
 
 /// A conversation on its way to an agent.
 pub(crate) struct Transfer<'a> {
@@ -69,12 +71,11 @@ impl<'a> Transfer<'a> {
         };
         // Damage is no obstacle if no other session could mend it.
         let can_be_mended = outline.is_damaged() && self.whole.iter().any(|pick| pick.session != 0);
-        let unfit = (outline.meta.is_stranded || can_be_mended).then_some(Reason::Unreadable);
-        let candidate = Candidate { outline, is_original: true, unfit, no_append: None, can_fork: false };
-        match decide(&self.union, &[candidate]) {
-            Decision::Reuse { .. } => self.workspace().and_then(|_| self.reuse(0, stored)).map(Some),
-            _ => Ok(None),
+        if outline.meta.is_stranded || can_be_mended || !self.lacks_nothing(outline) {
+            return Ok(None);
         }
+        self.workspace()?;
+        self.reuse(0, stored).map(Some)
     }
 
     /// Goes on in the agent, and the folder, in which the conversation's last entry happened.
@@ -92,20 +93,36 @@ impl<'a> Transfer<'a> {
         let workspace = self.workspace()?;
         let target = self.segue.store_for(self.conversation.transcript(0), target);
         let is_verbatim = self.stays_in_its_agent(target);
-        let mut own = self.sessions_in(target, &workspace, is_verbatim);
-        let mut decision = self.decide(&own);
-        if let Decision::Reuse { candidate } = decision {
+        let own = self.sessions_in(target, &workspace, is_verbatim);
+        if let Decision::Reuse { candidate } = self.decide(&own) {
             self.segue.permit(self.conversation.transcript(0), &workspace, target)?;
             return self.reuse(own[candidate].session, &own[candidate].stored);
         }
 
         self.conversation.load_for(&self.whole)?;
+        let (segue, before) = (self.segue, self.before());
+        let slices = self.conversation.slices(&self.whole);
+        let carried = before.as_ref().map(|_| slices.map(Carried::of).sum()).unwrap_or_default();
+        let done = self.write(target, workspace, is_verbatim, own)?;
+        if let Some(before) = before {
+            before.remember(segue, &done, carried);
+        }
+        Ok(done)
+    }
+
+    fn write(
+        mut self,
+        target: &Installation,
+        workspace: Utf8PathBuf,
+        is_verbatim: bool,
+        mut own: Vec<Own>,
+    ) -> Result<HandOff> {
         let turns = self.turns(&own);
         let mut delivery = self.delivery(target, workspace, is_verbatim, &own)?;
         let has_copy = delivery.origin.generation > 1;
         // What only trying shows, such as a session that is open or full, is noted and the rule asked again.
         let why = loop {
-            let attempt = match decision {
+            let attempt = match self.decide(&own) {
                 Decision::Fresh { why } => break why.or(has_copy.then_some(Reason::Unreadable)),
                 Decision::Reuse { candidate } => {
                     return self.reuse(own[candidate].session, &own[candidate].stored);
@@ -128,7 +145,6 @@ impl<'a> Transfer<'a> {
                 Attempt::Blocked(Reason::NoRoom) => own[0].no_append = Some(Reason::NoRoom),
                 Attempt::Blocked(_) => {}
             }
-            decision = self.decide(&own);
         };
 
         let mut news = self.news(&own, 0, None);
@@ -155,7 +171,11 @@ impl<'a> Transfer<'a> {
             report: self.losses(Some(outline), &[]),
             ..HandOff::as_stored(stored.clone(), stored.peek()?, self.options.dry_run)
         };
-        Ok(self.completed(done, Turns { total: self.union.turns(), ..Turns::default() }))
+        let done = self.completed(done, Turns { total: self.union.turns(), ..Turns::default() });
+        if let Some(before) = self.before() {
+            before.remember(self.segue, &done, done.carried);
+        }
+        Ok(done)
     }
 
     fn completed(&self, mut done: HandOff, turns: Turns) -> HandOff {

@@ -336,3 +336,35 @@ fn deleting_a_backup_leaves_the_live_session() {
     let refusal = world.segue.delete(&world.segue.open(&backup).unwrap());
     assert!(matches!(refusal, Err(segue::Error::NotInStore { .. })) && original.locator.path.exists());
 }
+
+#[test]
+fn a_large_conversation_is_not_read_again_until_it_changes() {
+    let world = World::new();
+    let original = world.start();
+    let turn = |number: usize| {
+        let parent = if number == 0 { "a".into() } else { format!("a{}", number - 1) };
+        [
+            json!({"type": "user", "uuid": format!("q{number}"), "parentUuid": parent, "message": {"content": "q"}}),
+            json!({"type": "assistant", "uuid": format!("a{number}"), "parentUuid": format!("q{number}"), "message": {"content": "re q"}}),
+        ]
+    };
+    append(&original, &(0..600).flat_map(turn).collect::<Vec<_>>());
+    let copy = world.convert(&original, "pi").session;
+
+    // Reading would show this damage. It keeps the file's length and time.
+    let (path, bytes) = (&original.locator.path, fs::read_to_string(&original.locator.path).unwrap());
+    let time = path.metadata().unwrap().modified().unwrap();
+    fs::write(path, bytes.replacen("\"q300\",", "\"q300\"}", 1)).unwrap();
+    fs::File::options().write(true).open(path).unwrap().set_modified(time).unwrap();
+    for done in [world.convert(&original, "pi"), world.resume(&copy, None)] {
+        assert_eq!(
+            (done.action, done.row.session, done.turns.total),
+            (Action::Reused, copy.reference(), 601)
+        );
+        assert_eq!(done.report.summary(), None);
+    }
+
+    fs::write(path, bytes).unwrap();
+    type_turn(&original, "t1");
+    assert_eq!(world.convert(&original, "pi").action, Action::Appended);
+}
