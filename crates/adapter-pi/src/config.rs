@@ -21,6 +21,7 @@ const MCP: McpDialect = McpDialect {
         each: "toolExposure",
         shown: "direct",
         hidden: "hidden",
+        on_demand: "deferred",
     }),
 };
 

@@ -102,7 +102,14 @@ pub enum ToolFilter {
     /// A list of the `only` tools, and a list of those to leave out.
     Lists { only: &'static str, except: &'static str },
     /// A mode for `all` tools, and a table of modes for `each` name or pattern: `shown`, `hidden` or another.
-    Modes { all: &'static str, each: &'static str, shown: &'static str, hidden: &'static str },
+    /// The model gets a tool in the mode `on_demand` only once it has searched for it.
+    Modes {
+        all: &'static str,
+        each: &'static str,
+        shown: &'static str,
+        hidden: &'static str,
+        on_demand: &'static str,
+    },
 }
 
 /// A setting that switches servers off by name.

@@ -1,7 +1,7 @@
 //! What segue puts into one agent, and how it knows each piece as its own.
 
 use camino::Utf8Path;
-use segue::core::config::{Config, Hook, Integration, Place, Scope, Variables};
+use segue::core::config::{Config, Hook, Integration, Place, Scope, ToolFilter, Variables};
 use segue::core::text::shell_word;
 use segue::core::{AgentId, Error, Result};
 use segue::{Installation, Segue};
@@ -171,7 +171,11 @@ impl Entries {
         let pairs = inherited.map(|name| (name.to_string(), Template::variable("", name)));
         let server = Server { words: words.collect(), pairs: pairs.collect(), ..Server::default() };
         let unsupported = || Error::Refused(format!("{} has no place for an MCP server", self.agent));
-        let written = mcp::write(&server, mcp).ok_or_else(unsupported)?;
+        let mut written = mcp::write(&server, mcp).ok_or_else(unsupported)?;
+        // Tools that are loaded on demand cost nothing in a session that does not use them.
+        if let Some(ToolFilter::Modes { all, on_demand, .. }) = mcp.dialect.tool_filter {
+            written.entry.insert(all.into(), on_demand.into());
+        }
 
         for place in self.server_places() {
             match edits.get(&place)? {

@@ -149,7 +149,7 @@ impl Written {
             _ if only.as_ref().is_some_and(Vec::is_empty) => {
                 self.switch_off("none of its tools is allowed".into())
             }
-            (Some(ToolFilter::Modes { all, each, shown, hidden }), _) => {
+            (Some(ToolFilter::Modes { all, each, shown, hidden, .. }), _) => {
                 self.set(all, Some(if only.is_some() { hidden } else { shown }));
                 let modes = except.iter().map(|name| (name, hidden));
                 for (name, mode) in modes.chain(only.iter().flatten().map(|name| (name, shown))) {

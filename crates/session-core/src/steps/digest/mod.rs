@@ -1,11 +1,13 @@
 //! The digest: what a colleague who takes over would want to know of the turns that do not fit.
 
+mod answer;
 mod condense;
 mod files;
 mod goal;
 mod timeline;
 
-use self::condense::{conclusion, shorten, without_code, without_pastes};
+use self::answer::conclusion;
+use self::condense::{shorten, summary_without_padding, without_pastes};
 pub(super) use self::goal::goal;
 use super::Handover;
 use super::cost::Cost;
@@ -95,7 +97,7 @@ impl Digest<'_> {
     fn summaries(&self, bytes: usize) -> String {
         let is_summary = |entry: &&Entry| entry.is_sent() && entry.note_kind() == Some(NoteKind::Summary);
         let text = self.replaced.iter().filter(is_summary).map(Entry::text).collect::<Vec<_>>().join("\n\n");
-        if text.len() <= bytes { text } else { shorten(&without_code(&text), bytes) }
+        if text.len() <= bytes { text } else { shorten(&summary_without_padding(&text), bytes) }
     }
 
     /// The plan, and the last turn at greater length than the others.
@@ -120,7 +122,10 @@ impl Digest<'_> {
                 (false, true) => format!("After {} so far, the last words", counted(calls().count(), "call")),
                 (false, false) => "It stopped without an answer. The last words".into(),
             };
-            lines.push(format!("{label}: {}", conclusion(answer.text, left.saturating_sub(prompt.len()))));
+            lines.push(format!(
+                "{label}: {}",
+                conclusion(answer.text, left.saturating_sub(prompt.len()), true)
+            ));
         }
         if let Some(call) = calls().rfind(|call| call.is_shell()).filter(|call| call.failed())
             && let Some(Effect::Shell { command, .. }) = call.only_effect()

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::condense::{conclusion, shorten, without_pastes};
+use super::answer::conclusion;
+use super::condense::{shorten, without_pastes};
 use super::{Answer, prompt_of};
 use crate::Turn;
 
 // All in bytes.
 /// A prompt that is cut to less says too little, so the oldest turns are left out instead.
 const SHORTEST_PROMPT: usize = 48;
+const PROMPT_START: usize = 200;
 const SHORTEST_ANSWER: usize = 160;
 const LONGEST_ANSWER: usize = 800;
 /// What a line's number and marks take.
@@ -30,8 +32,11 @@ pub(super) fn write(turns: &[Turn<'_>], goal: usize, bytes: usize) -> String {
     let mut prompts = prompts(&listed, goal);
     let length_of = |prompts: &[String]| prompts.iter().map(|prompt| prompt.len() + MARKS).sum::<usize>();
     if length_of(&prompts) + wanted_by_answers > bytes {
-        let room = (bytes - wanted_by_answers.min(bytes / 2)).saturating_sub(listed.len() * MARKS);
         prompts = prompts.iter().map(|prompt| without_pastes(prompt)).collect();
+        // The answers get up to half the room, but the start of each prompt comes before them.
+        let starts: usize = prompts.iter().map(|prompt| prompt.len().min(PROMPT_START) + MARKS).sum();
+        let room = (bytes - wanted_by_answers.min(bytes / 2)).max(starts.min(bytes / 5 * 4));
+        let room = room.saturating_sub(listed.len() * MARKS);
         let longest = fair_share(prompts.iter().map(String::len).collect(), room).max(SHORTEST_PROMPT);
         prompts = prompts.iter().map(|prompt| shorten(prompt, longest)).collect();
     }
@@ -40,18 +45,20 @@ pub(super) fn write(turns: &[Turn<'_>], goal: usize, bytes: usize) -> String {
     let longest = fair_share(answer_lengths().collect(), spare).saturating_sub(MARKS);
     let longest = longest.clamp(SHORTEST_ANSWER, LONGEST_ANSWER);
     // The newest turns come first here, as they get the room for answers first.
-    let mut lines = Vec::new();
+    let (mut lines, mut is_next_brief) = (Vec::new(), true);
     for ((turn, prompt), answer) in listed.iter().zip(prompts).zip(&answers).rev() {
         if left_out > 0 && turn.number == first.number {
             lines.push(format!("(There is no room for turns 2 to {}.)\n", left_out + 1));
         }
         if let Some(answer) = answer.as_ref().filter(|_| spare > 0) {
             let remark = if answer.is_final { "" } else { "(stopped at) " };
-            let line = format!("{} < {remark}{}\n", turn.number, conclusion(answer.text, longest));
+            let line =
+                format!("{} < {remark}{}\n", turn.number, conclusion(answer.text, longest, is_next_brief));
             let fits = line.len() <= spare;
             spare = spare.saturating_sub(line.len());
             lines.extend(fits.then_some(line));
         }
+        is_next_brief = prompt.len() < SHORTEST_PROMPT;
         let text: Vec<_> = prompt.lines().filter(|line| !line.trim().is_empty()).collect();
         lines.push(format!("{} > {}\n", turn.number, text.join("\n  ")));
     }
