@@ -1,26 +1,29 @@
 #![no_main]
 
-use segue::{Options, Segue};
+use segue::core::kit::{Format, Transcript};
+use segue::registry::AGENTS;
 use segue_fuzz::store::Place;
-use testkit::{Scratch, profile};
+use testkit::profile;
 
-/// The writers that need no program of the agent's.
-const WRITERS: [&str; 7] = ["codex", "gemini", "pi", "grok", "jcode", "commandcode", "agentty"];
+/// The formats of one file that hold segue's marks.
+const FORMATS: [&str; 6] = ["codex", "gemini", "pi", "commandcode", "opencode", "mimocode"];
 
-/// A Claude Code session goes to another agent and back, and keeps every entry.
+fn read(bytes: &[u8]) -> Option<Transcript> {
+    Format::read_any(AGENTS.iter().filter_map(|agent| agent.format), bytes, "-".as_ref()).ok()
+}
+
+/// A session goes to another agent and on to Claude Code, and keeps every entry.
 fn check(data: &[u8]) {
-    let scratch = Scratch::new();
-    scratch.write(".claude/projects/p/source.jsonl", data);
-    let segue = Segue::new(scratch.env.clone());
-    let mut session = segue.select("claude:source").unwrap();
-    let Ok(source) = segue.read(&session) else { return };
-    let options = Options { cwd: Some(".".into()), new: true, ..Options::default() };
-    for agent in [WRITERS[data.len() % WRITERS.len()], "claude"] {
-        session = segue.convert(&session, segue.agent(agent).unwrap(), &options).unwrap().session;
-        let copy = session.read_stored().unwrap();
+    let Some(source) = read(data) else { return };
+    let ids =
+        |transcript: &Transcript| transcript.conversation().map(|(_, entry, _)| entry.id).collect::<Vec<_>>();
+    let mut bytes = data.to_vec();
+    for agent in [FORMATS[data.len() % FORMATS.len()], "claude"] {
+        let input = std::mem::take(&mut bytes);
+        segue::transcode(input.as_slice(), agent, &mut bytes, &Default::default()).unwrap();
+        let copy = read(&bytes).unwrap();
         assert_eq!(profile::faults(&copy.entries), [""; 0], "{agent}");
-        let ids = copy.conversation().map(|(_, entry, _)| entry.id);
-        assert!(ids.eq(source.entries.iter().map(|entry| entry.id)), "{agent} lost an entry");
+        assert_eq!(ids(&copy), ids(&source), "{agent} lost an entry");
     }
 }
 

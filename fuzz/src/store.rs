@@ -91,5 +91,7 @@ impl Store {
                 assert_eq!(testkit::profile::faults(&prepared.entries), [""; 0]);
             }
         }
+        // The same bytes as a stream, which has no other files to lean on.
+        segue::transcode(data, target.id().as_str(), std::io::sink(), &Default::default()).ok();
     }
 }

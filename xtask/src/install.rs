@@ -64,7 +64,7 @@ fn commit_checkout(repository: &Utf8Path) -> Result<String> {
 fn unpack_packages(scratch: &Utf8Path) -> Result<Utf8PathBuf> {
     let (made, packages) = (scratch.join("made"), scratch.join("packages"));
     let package = ["package", "--workspace", "--no-verify", "--allow-dirty", "--target-dir", made.as_str()];
-    stdout(cargo(root()).args(package).args(["--exclude=xtask", "--exclude=segue-testkit"]))?;
+    stdout(cargo(root()).args(package).arg("--exclude=xtask"))?;
     let mut patches = String::from("[patch.crates-io]\n");
     for archive in project::entries(&made.join("package")) {
         let suffix = concat!("-", env!("CARGO_PKG_VERSION"), ".crate");

@@ -14,7 +14,13 @@ fn reads_every_fixture() {
 
 #[test]
 fn obeys_the_laws() {
-    testkit::laws::check_all(&AGENTTY, testkit::Scratch::new);
+    use testkit::laws::Law;
+    let excused = [
+        (Law::Append, "agentty rewrites a thread whole"),
+        (Law::Fork, "segue does not fork a thread natively"),
+        (Law::Diffs, "a thread has no place for a diff"),
+    ];
+    testkit::laws::check_all(&AGENTTY, testkit::Scratch::new, &excused);
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn a_row_agrees_with_the_whole_session() {
 
 #[test]
 fn obeys_the_laws() {
-    laws::check_all(&CLAUDE, Scratch::new);
+    laws::check_all(&CLAUDE, Scratch::new, &[]);
 }
 
 #[test]

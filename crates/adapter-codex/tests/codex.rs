@@ -49,7 +49,7 @@ fn reads_every_fixture() {
 
 #[test]
 fn obeys_the_laws() {
-    laws::check_all(&CODEX, Scratch::new);
+    laws::check_all(&CODEX, Scratch::new, &[]);
 }
 
 #[test]

@@ -14,7 +14,12 @@ fn reads_every_fixture() {
 
 #[test]
 fn obeys_the_laws() {
-    testkit::laws::check_all(&COMMAND_CODE, testkit::Scratch::new);
+    use testkit::laws::Law;
+    let excused = [
+        (Law::Fork, "segue does not fork a session natively"),
+        (Law::Diffs, "a session has no place for a diff"),
+    ];
+    testkit::laws::check_all(&COMMAND_CODE, testkit::Scratch::new, &excused);
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn reads_every_fixture() {
 
 #[test]
 fn obeys_the_laws() {
-    laws::check_all(&GEMINI, Scratch::new);
+    laws::check_all(&GEMINI, Scratch::new, &[]);
 }
 
 const ID: &str = "0123abcd-0000-4000-8000-000000000001";

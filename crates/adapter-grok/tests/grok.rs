@@ -19,17 +19,25 @@ fn reads_every_fixture() {
 
 #[test]
 fn obeys_the_laws() {
-    laws::check_all(&GROK, Scratch::new);
+    use testkit::laws::Law;
+    let excused = [(Law::InMemory, "a session is three files")];
+    laws::check_all(&GROK, Scratch::new, &excused);
 }
 
 #[test]
 fn a_workspace_with_a_long_path_gets_a_short_folder() {
-    laws::check_all(&GROK, || {
-        let mut scratch = Scratch::new();
-        let deep = scratch.write(format!("{}/Café shop/README", "é".repeat(100)), "");
-        scratch.env = scratch.env.clone().with_cwd(deep.parent().unwrap());
-        scratch
-    });
+    use testkit::laws::Law;
+    let excused = [(Law::InMemory, "a session is three files")];
+    laws::check_all(
+        &GROK,
+        || {
+            let mut scratch = Scratch::new();
+            let deep = scratch.write(format!("{}/Café shop/README", "é".repeat(100)), "");
+            scratch.env = scratch.env.clone().with_cwd(deep.parent().unwrap());
+            scratch
+        },
+        &excused,
+    );
 }
 
 fn session(scratch: &Scratch, id: &str, kind: &str, chat: &[Value], updates: &[Value]) -> Locator {

@@ -17,7 +17,12 @@ fn reads_every_fixture() {
 
 #[test]
 fn obeys_the_laws() {
-    laws::check_all(&HERMES, Scratch::new);
+    use testkit::laws::Law;
+    let excused = [
+        (Law::InMemory, "a session is rows of a database"),
+        (Law::Diffs, "a diff could only go where the model would get it"),
+    ];
+    laws::check_all(&HERMES, Scratch::new, &excused);
 }
 
 /// The recorded database, with one more session, `s`, of these rows: role, content, and whether it is

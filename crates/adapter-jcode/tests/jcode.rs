@@ -14,7 +14,13 @@ fn reads_every_fixture() {
 
 #[test]
 fn obeys_the_laws() {
-    testkit::laws::check_all(&JCODE, testkit::Scratch::new);
+    use testkit::laws::Law;
+    let excused = [
+        (Law::Append, "an open jcode erases what is added"),
+        (Law::Fork, "segue does not fork a session natively"),
+        (Law::Diffs, "a session has no place for a diff"),
+    ];
+    testkit::laws::check_all(&JCODE, testkit::Scratch::new, &excused);
 }
 
 #[test]

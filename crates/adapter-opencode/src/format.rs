@@ -31,7 +31,9 @@ pub const MIMOCODE: Format = export_format!(MimoCode, "mimocode");
 fn recognise(flavor: Flavor, head: &str) -> Option<SessionId> {
     let compact = files::compact(head);
     let is_session = compact.starts_with(r#"{"info":{"#) || compact.starts_with(r#"{"id":"ses_"#);
-    let is_own = head.contains("\"titleSource\"") == (flavor == MimoCode);
+    // What segue writes has no `titleSource`, but it has MiMoCode's kind of ids.
+    let is_own =
+        (head.contains("\"titleSource\"") || compact.contains(r#""id":"prt_g"#)) == (flavor == MimoCode);
     let (rest, _) =
         compact.split_once(r#""id":"ses_"#).filter(|_| is_session && is_own)?.1.split_once('"')?;
     format!("ses_{rest}").parse().ok()

@@ -21,7 +21,7 @@ fn reads_every_fixture() {
 
 #[test]
 fn obeys_the_laws() {
-    laws::check_all(&PI, Scratch::new);
+    laws::check_all(&PI, Scratch::new, &[]);
 }
 
 #[test]
@@ -72,10 +72,14 @@ fn a_parent_cycle_ends() {
 
 #[test]
 fn a_custom_session_folder_is_written_to_and_found() {
-    laws::check_all(&PI, || {
-        let scratch = Scratch::new();
-        scratch.write("shop/.pi/settings.json", "\u{feff}{\"sessionDir\": \"~/flat\"}\r\n");
-        scratch.write(".pi/agent/sessions", "a file, so that nothing can be written here");
-        scratch
-    });
+    laws::check_all(
+        &PI,
+        || {
+            let scratch = Scratch::new();
+            scratch.write("shop/.pi/settings.json", "\u{feff}{\"sessionDir\": \"~/flat\"}\r\n");
+            scratch.write(".pi/agent/sessions", "a file, so that nothing can be written here");
+            scratch
+        },
+        &[],
+    );
 }

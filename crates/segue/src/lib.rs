@@ -34,6 +34,7 @@ mod session;
 mod settings;
 mod settled;
 mod snapshot;
+mod transcode;
 mod transfer;
 
 pub use error::{Error, Result};
@@ -47,3 +48,4 @@ pub use session::{Installation, Scan, Segue, Session};
 pub use session_core::marks::CopyOptions;
 pub use session_core::{self as core, Env};
 pub use snapshot::Snapshot;
+pub use transcode::{TranscodeOptions, Transcoded, transcode};

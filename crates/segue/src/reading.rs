@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use session_core::{Entry, EntryId, Home, Loss, Transcript};
+use session_core::tools::Toolbox;
+use session_core::{AgentId, Entry, EntryId, Home, Loss, Transcript};
 
 use crate::follow::{Family, first_ancestor};
 use crate::{Result, Segue, Session};
@@ -60,10 +61,22 @@ impl Segue {
 
     /// Works out again what a copy's calls did, where the copy's agent has no such tool.
     pub(crate) fn interpret_foreign_calls(&self, entries: &mut [Entry]) {
-        for entry in entries.iter_mut().filter(|entry| entry.trace.copied) {
-            let Ok(author) = self.agent(entry.trace.agent.as_str()) else { continue };
-            for call in entry.calls_mut().iter_mut().filter(|call| call.extras.is_none()) {
-                author.agent.tools(&author.env).interpret(call);
+        interpret_foreign_calls(entries, |author| {
+            self.agent(author.as_str()).ok().map(|it| it.agent.tools(&it.env))
+        });
+    }
+}
+
+/// `tools_of` gives the tools of the agent in which a call was made.
+pub(crate) fn interpret_foreign_calls(
+    entries: &mut [Entry],
+    tools_of: impl Fn(AgentId) -> Option<&'static Toolbox>,
+) {
+    for entry in entries.iter_mut().filter(|entry| entry.trace.copied) {
+        let author = entry.trace.agent;
+        for call in entry.calls_mut().iter_mut().filter(|call| call.extras.is_none()) {
+            if let Some(tools) = tools_of(author) {
+                tools.interpret(call);
             }
         }
     }

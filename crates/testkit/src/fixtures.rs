@@ -1,13 +1,16 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 use session_core::agent::{Agent, IdQuery, Locator, Row, RunKind};
-use session_core::read::files;
+use session_core::read::{files, repair};
 use session_core::write::WriteLock;
 use session_core::{AgentId, Transcript};
 
 use crate::{Scratch, model_view};
 
-/// A recorded or damaged session: a folder of `fixtures/`, laid out as a home.
+/// A recorded or damaged session: a folder that is laid out as a home.
+///
+/// It may have `expect.json`, with codewords that the model `must` and `must_not` get, and `seen.json`, the history
+/// that the real agent sent. `stock.json`, beside the folder, lists the starts of the texts that the agent adds itself.
 #[derive(Debug, Clone)]
 pub struct Fixture {
     /// The folder's name.
@@ -16,18 +19,25 @@ pub struct Fixture {
     pub folder: Utf8PathBuf,
 }
 
-/// The fixtures of one agent, by name.
+/// The fixtures of one of segue's own agents, by name. They are in segue's repository, not in this crate.
 pub fn fixtures(agent: AgentId) -> Vec<Fixture> {
-    let root = Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures").join(agent.as_str());
-    let folders =
-        root.read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path()).filter(|path| path.is_dir());
-    let mut all: Vec<_> =
-        folders.map(|folder| Fixture { name: folder.file_name().unwrap().into(), folder }).collect();
-    all.sort_by(|a, b| a.name.cmp(&b.name));
-    all
+    Fixture::all_in(&Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures").join(agent.as_str()))
 }
 
 impl Fixture {
+    /// Each folder in `root` as a fixture, by name.
+    pub fn all_in(root: &Utf8Path) -> Vec<Self> {
+        let folders = root
+            .read_dir_utf8()
+            .unwrap()
+            .map(|entry| entry.unwrap().into_path())
+            .filter(|path| path.is_dir());
+        let mut all: Vec<_> =
+            folders.map(|folder| Self { name: folder.file_name().unwrap().into(), folder }).collect();
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        all
+    }
+
     /// One agent's fixture of this name.
     pub fn named(agent: AgentId, name: &str) -> Self {
         fixtures(agent).into_iter().find(|fixture| fixture.name == name).unwrap()
@@ -50,12 +60,23 @@ impl Fixture {
         mains.max_by_key(|session| session.path.clone()).unwrap()
     }
 
-    /// Reads that session, and checks the codewords that `expect.json` asks for.
+    /// Reads that session, and checks it against `expect.json` and `seen.json`, where the fixture has them.
     pub fn read(&self, agent: &Agent) -> Transcript {
         let scratch = self.scratch();
         let transcript = agent.store.read(&scratch.env, &self.locate(agent, &scratch)).unwrap();
         self.check_codewords(&model_view(&transcript.entries).join("\n"));
+        self.check_seen(&transcript);
         transcript
+    }
+
+    /// Asserts that the model's view is the history that the real agent sent.
+    fn check_seen(&self, transcript: &Transcript) {
+        let Ok(seen) = std::fs::read_to_string(self.folder.join("seen.json")) else { return };
+        let seen: Vec<Value> = serde_json::from_str(&repair::without_lone_surrogates(&seen)).unwrap();
+        let stock: Vec<String> =
+            files::read_settings(&self.folder.with_file_name("stock.json")).unwrap_or_default();
+        let differences = crate::seen::differences(transcript, &seen, &stock);
+        assert!(differences.is_empty(), "{}:\n{}", self.folder, differences.join("\n"));
     }
 
     /// Asserts that the row from the ends of the session is that of the whole of it.

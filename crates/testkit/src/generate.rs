@@ -10,6 +10,8 @@ use session_core::tools::Field::*;
 use session_core::tools::{Kind, Tool, Toolbox};
 use session_core::{Call, Input, Meta, Note, NoteKind, Outcome, Part, Reply, Transcript};
 
+/// The session that every random conversation comes from.
+pub const SOURCE: &str = "invented:1";
 /// A sound image of 8 by 8 pixels.
 pub const PNG: &str =
     "iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAIAAABLbSncAAAAEklEQVR4nGP4z8CAFWEXHbQSACj/P8Fu7N9hAAAAAElFTkSuQmCC";
@@ -103,6 +105,8 @@ fn call() -> impl Strategy<Value = Call> {
         call.outcome = outcome;
         if call.is_shell() && call.failed() {
             call.set_exit_code(2);
+        } else if kind == 5 && call.outcome.as_ref().is_some_and(|outcome| !outcome.failed) {
+            call.set_diff(format!("@@ -7,3 +7,3 @@\n before\n-{old}\n+{new}\n after\n"));
         }
         call
     })
@@ -136,7 +140,7 @@ pub fn transcript() -> impl Strategy<Value = Transcript> {
     ];
     (vec(event, 0..12), parts(), 0..3usize).prop_map(|(mut events, prompt, at)| {
         events.insert(at.min(events.len()), Event::Prompt(prompt));
-        let mut history = History::new("invented:1".parse().unwrap());
+        let mut history = History::new(SOURCE.parse().unwrap());
         for (index, event) in events.into_iter().enumerate() {
             let time = jiff::Timestamp::from_second(1_790_000_000 + index as i64 / 2).ok();
             let at = At::key(index.to_le_bytes()).with(time, index as u64, None);

@@ -1,4 +1,17 @@
-//! What every adapter is tested with: scratch homes, recorded sessions, random conversations and the laws.
+//! What an adapter is tested with: scratch homes, recorded sessions, random conversations and the laws.
+//!
+//! ```no_run
+//! use testkit::laws::{self, Law};
+//! use testkit::{Fixture, Scratch};
+//!
+//! # fn check(agent: &session_core::kit::Agent) {
+//! laws::check_all(agent, Scratch::new, &[(Law::Diffs, "the format has no place for a diff")]);
+//! for fixture in Fixture::all_in("tests/fixtures".as_ref()) {
+//!     fixture.read(agent);
+//!     fixture.check_row(agent);
+//! }
+//! # }
+//! ```
 
 #![allow(clippy::unwrap_used, reason = "a test that cannot go on should panic")]
 
@@ -11,6 +24,7 @@ mod opencode;
 mod outline;
 pub mod profile;
 mod scratch;
+mod seen;
 
 pub use chat::Chat;
 pub use fixtures::{Fixture, fixtures};

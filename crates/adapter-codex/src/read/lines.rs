@@ -115,6 +115,8 @@ pub struct Head<'a> {
     pub timestamp: Time,
     instructions: Option<IgnoredAny>,
     id: Option<IgnoredAny>,
+    /// Other agents' messages have an id and a time too.
+    role: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -246,7 +248,10 @@ fn parse_bare(
         let item: Item = serde_json::from_str(line)?;
         let key = item.key(None);
         item.into_said(false, false, report).map(|item| Record::Item { item, key, mark: None })
-    } else if head.id.is_some() && (head.instructions.is_some() || stamp.time.is_some()) {
+    } else if head.id.is_some()
+        && head.role.is_none()
+        && (head.instructions.is_some() || stamp.time.is_some())
+    {
         Some(Record::Header(serde_json::from_str(line)?))
     } else {
         None

@@ -18,15 +18,20 @@ fn reads_every_fixture() {
 
 #[test]
 fn version_1_obeys_the_laws() {
-    laws::check_all(&OPENCODE, || Scratch::with_system(FakeSystem::default().with_opencode()));
+    laws::check_all(&OPENCODE, || Scratch::with_system(FakeSystem::default().with_opencode()), &[]);
 }
 
 #[test]
 fn version_2_obeys_the_laws() {
-    laws::check_all(&OPENCODE, || Scratch::with_system(FakeSystem::default().with_opencode_2()));
+    use testkit::laws::Law;
+    let excused = [
+        (Law::Append, "version 2 cannot be added to from outside"),
+        (Law::Fork, "segue does not fork a session of version 2 natively"),
+    ];
+    laws::check_all(&OPENCODE, || Scratch::with_system(FakeSystem::default().with_opencode_2()), &excused);
 }
 
 #[test]
 fn mimocode_obeys_the_laws() {
-    laws::check_all(&MIMOCODE, || Scratch::with_system(FakeSystem::default().with_mimocode()));
+    laws::check_all(&MIMOCODE, || Scratch::with_system(FakeSystem::default().with_mimocode()), &[]);
 }

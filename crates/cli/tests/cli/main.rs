@@ -7,6 +7,7 @@ mod home;
 mod interchange;
 mod manual;
 mod mcp;
+mod pipe;
 mod search;
 mod settings;
 mod setup;

@@ -132,6 +132,11 @@ impl<'a> IdSeed<'a> {
         Self { random: env.system().random(), now: env.now(), tag }
     }
 
+    /// A seed that is always the same for the same `text`, for a session that is no conversation's copy.
+    pub fn derived_from(text: &str, now: Timestamp) -> Self {
+        Self { random: xxhash_rust::xxh3::xxh3_128(text.as_bytes()), now, tag: None }
+    }
+
     /// A random UUID.
     pub fn uuid_v4(self) -> SessionId {
         Tag::put_on(self.tag, uuid::Builder::from_random_bytes(self.random.to_le_bytes()).into_uuid())
