@@ -135,10 +135,18 @@ pub fn config(env: &Env) -> Config {
         not_carried: [Place::keys_in(&settings, &NOT_CARRIED), both("output-styles")].concat(),
         integration: Integration {
             files: vec![(root.join("commands/segue.md"), COMMAND)],
-            hook: Some(Hook {
-                place: Place::user(root.join("settings.json")).at(&["hooks", "UserPromptExpansion"]),
-                matcher: Some("segue"),
-            }),
+            hooks: [
+                ("UserPromptExpansion", Some("segue")),
+                ("UserPromptSubmit", None),
+                ("StopFailure", None),
+            ]
+            .map(|(event, matcher)| Hook {
+                place: Place::user(root.join("settings.json")).at(&["hooks", event]),
+                matcher,
+                is_named: false,
+            })
+            .into(),
+            command: "/segue",
             usage: "/segue AGENT",
         },
         compound: Some(COMPOUND),

@@ -5,6 +5,7 @@ mod edit;
 mod peek;
 mod read;
 mod store;
+mod switching;
 mod tools;
 mod window;
 mod write;
@@ -25,6 +26,7 @@ pub static CLAUDE: Agent = Agent {
             .with_first_prompt(FirstPrompt::AfterDashes),
     ),
     current: Some(Current::in_variable("CLAUDE_CODE_SESSION_ID")),
+    switching: Some(switching::SWITCHING),
     config: Some(config::config),
     retention: Some(|env| Some(config::retention(env))),
     ..Agent::new(ID, "Claude Code", "claude", &Claude)

@@ -96,10 +96,12 @@ pub fn config(env: &Env) -> Config {
         .concat(),
         integration: Integration {
             files: vec![(root.join("skills/segue/SKILL.md"), SKILL)],
-            hook: Some(Hook {
+            hooks: vec![Hook {
                 place: Place::user(root.join("hooks.json")).at(&["hooks", "UserPromptSubmit"]),
                 matcher: None,
-            }),
+                is_named: false,
+            }],
+            command: "$segue",
             usage: "!segue AGENT, or $segue AGENT once you have trusted the hook at its next start",
         },
         compound: Some(COMPOUND),

@@ -10,6 +10,7 @@ mod script;
 mod server;
 mod settings;
 mod store;
+mod switching;
 mod tools;
 mod write;
 
@@ -29,6 +30,7 @@ pub static CODEX: Agent = Agent {
             .with_first_prompt(FirstPrompt::AfterDashes),
     ),
     current: Some(Current::in_variable("CODEX_THREAD_ID")),
+    switching: Some(switching::SWITCHING),
     config: Some(config::config),
     ..Agent::new(ID, "Codex", "codex", &Codex)
 };

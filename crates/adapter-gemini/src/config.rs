@@ -87,10 +87,14 @@ pub fn config(env: &Env) -> Config {
         not_carried: [Place::keys_in(&settings, &NOT_CARRIED), both("policies"), both("extensions")].concat(),
         integration: Integration {
             files: vec![(root.join("commands/segue.toml"), COMMAND)],
-            hook: Some(Hook {
-                place: Place::user(root.join("settings.json")).at(&["hooks", "BeforeAgent"]),
-                matcher: None,
-            }),
+            hooks: ["BeforeAgent", "AfterAgent"]
+                .map(|event| Hook {
+                    place: Place::user(root.join("settings.json")).at(&["hooks", event]),
+                    matcher: None,
+                    is_named: true,
+                })
+                .into(),
+            command: "/segue",
             usage: "/segue AGENT",
         },
         compound: None,

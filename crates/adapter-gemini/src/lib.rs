@@ -13,6 +13,7 @@ mod read;
 mod records;
 mod rewrites;
 mod store;
+mod switching;
 mod tools;
 mod write;
 
@@ -30,6 +31,7 @@ pub static GEMINI: Agent = Agent {
     // There is no first prompt: Gemini would send it before loading the history, and store the turn in another file.
     launcher: Some(Launcher::new(Resume::ById("--resume"), &["--yolo"])),
     current: Some(Current { marker: "GEMINI_CLI", find: Some(current::session) }),
+    switching: Some(switching::SWITCHING),
     config: Some(config::config),
     retention: Some(config::retention),
     ..Agent::new(ID, "Gemini CLI", "gemini", &Gemini)

@@ -95,7 +95,8 @@ pub fn config(env: &Env) -> Config {
         not_carried: [Place::keys_in(&settings, &NOT_CARRIED), folders("plugins"), folders("tools")].concat(),
         integration: Integration {
             files: vec![(root.join("plugins/segue.js"), include_str!("plugin.js"))],
-            hook: None,
+            hooks: Vec::new(),
+            command: "/segue",
             usage: "/segue AGENT",
         },
         compound: None,

@@ -11,6 +11,7 @@ mod read;
 mod settings;
 mod source;
 mod store;
+mod switching;
 mod tools;
 mod v1;
 mod v2;
@@ -34,6 +35,7 @@ pub static OPENCODE: Agent = Agent {
             .with_first_prompt(FirstPrompt::With(first_prompt)),
     ),
     current: Some(Current { marker: "OPENCODE", find: Some(|env| OpenCode.current_session(env)) }),
+    switching: Some(switching::SWITCHING),
     config: Some(config::config),
     ..Agent::new(format::OPENCODE.agent, "OpenCode", "opencode", &OpenCode)
 };

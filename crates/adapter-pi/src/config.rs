@@ -93,7 +93,8 @@ pub fn config(env: &Env) -> Config {
         .concat(),
         integration: Integration {
             files: vec![(root.join("extensions/segue.js"), include_str!("extension.js"))],
-            hook: None,
+            hooks: Vec::new(),
+            command: "/segue",
             usage: "/segue AGENT",
         },
         compound: Some(COMPOUND),

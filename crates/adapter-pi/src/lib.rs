@@ -5,6 +5,7 @@ mod edit;
 mod read;
 mod records;
 mod store;
+mod switching;
 mod tools;
 mod window;
 mod write;
@@ -22,6 +23,7 @@ pub static PI: Agent = Agent {
     editor: Some(&Pi),
     launcher: Some(Launcher::new(Resume::ById("--session"), &[]).with_first_prompt(FirstPrompt::AfterDashes)),
     current: Some(Current { marker: "PI_CODING_AGENT", find: Some(current_session) }),
+    switching: Some(switching::SWITCHING),
     config: Some(config::config),
     ..Agent::new(ID, "Pi", "pi", &Pi)
 };

@@ -4,11 +4,12 @@ use std::ffi::{OsStr, OsString};
 
 use camino::Utf8PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
-use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser};
+use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use search::{ChangedFile, Query, When};
 use segue::core::AgentId;
 use segue::registry::AGENTS;
 use segue::{CopyOptions, Env, Filter, Options, Segue};
+use switch::Orders;
 
 use crate::commands::Command;
 
@@ -43,13 +44,17 @@ impl Cli {
     }
 }
 
-/// `segue AGENT …` becomes `segue resume latest --in AGENT …`.
+/// `segue AGENT …` becomes `segue resume latest --in AGENT …`. A named account counts as an agent.
 fn expand_shorthand(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut arguments: Vec<_> = arguments.collect();
-    if arguments
-        .get(1)
-        .is_some_and(|word| AGENTS.iter().any(|agent| word.eq_ignore_ascii_case(agent.id.as_str())))
-    {
+    let is_target = |word: &OsString| {
+        let is_command = word
+            .to_str()
+            .is_none_or(|word| word.starts_with('-') || word == "help" || Command::has_subcommand(word));
+        !is_command
+            && AgentOrRoot.parse_ref(&clap::Command::new("segue"), None, &word.to_ascii_lowercase()).is_ok()
+    };
+    if arguments.get(1).is_some_and(is_target) {
         arguments.splice(1..1, ["resume", "latest", "--in"].map(OsString::from));
     }
     arguments
@@ -128,6 +133,19 @@ impl FilterArgs {
             all,
         };
         Ok(Query { file, filter, ..Query::default() })
+    }
+}
+
+#[derive(Debug, Default, Args)]
+pub struct ThenArgs {
+    /// At a usage limit, go on in these agents, in order [default: `then` in the settings]
+    #[arg(long, value_name = "AGENTS", value_parser = AgentOrRoot, ignore_case = true, value_delimiter = ',', num_args = 0..=1)]
+    pub then: Option<Vec<AgentId>>,
+}
+
+impl ThenArgs {
+    pub fn into_orders(self, segue: &Segue, yolo: bool) -> Orders {
+        Orders { then: self.then.unwrap_or_else(|| segue.then().to_vec()), yolo }
     }
 }
 

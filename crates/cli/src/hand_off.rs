@@ -26,6 +26,12 @@ pub fn print(context: &Context, done: &HandOff) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Says on stderr what was done, and then what was lost.
+pub fn summarise(done: &HandOff) {
+    output::note(done.summary());
+    explain(done);
+}
+
 /// Says on stderr what of the conversation was lost, and what else went wrong.
 pub fn explain(done: &HandOff) {
     output::losses(&done.report);

@@ -5,7 +5,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use segue::core::agent::Row;
 use segue::core::env::Host;
 use segue::core::read::files::resolved;
-use segue::{Action, Error, Installation, Launch, Options, Project, Segue, Session};
+use segue::{Action, Error, Installation, Options, Project, Segue, Session};
+use switch::Stay;
 
 use crate::commands::Outcome;
 use crate::hand_off;
@@ -92,10 +93,24 @@ fn choose_workspace(segue: &Segue, expected: &Utf8Path, row: &Row) -> anyhow::Re
     Err(missing.into())
 }
 
+/// Puts the agent on the terminal, with segue waiting behind it where that is of use.
+pub fn start(segue: &Segue, stay: &Stay) -> Outcome {
+    #[cfg(unix)]
+    if crate::waiting::is_possible() && stay.wants_waiting(segue) {
+        return crate::waiting::begin(segue, stay);
+    }
+    become_agent(segue, stay)
+}
+
 /// Replaces this process with the agent. No shell is involved.
-pub fn become_agent(session: &Session, launch: &Launch) -> Outcome {
-    let cannot_start = || format!("cannot start {}; try it yourself: {launch}", session.installation.name());
-    let mut process = Host::process(&session.installation.env, &launch.0).with_context(cannot_start)?;
+pub fn become_agent(segue: &Segue, stay: &Stay) -> Outcome {
+    let (agent, (launch, instruction)) = (stay.installation(segue)?, stay.launch_alone(segue)?);
+    if let Some(instruction) = instruction {
+        output::before_agent(instruction);
+    }
+    let cannot_start = || format!("cannot start {}; try it yourself: {launch}", agent.name());
+    let mut process = Host::process(&agent.env, &launch.0).with_context(cannot_start)?;
+    process.env_remove(Stay::VARIABLE);
     #[cfg(unix)]
     return Err(std::os::unix::process::CommandExt::exec(&mut process)).with_context(cannot_start);
     #[cfg(not(unix))]

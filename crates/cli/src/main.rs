@@ -8,6 +8,8 @@ mod launch;
 mod output;
 mod pager;
 mod table;
+#[cfg(unix)]
+mod waiting;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -18,8 +20,16 @@ fn main() -> ExitCode {
     {
         return commands::inside::hook(&agent.to_string_lossy());
     }
+    #[cfg(unix)]
+    if let Some(outcome) = waiting::resume() {
+        return exit_code(outcome);
+    }
     let cli = args::Cli::from_process();
-    match commands::run(cli) {
+    exit_code(commands::run(cli))
+}
+
+fn exit_code(outcome: commands::Outcome) -> ExitCode {
+    match outcome {
         Ok(code) => code,
         // Whoever closed the pipe has all that they want.
         Err(error)

@@ -40,6 +40,14 @@ pub fn note(text: impl Display) {
     writeln!(anstream::stderr(), "{text}").ok();
 }
 
+/// Says something that the person must have time to read before an agent takes the screen.
+pub fn before_agent(text: impl Display) {
+    note(format_args!("{YELLOW}{}{YELLOW:#}", printable(&text.to_string())));
+    if is_interactive() {
+        std::thread::sleep(std::time::Duration::from_secs(3));
+    }
+}
+
 pub fn hint(text: impl Display) {
     note(format_args!("{DIM}{text}{DIM:#}"));
 }

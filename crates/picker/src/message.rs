@@ -71,7 +71,7 @@ pub(crate) enum Event {
     Counted(HashMap<SessionRef, usize>),
     Found(Found),
     Previewed(Preview),
-    Targets(SessionRef, Vec<Installation>),
+    Targets(SessionRef, Vec<(Installation, switch::Status)>),
     Planned(u64, Result<Box<HandOff>, String>),
     /// A store was changed, and this session is the one to select.
     Changed {

@@ -1,10 +1,11 @@
 use std::fmt;
 
 use camino::Utf8Path;
+use session_core::agent::Locator;
 use session_core::env::Command;
 use session_core::text::{printable, shell_word};
 
-use crate::{Result, Session};
+use crate::{Installation, Result, Session};
 
 /// How to start an agent.
 #[derive(Debug, Clone, Default)]
@@ -29,15 +30,30 @@ pub struct Launch(pub Command);
 impl Session {
     /// The command that resumes it in `workspace`.
     pub fn launch(&self, workspace: Option<&Utf8Path>, options: &LaunchOptions) -> Result<Launch> {
-        let installation = &self.installation;
-        let launcher = installation.agent.launcher.ok_or_else(|| installation.cannot("start"))?;
-        let mut command = Command::new([installation.agent.program]);
-        command.argv.extend(launcher.resume(&installation.env, &self.locator));
+        self.installation.command(Some(&self.locator), workspace, options)
+    }
+}
+
+impl Installation {
+    /// The command that starts the agent on a new session in `workspace`.
+    pub fn launch(&self, workspace: Option<&Utf8Path>, options: &LaunchOptions) -> Result<Launch> {
+        self.command(None, workspace, options)
+    }
+
+    fn command(
+        &self,
+        session: Option<&Locator>,
+        workspace: Option<&Utf8Path>,
+        options: &LaunchOptions,
+    ) -> Result<Launch> {
+        let launcher = self.agent.launcher.ok_or_else(|| self.cannot("start"))?;
+        let mut command = Command::new([self.agent.program]);
+        command.argv.extend(session.into_iter().flat_map(|session| launcher.resume(&self.env, session)));
         let bypass = launcher.bypass_approvals.iter().filter(|_| options.yolo);
         command.argv.extend(bypass.map(|flag| flag.to_string()).chain(options.arguments.iter().cloned()));
-        command.vars.extend(installation.root.iter().map(|root| (root.var.0.into(), root.var.1.to_string())));
+        command.vars.extend(self.root.iter().map(|root| (root.var.0.into(), root.var.1.to_string())));
         // A relative workspace could pass for an option of `cd`.
-        command.cwd = workspace.map(|workspace| installation.env.cwd().join(workspace));
+        command.cwd = workspace.map(|workspace| self.env.cwd().join(workspace));
         Ok(Launch(command))
     }
 }

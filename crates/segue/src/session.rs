@@ -33,6 +33,8 @@ pub struct Installation {
     pub env: Env,
     /// Set if the settings name its root.
     pub(crate) root: Option<Arc<Root>>,
+    /// Whether this very store was asked for, so that a hand-off goes there and nowhere else.
+    pub(crate) is_chosen: bool,
 }
 
 /// One session in one store.

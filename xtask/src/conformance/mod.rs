@@ -9,6 +9,7 @@ mod report;
 mod settings;
 mod stage;
 mod story;
+mod switching;
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -39,13 +40,17 @@ pub struct Args {
     /// Only the pairs among these; writes no page
     #[arg(long, value_delimiter = ',', ignore_case = true)]
     agents: Vec<Agent>,
+    /// Only the checks of switching and limits, or those whose name holds WORD; needs tmux
+    #[arg(long, value_name = "WORD", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["subset", "agents"])]
+    switching: Option<String>,
     /// Test this binary instead of building one
     #[arg(long, value_name = "PATH")]
     segue: Option<Utf8PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let everyone = if args.subset { &Agent::MAIN } else { Agent::value_variants() };
+    let everyone =
+        if args.subset || args.switching.is_some() { &Agent::MAIN } else { Agent::value_variants() };
     let chosen = if args.agents.is_empty() { everyone } else { &args.agents };
     let agents: Vec<_> =
         Agent::value_variants().iter().copied().filter(|agent| chosen.contains(agent)).collect();
@@ -66,6 +71,9 @@ pub fn run(args: &Args) -> Result<()> {
     let node = cache.node().context("Node.js is not installed")?;
     let programs = Programs { segue, node, agents: agents.iter().map(find).collect::<Result<_>>()? };
 
+    if let Some(word) = &args.switching {
+        return switching::run(&programs, word, word.is_empty() && !args.latest);
+    }
     let (scratch, folder) = project::scratch("segue-conformance-")?;
     let outcome = play(&programs, &folder, &pairs);
     let tables = outcome.tables(&programs.agents);
@@ -80,7 +88,11 @@ pub fn run(args: &Args) -> Result<()> {
         pairs.len(),
         scratch.keep().display()
     );
-    Ok(())
+    match args.agents.is_empty() {
+        true if args.subset => switching::run(&programs, switching::QUICK, false),
+        true => switching::run(&programs, "", !args.latest),
+        false => Ok(()),
+    }
 }
 
 /// Every source with every target, or only with the next in a ring.

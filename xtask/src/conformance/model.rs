@@ -1,14 +1,15 @@
 //! The stand-in model: a server on loopback that checks each request and plays a script.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, anyhow};
 use camino::Utf8PathBuf;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use tiny_http::{Header, Method, Response, Server};
 
-use super::api::{Api, Request, Step};
+use super::api::{Api, Refusal, Request, Step};
 use super::judge::ASIDE;
 use crate::project;
 
@@ -34,6 +35,10 @@ struct State {
     script: Script,
     faults: Vec<String>,
     last_request: Option<Request>,
+    /// The models whose plan is used up, each with its reset. Every agent asks for another model.
+    spent: HashMap<String, Timestamp>,
+    /// The headers of the answer that is being given.
+    headers: Vec<(String, String)>,
 }
 
 pub struct Model {
@@ -87,19 +92,25 @@ fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
 }
 
 fn serve(mut http: tiny_http::Request, state: &Mutex<State>) {
-    let mut body = Vec::new();
+    let (mut body, mut headers) = (Vec::new(), Vec::new());
     let (status, text) = if *http.method() != Method::Post {
         // Told so, a client that would like a WebSocket posts at once.
         let wants_socket = http.headers().iter().any(|header| header.field.equiv("upgrade"));
         (if wants_socket { 426 } else { 404 }, "{}".into())
     } else if http.as_reader().read_to_end(&mut body).is_ok() {
-        lock(state).answer(http.url(), &body)
+        let mut state = lock(state);
+        let answer = state.answer(http.url(), &body);
+        headers = std::mem::take(&mut state.headers);
+        answer
     } else {
         return;
     };
     let kind = if text.starts_with('{') { "application/json" } else { "text/event-stream" };
     let mut response = Response::from_data(text).with_status_code(status);
-    Header::from_bytes("content-type", kind).into_iter().for_each(|header| response.add_header(header));
+    headers.push(("content-type".into(), kind.into()));
+    for header in headers.into_iter().filter_map(|(name, value)| Header::from_bytes(name, value).ok()) {
+        response.add_header(header);
+    }
     http.respond(response).ok();
 }
 
@@ -123,7 +134,19 @@ impl State {
         };
         let is_cued =
             request.offers_tools() && request.history.iter().any(|item| item.text.contains(self.script.cue));
-        let scripted = if is_cued { self.script.steps.pop_front() } else { None };
+        let model = request.body["model"].as_str().unwrap_or(api.name()).to_owned();
+        let reset = self.spent.get(&model).filter(|reset| is_cued && **reset > Timestamp::now());
+        let scripted = match reset {
+            Some(reset) => Some(Step::refusing(Refusal::SpentUntil(*reset))),
+            None if is_cued => self.script.steps.pop_front(),
+            None => None,
+        };
+        if let Some(refusal) = scripted.as_ref().and_then(|step| step.refusal) {
+            self.spent.extend(refusal.reset().map(|reset| (model, reset)));
+            let (status, body, headers) = refusal.answer(api);
+            self.headers = headers;
+            return (status, body.to_string());
+        }
         // Titles and summaries: each is told apart by its number. OpenCode 2 insists on the heading.
         let aside = Step::saying(&format!("## Objective\nThe work so far: {ASIDE}{}", self.requests));
         let step = scripted.as_ref().unwrap_or(&aside);

@@ -3,7 +3,7 @@
 use camino::Utf8Path;
 use serde_json::json;
 
-const KEY: &str = "no-key-is-needed-on-loopback";
+pub const KEY: &str = "no-key-is-needed-on-loopback";
 
 pub fn variables(url: &str, home: &Utf8Path) -> Vec<(String, String)> {
     let temporary = home.join(".cache");

@@ -2,10 +2,10 @@
 
 use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
@@ -32,7 +32,7 @@ pub struct Stage<'a> {
     programs: &'a Programs,
     pub folder: Utf8PathBuf,
     pub workspace: Utf8PathBuf,
-    model: Model,
+    pub model: Model,
 }
 
 impl<'a> Stage<'a> {
@@ -83,15 +83,24 @@ impl<'a> Stage<'a> {
         serde_json::from_str(&printed).context("segue printed no JSON")
     }
 
-    fn run(&self, program: &Utf8Path, arguments: &[&str]) -> Result<String> {
-        let [out, err] = ["stdout", "stderr"].map(|name| self.folder.join(name));
-        let mut child = Command::new(program)
-            .args(arguments)
+    /// `program`, in the workspace and with nothing but the stage's own variables.
+    pub fn command(&self, program: &Utf8Path) -> Command {
+        let mut command = Command::new(program);
+        command
             .current_dir(&self.workspace)
             .env_clear()
             .envs(settings::variables(self.model.url(), &self.folder.join("home")))
             .env("PATH", format!("{}/bin:/usr/local/bin:/usr/bin:/bin", self.folder))
-            .env("PWD", &self.workspace)
+            .env("PWD", &self.workspace);
+        command
+    }
+
+    /// Runs a program to its end, and returns its exit status, its standard output and its standard error.
+    pub fn attempt(&self, program: &Utf8Path, arguments: &[&str]) -> Result<(ExitStatus, String, String)> {
+        let [out, err] = ["stdout", "stderr"].map(|name| self.folder.join(name));
+        let mut child = self
+            .command(program)
+            .args(arguments)
             .stdin(Stdio::null())
             .stdout(File::create(&out)?)
             .stderr(File::create(&err)?)
@@ -104,15 +113,16 @@ impl<'a> Stage<'a> {
         }
         // Also ends what the program left running.
         killpg(Pid::from_raw(child.id().cast_signed()), Signal::SIGKILL).ok();
-        let (status, name) = (child.wait()?, program.file_name().unwrap_or_default());
-        if !status.success() {
-            ensure!(start.elapsed() < PATIENCE, "{name} did not end within {PATIENCE:?}");
-            let said = fs::read_to_string(out)? + &fs::read_to_string(err)?;
-            bail!(
-                "{name} failed ({status}): {}",
-                said[said.floor_char_boundary(said.len().saturating_sub(400))..].trim()
-            );
-        }
-        Ok(fs::read_to_string(out)?)
+        let status = child.wait()?;
+        ensure!(status.success() || start.elapsed() < PATIENCE, "{program} did not end within {PATIENCE:?}");
+        Ok((status, fs::read_to_string(out)?, fs::read_to_string(err)?))
+    }
+
+    fn run(&self, program: &Utf8Path, arguments: &[&str]) -> Result<String> {
+        let (status, out, err) = self.attempt(program, arguments)?;
+        let (name, said) = (program.file_name().unwrap_or_default(), out.clone() + &err);
+        let end = said[said.floor_char_boundary(said.len().saturating_sub(400))..].trim();
+        ensure!(status.success(), "{name} failed ({status}): {end}");
+        Ok(out)
     }
 }

@@ -1,11 +1,12 @@
 use anyhow::bail;
 use camino::Utf8Path;
 use segue::core::AgentId;
-use segue::{LaunchOptions, Segue, Session};
+use segue::{Segue, Session};
 use setup::compound::Pass;
+use switch::Stay;
 
 use super::{Context, Outcome};
-use crate::args::{self, HandOffArgs};
+use crate::args::{self, HandOffArgs, ThenArgs};
 use crate::launch;
 use crate::output::{self, short_path};
 
@@ -44,5 +45,6 @@ pub fn start(segue: &Segue, session: &Session, workspace: &Utf8Path, yolo: bool)
             bail!("nothing was opened");
         }
     }
-    launch::become_agent(session, &session.launch(Some(workspace), &LaunchOptions { yolo, arguments })?)
+    let stay = Stay::resuming(session, workspace, ThenArgs::default().into_orders(segue, yolo));
+    launch::start(segue, &stay.with_arguments(arguments))
 }

@@ -8,6 +8,7 @@ mod doctor;
 mod export;
 mod import;
 mod info;
+mod init;
 pub mod inside;
 mod keep;
 mod list;
@@ -15,10 +16,13 @@ mod manual;
 mod mcp;
 mod pick;
 mod resume;
+mod run;
 mod search;
-mod setup;
+pub mod setup;
 mod show;
 mod show_matches;
+mod start;
+mod status;
 mod transcript;
 #[cfg(feature = "update")]
 mod update;
@@ -46,6 +50,14 @@ pub enum Command {
     Convert(convert::Args),
     /// Open a session in its own agent or another, converting it if need be
     Resume(resume::Args),
+    /// Start a new session, with segue waiting behind it to switch agents
+    Start(start::Args),
+    /// Run a task unattended, going on in the next agent at a usage limit
+    Run(run::Args),
+    /// Show which agents are ready, and which are out of quota until when
+    Status,
+    /// Print a shell script that puts segue behind agents started by their own name
+    Init(init::Args),
     /// Fork a session within its agent
     Branch(branch::Args),
     /// Serve search, transcripts and hand-offs to an agent, over MCP on stdio
@@ -77,7 +89,7 @@ impl Command {
     /// The others must work whatever the settings hold, as an update may be what they need.
     fn follows_settings(&self) -> bool {
         match self {
-            Self::Completions(_) | Self::Man => false,
+            Self::Completions(_) | Self::Man | Self::Init(_) | Self::Start(_) => false,
             #[cfg(feature = "update")]
             Self::Update(_) => false,
             _ => true,
@@ -107,7 +119,7 @@ pub fn run(cli: Cli) -> Outcome {
         && inside::is_inside(&context.segue)
         && context.segue.current().is_ok()
     {
-        return inside::run(context, None, &Default::default(), &Default::default());
+        return inside::run(context, inside::Wish::default(), &Default::default());
     }
     let Some(command) = cli.command else { return pick::run(context) };
     match command {
@@ -118,6 +130,10 @@ pub fn run(cli: Cli) -> Outcome {
         Command::Info(args) => info::run(context, args),
         Command::Convert(args) => convert::run(context, args),
         Command::Resume(args) => resume::run(context, args),
+        Command::Start(args) => start::run(context, args),
+        Command::Run(args) => run::run(context, args),
+        Command::Status => status::run(context),
+        Command::Init(args) => init::run(context, args),
         Command::Branch(args) => branch::run(context, args),
         Command::Mcp(args) => mcp::run(context, args),
         Command::Export(args) => export::run(context, args),

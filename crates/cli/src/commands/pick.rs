@@ -3,10 +3,11 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use picker::{Choice, Purpose};
-use segue::LaunchOptions;
+use switch::Stay;
 
 use super::{Context, Outcome, compound, list};
-use crate::launch::{become_agent, prepare_from};
+use crate::args::ThenArgs;
+use crate::launch::{self, prepare_from};
 
 /// Bare `segue`: the picker for a person, the list for anything else.
 pub fn run(context @ Context { segue, json }: &Context) -> Outcome {
@@ -24,6 +25,5 @@ pub fn run(context @ Context { segue, json }: &Context) -> Outcome {
     if purpose == Purpose::Compound {
         return compound::start(segue, &session, &workspace, yolo);
     }
-    let launch = session.launch(Some(&workspace), &LaunchOptions { yolo, ..LaunchOptions::default() })?;
-    become_agent(&session, &launch)
+    launch::start(segue, &Stay::resuming(&session, &workspace, ThenArgs::default().into_orders(segue, yolo)))
 }

@@ -1,9 +1,10 @@
 use segue::LaunchOptions;
 use segue::core::AgentId;
+use switch::Stay;
 
 use super::{Context, Outcome, inside};
-use crate::args::{self, HandOffArgs};
-use crate::launch::{become_agent, prepare};
+use crate::args::{self, HandOffArgs, ThenArgs};
+use crate::launch::{self, prepare};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -14,6 +15,11 @@ pub struct Args {
     /// Turn the agent's approval prompts off
     #[arg(long)]
     yolo: bool,
+    /// Take up an unanswered prompt or a cut turn on arrival
+    #[arg(long)]
+    go: bool,
+    #[command(flatten)]
+    then: ThenArgs,
     /// More arguments for the agent
     #[arg(last = true, value_name = "AGENT-ARGS")]
     arguments: Vec<String>,
@@ -28,9 +34,13 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     let is_named = |word: &&str| word.eq_ignore_ascii_case(args.session.trim());
     let means_this_one = ["latest", "current"].iter().any(is_named) && launch.arguments.is_empty();
     if means_this_one && inside::is_inside(segue) {
-        return inside::run(context, args.agent, &options, &launch);
+        let wish = inside::Wish { agent: args.agent, options, go: args.go, then: args.then.then };
+        return inside::run(context, wish, &launch);
     }
     let target = args.agent.map(|agent| segue.agent(agent.as_str())).transpose()?;
-    let (session, workspace) = prepare(segue, &segue.select(&args.session)?, target, options)?;
-    become_agent(&session, &session.launch(Some(&workspace), &launch)?)
+    let named = segue.select(&args.session)?;
+    let (session, workspace) = prepare(segue, &named, target, options)?;
+    let stay = Stay::resuming(&session, &workspace, args.then.into_orders(segue, launch.yolo));
+    let stay = if args.go { stay.going_on(&named, &session)? } else { stay };
+    launch::start(segue, &stay.with_arguments(launch.arguments))
 }

@@ -12,6 +12,7 @@ mod search;
 mod settings;
 mod setup;
 mod show;
+mod switching;
 mod update;
 
 use home::Home;

@@ -102,7 +102,11 @@ fn run_by_an_agent_it_prints_the_command_instead_of_launching() {
             .env("PATH", home.path().join("bin"))
             .env("CLAUDE_CODE_SESSION_ID", SESSION);
         let run = home.run_command(&mut shell, "");
-        assert!(run.stdout.contains("Paste this into a terminal:\n\ncd "), "{run}");
+        assert!(
+            run.stdout
+                .contains("Quit Claude Code and run `segue pi`, or paste this into another terminal:\n\ncd "),
+            "{run}"
+        );
     }
 }
 

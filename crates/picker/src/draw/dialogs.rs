@@ -145,11 +145,13 @@ fn hand_over(picker: &Picker, dialog: &HandOver, width: u16, height: usize) -> V
             }
         }
     }
-    let names = targets.iter().map(|target| {
+    let names = targets.iter().map(|(target, status)| {
         let name = Span::styled(target.name(), style::of(Tone::of_agent(segue, target.id())));
         let root = (target.account() != target.id()).then(|| format!(" ({})", target.account()));
         let own = if target.id() == item.row.session.agent { "  its own agent" } else { "" };
-        Line::from_iter([name, Span::raw(root.unwrap_or_default()), Span::styled(own, FAINT)])
+        let quota = status.limited.map(|_| format!("  {}", status.describe(segue.env().now())));
+        let quota = Span::styled(quota.unwrap_or_default(), if status.is_ready() { FAINT } else { WARNING });
+        Line::from_iter([name, Span::raw(root.unwrap_or_default()), quota, Span::styled(own, FAINT)])
     });
     lines.extend(menu(
         names.collect(),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use segue::core::SessionRef;
 use segue::{HandOff, Installation};
+use switch::Status;
 
 use super::{Input, Notice, Picker};
 use crate::keys::Action;
@@ -28,7 +29,7 @@ pub(crate) struct HandOver {
     pub item: Arc<Item>,
     pub purpose: Purpose,
     /// `None` until they are known. The session's own agent comes last.
-    pub targets: Option<Vec<Installation>>,
+    pub targets: Option<Vec<(Installation, Status)>>,
     pub target: usize,
     /// The last turns, or all.
     pub scope: Option<usize>,
@@ -114,12 +115,12 @@ impl Picker {
         self.dialog = Some(Dialog::HandOver(dialog));
     }
 
-    pub(super) fn offer(&mut self, session: &SessionRef, mut targets: Vec<Installation>) {
+    pub(super) fn offer(&mut self, session: &SessionRef, mut targets: Vec<(Installation, Status)>) {
         let is_for =
             |dialog: &mut Dialog| matches!(dialog, Dialog::HandOver(own) if own.item.row.session == *session);
         let Some(Dialog::HandOver(mut dialog)) = self.dialog.take_if(is_for) else { return };
-        targets.sort_by_key(|target| target.id() == session.agent);
-        let own = targets.iter().position(|target| target.id() == session.agent);
+        targets.sort_by_key(|(target, status)| (!status.is_ready(), target.id() == session.agent));
+        let own = targets.iter().position(|(target, _)| target.id() == session.agent);
         (dialog.target, dialog.targets) = (own.filter(|_| dialog.prefers_own).unwrap_or(0), Some(targets));
         self.replan(dialog);
     }
@@ -152,7 +153,7 @@ impl Picker {
     }
 
     fn chosen(&self, dialog: &HandOver) -> Option<Choice> {
-        let target = dialog.targets.as_ref()?.get(dialog.target)?.clone();
+        let target = dialog.targets.as_ref()?.get(dialog.target)?.0.clone();
         let mut choice =
             Choice { target: Some(target), purpose: dialog.purpose, ..self.choice(&dialog.item) };
         choice.options.copy.scope = dialog.scope;

@@ -185,7 +185,7 @@ impl Worker {
             }
             let withheld = self.segue.withheld(Some(target), catalog.sessions().map(|each| &each.row))?;
             if target.continues(&item.session) || !withheld.contains(&item.row.session) {
-                targets.push(target.clone());
+                targets.push((target.clone(), switch::Status::of(target)));
             }
         }
         Ok(Event::Targets(item.row.session.clone(), targets))

@@ -17,11 +17,12 @@ impl Installation {
     /// Whether going on here needs no copy of `session`: it is this agent's, and no other root was named.
     pub fn continues(&self, session: &Session) -> bool {
         self.id() == session.installation.id()
-            && (!self.is_chosen() || self.is_same_store(&session.installation))
+            && (!self.is_chosen || self.is_same_store(&session.installation))
     }
 
-    fn is_chosen(&self) -> bool {
-        self.root.as_ref().is_some_and(|root| root.is_chosen)
+    /// The same as a target that means this very store, even if the conversation is in another account of its agent.
+    pub fn chosen(&self) -> Self {
+        Self { is_chosen: true, ..self.clone() }
     }
 
     pub(crate) fn is_same_store(&self, other: &Self) -> bool {
@@ -35,7 +36,7 @@ impl Segue {
     /// unless `target` is a particular one.
     pub(crate) fn store_for<'a>(&'a self, source: &Transcript, target: &'a Installation) -> &'a Installation {
         let stores: Vec<_> = self.settings.stores.iter().filter(|each| each.id() == target.id()).collect();
-        if stores.len() < 2 || target.is_chosen() || !target.is_same_store(stores[0]) {
+        if stores.len() < 2 || target.is_chosen || !target.is_same_store(stores[0]) {
             return target;
         }
         let own = self.holders(&source.session, source.meta.workspace.as_deref()).collect::<Vec<_>>();

@@ -17,6 +17,7 @@ pub struct File {
     #[serde(rename = "version")]
     _version: u32,
     pub hide: Vec<Name>,
+    pub then: Vec<Name>,
     pub root: Vec<Root>,
     pub folder: Vec<Folder>,
 }

@@ -26,6 +26,7 @@ pub(crate) struct Settings {
     pub shown: usize,
     /// The roots that have a name, as they are when asked for by it.
     pub named: Vec<Installation>,
+    then: Vec<AgentId>,
     rules: Vec<Rule>,
     /// The numbers of the rules that reading a session has shown to hold for it.
     read_rules: Mutex<HashMap<SessionRef, BTreeSet<usize>>>,
@@ -39,14 +40,16 @@ pub(crate) struct Root {
     pub name: Option<AgentId>,
     /// The variable that makes the agent use it, and its value.
     pub var: (&'static str, Utf8PathBuf),
-    /// Whether it was asked for by name, so that a hand-off goes there and nowhere else.
-    pub is_chosen: bool,
 }
 
 impl Settings {
     pub fn load(env: &Env, agents: &[&'static Agent]) -> Self {
-        let usual =
-            || agents.iter().map(|&agent| Installation { agent, env: env.clone(), root: None }).collect();
+        let usual = || {
+            agents
+                .iter()
+                .map(|&agent| Installation { agent, env: env.clone(), root: None, is_chosen: false })
+                .collect()
+        };
         let plain = || Self { stores: usual(), shown: agents.len(), ..Self::default() };
         let applied = file::read(&Segue::settings_path(env)).and_then(|file| plain().apply(env, &file));
         applied.unwrap_or_else(|fault| Self { fault: Some(fault), ..plain() })
@@ -55,6 +58,7 @@ impl Settings {
     fn apply(mut self, env: &Env, file: &File) -> Result<Self, String> {
         check_names(file, &self.stores)?;
         let names = |names: &[Name]| names.iter().map(|name| name.0).collect();
+        self.then = names(&file.then);
         for root in &file.root {
             let Some(agent) =
                 self.stores.iter().find(|each| each.id() == root.agent.0).map(|each| each.agent)
@@ -67,7 +71,8 @@ impl Settings {
             let store = |is_chosen| Installation {
                 agent,
                 env: env.clone().with_var(var, &path),
-                root: Some(Root { name, var: (var, path.clone()), is_chosen }.into()),
+                root: Some(Root { name, var: (var, path.clone()) }.into()),
+                is_chosen,
             };
             self.rules
                 .extend(root.share_with.as_ref().map(|with| Rule::root(&path, store(false), names(with))));
@@ -111,7 +116,10 @@ fn check_names(file: &File, agents: &[Installation]) -> Result<(), String> {
         known.push(name);
     }
     let shared = file.root.iter().flat_map(|root| root.share_with.iter().flatten());
-    let mut used = shared.chain(file.folder.iter().flat_map(|folder| &folder.share_with)).chain(&file.hide);
+    let mut used = shared
+        .chain(file.folder.iter().flat_map(|folder| &folder.share_with))
+        .chain(&file.hide)
+        .chain(&file.then);
     used.try_for_each(|name| check(name, &known))
 }
 
@@ -139,6 +147,11 @@ impl Segue {
         settings.fault.is_none()
             && settings.rules.is_empty()
             && settings.stores.iter().all(|each| each.root.is_none())
+    }
+
+    /// The agents and accounts that the settings name to go on in at a usage limit, in order.
+    pub fn then(&self) -> &[AgentId] {
+        &self.settings.then
     }
 
     /// The restricted roots and folders that do not exist. One that is misspelt protects nothing.

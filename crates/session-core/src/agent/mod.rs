@@ -5,8 +5,10 @@ mod cursor;
 mod editor;
 mod format;
 mod launcher;
+mod quota;
 mod retention;
 mod store;
+mod switching;
 mod window;
 mod writer;
 
@@ -15,8 +17,10 @@ pub use cursor::{Cursor, LogEnd};
 pub use editor::{Editor, Fork, Hold};
 pub use format::{Encoder, Format, IdSeed, Source};
 pub use launcher::{FirstPrompt, Launcher, Resume};
+pub use quota::Quota;
 pub use retention::Retention;
 pub use store::{IdQuery, Locator, Row, RunKind, Stamp, Store};
+pub use switching::{Activity, EarlyPrompt, Headless, Phase, Progress, Standing, Switching};
 pub use window::known_window;
 pub use writer::{Batch, Images, Profile, Writer};
 
@@ -58,6 +62,8 @@ pub struct Agent {
     pub launcher: Option<Launcher>,
     /// How to tell which of the agent's sessions started this process.
     pub current: Option<Current>,
+    /// How to wait behind the agent, notice its usage limit, and run it unattended.
+    pub switching: Option<Switching>,
     /// Says where the agent keeps its configuration.
     pub config: Option<fn(&Env) -> Config>,
     /// Says when the agent deletes old sessions by itself.
@@ -89,6 +95,7 @@ impl Agent {
             why_read_only: None,
             launcher: None,
             current: None,
+            switching: None,
             config: None,
             retention: None,
             original_agent: None,

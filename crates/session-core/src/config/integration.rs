@@ -4,14 +4,17 @@ use super::Place;
 
 /// What gives an agent `/segue` without a turn of its model.
 ///
-/// Every route ends in `segue hook AGENT`, which reads `{session_id, prompt}` or `{session_id, command_args}`
-/// and prints nothing or `{"decision": "block", "reason": TEXT}`.
+/// Every route ends in `segue hook AGENT`. It reads a JSON object in the form of Claude Code's hooks, and prints
+/// nothing, `{"decision": "block", "reason": TEXT}` or `{"systemMessage": TEXT}`.
 #[derive(Debug, Clone)]
 pub struct Integration {
     /// Files that are wholly segue's. In each, [`Self::NOTICE`] and [`Self::PROGRAM`] are filled in.
     pub files: Vec<(Utf8PathBuf, &'static str)>,
-    /// The entry in the agent's own hooks.
-    pub hook: Option<Hook>,
+    /// The entries in the agent's own hooks: for `/segue`, for each prompt, and for a turn that may have failed.
+    /// They are all in one file.
+    pub hooks: Vec<Hook>,
+    /// What the person types before an agent's name to switch to it.
+    pub command: &'static str,
     /// How to use it, for people.
     pub usage: &'static str,
 }
@@ -28,8 +31,10 @@ impl Integration {
 pub struct Hook {
     /// The list.
     pub place: Place,
-    /// What the entry matches; without it, the hook sees every prompt.
+    /// What the entry matches; without it, the hook runs at every such event.
     pub matcher: Option<&'static str>,
+    /// Whether the entry takes a `name`, which the agent then shows in place of the whole command.
+    pub is_named: bool,
 }
 
 /// Plugins that are installed through the agent's own command. Each list is that command's arguments.

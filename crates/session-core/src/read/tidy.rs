@@ -58,8 +58,9 @@ fn size(entry: &Entry) -> u32 {
 /// ```
 pub fn invokes_segue(prompt: &str) -> bool {
     let words = prompt.split_whitespace();
-    let is_plain =
-        |(before, word): &(&str, &str)| word.starts_with(char::is_alphabetic) && *before != "--cwd";
+    let is_plain = |(before, word): &(&str, &str)| {
+        word.starts_with(char::is_alphabetic) && !["--cwd", "--then"].contains(before)
+    };
     matches!(words.clone().next(), Some("/segue" | "$segue"))
         && words.clone().zip(words.skip(1)).filter(is_plain).nth(1).is_none()
 }

@@ -69,8 +69,12 @@ impl Entries {
                 }
             });
         }
-        if let Some(hook) = &self.config.integration.hook {
-            changes.push(self.install_hook(edits, hook, program)?);
+        if let [first, ..] = &self.config.integration.hooks[..] {
+            let mut existed = false;
+            for hook in &self.config.integration.hooks {
+                existed |= self.install_hook(edits, hook, program)?;
+            }
+            changes.push(self.edited(edits, Kind::Hook, &first.place.path, existed));
         }
         Ok(changes)
     }
@@ -86,12 +90,17 @@ impl Entries {
                 removed(Kind::Command, path);
             }
         }
-        if let Some(hook) = &self.config.integration.hook {
+        let mut edited = Vec::new();
+        for hook in &self.config.integration.hooks {
             while let Some([group, handler]) = self.find_hook(edits, hook)? {
                 let is_alone = edits.get(&group)?["hooks"].as_array().is_some_and(|all| all.len() == 1);
                 edits.remove(if is_alone { &group } else { &handler })?;
-                removed(Kind::Hook, &hook.place.path);
+                edited.push(&hook.place.path);
             }
+        }
+        edited.dedup();
+        for path in edited {
+            removed(Kind::Hook, path);
         }
         Ok(changes)
     }
@@ -128,18 +137,23 @@ impl Entries {
         }))
     }
 
-    fn install_hook(&self, edits: &mut Edits, hook: &Hook, program: &Utf8Path) -> Result<Change> {
+    /// Returns whether the hook was there already.
+    fn install_hook(&self, edits: &mut Edits, hook: &Hook, program: &Utf8Path) -> Result<bool> {
         let command = format!("{}{}", shell_word(program.as_str()), self.hook_arguments());
         let found = self.find_hook(edits, hook)?;
         match &found {
             Some([_, handler]) => edits.set(&handler.at(&["command"]), &command.into())?,
             None => {
                 let matcher = hook.matcher.map(|matcher| ("matcher", json!(matcher)));
-                let handlers = ("hooks", json!([{ "type": "command", "command": command }]));
+                let mut handler = json!({ "type": "command", "command": command });
+                if hook.is_named {
+                    handler["name"] = NAME.into();
+                }
+                let handlers = ("hooks", json!([handler]));
                 edits.push(&hook.place, &matcher.into_iter().chain([handlers]).collect())?;
             }
         }
-        Ok(self.edited(edits, Kind::Hook, &hook.place.path, found.is_some()))
+        Ok(found.is_some())
     }
 
     fn server_arguments(&self) -> [&str; 3] {

@@ -109,6 +109,14 @@ pub(crate) fn is_set_up(segue: &Segue, agent: &Installation, program: &Utf8Path)
     Some(!present.is_empty() && present.iter().flatten().all(|change| !change.status.writes()))
 }
 
+/// Whether this store of an agent has `/segue` and all of its hooks, and they lead to `program`.
+pub fn has_hooks(segue: &Segue, agent: &Installation, program: &Utf8Path) -> bool {
+    let install =
+        |entries: Entries| entries.install(&mut Edits::default(), program, Some(Part::Command)).ok();
+    let changes = Entries::of(segue, agent).and_then(install);
+    changes.is_some_and(|changes| changes.iter().all(|change| !change.status.writes()))
+}
+
 /// The agents that describe their set-up, each once, in its main store.
 pub fn agents(segue: &Segue) -> impl Iterator<Item = &Installation> {
     let mut seen = std::collections::HashSet::new();

@@ -71,7 +71,7 @@ fn a_moved_program_is_updated_and_still_removed_exactly() {
     home.apply(set_up(&home, "/old/segue"));
     home.apply(set_up(&home, "/new/segue"));
     assert!(home.files().values().all(|text| !text.contains("/old/")));
-    assert_eq!(home.read(".gemini/settings.json").matches("/new/segue").count(), 2);
+    assert_eq!(home.read(".gemini/settings.json").matches("/new/segue").count(), 3);
     remove(&home);
     assert_eq!(home.files(), before);
 }

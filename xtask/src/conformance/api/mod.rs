@@ -5,11 +5,14 @@ mod anthropic;
 mod chat;
 mod gemini;
 mod image;
+mod refusal;
 mod responses;
 #[cfg(test)]
 mod tests;
 
 use serde_json::Value;
+
+pub use self::refusal::Refusal;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Api {
@@ -50,6 +53,8 @@ pub struct Step {
     pub call: Option<Call>,
     /// Claimed in place of the request's real size.
     pub reported_tokens: Option<usize>,
+    /// Sent in place of an answer.
+    pub refusal: Option<Refusal>,
 }
 
 #[derive(Debug)]
@@ -61,6 +66,10 @@ pub struct Call {
 impl Step {
     pub fn saying(text: &str) -> Self {
         Self { text: Some(text.into()), ..Self::default() }
+    }
+
+    pub fn refusing(refusal: Refusal) -> Self {
+        Self { refusal: Some(refusal), ..Self::default() }
     }
 
     pub fn calling(call: Call) -> Self {
@@ -136,12 +145,14 @@ impl Request {
     }
 
     /// Tells the conversation from side requests, which have no tools or only one that returns a title.
+    /// Codex offers all its tools when it asks for a title, but says so.
     pub fn offers_tools(&self) -> bool {
         let holders = list(&self.body["input"]).iter().chain([&self.body]);
-        holders.flat_map(|holder| list(&holder["tools"])).any(|tool| {
-            let name = text(&tool.get("function").unwrap_or(tool)["name"]);
-            !["session_title", "StructuredOutput"].contains(&name)
-        })
+        !self.body["client_metadata"].to_string().contains("thread_title")
+            && holders.flat_map(|holder| list(&holder["tools"])).any(|tool| {
+                let name = text(&tool.get("function").unwrap_or(tool)["name"]);
+                !["session_title", "StructuredOutput"].contains(&name)
+            })
     }
 
     /// The events that stream `step`.

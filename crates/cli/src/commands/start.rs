@@ -1,0 +1,31 @@
+use segue::core::AgentId;
+use switch::Stay;
+
+use super::{Context, Outcome};
+use crate::args::{AgentOrRoot, ThenArgs};
+use crate::{launch, output};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[arg(value_parser = AgentOrRoot, ignore_case = true)]
+    agent: AgentId,
+    #[command(flatten)]
+    then: ThenArgs,
+    /// Turn approval prompts off, in this agent and those that follow it
+    #[arg(long)]
+    yolo: bool,
+    /// More arguments for this agent
+    #[arg(last = true, value_name = "AGENT-ARGS")]
+    arguments: Vec<String>,
+}
+
+pub fn run(Context { segue, .. }: &Context, args: Args) -> Outcome {
+    // After `segue init` this is how the agent itself is started, which broken settings must not prevent.
+    if let Err(error) = segue.check_settings() {
+        output::warning(format_args!("{error}. Until then segue cannot switch agents."));
+    }
+    let agent = segue.agent(args.agent.as_str())?;
+    switch::Error::unless_installed(agent)?;
+    let stay = Stay::starting(agent, segue.env().cwd(), args.then.into_orders(segue, args.yolo));
+    launch::start(segue, &stay.with_arguments(args.arguments))
+}
