@@ -78,6 +78,15 @@ impl Store for Claude {
         files::children(&sidecar(session).join("tool-results")).unwrap_or_default()
     }
 
+    fn is_log(&self, _: &Locator) -> bool {
+        true
+    }
+
+    fn subagents(&self, session: &Locator) -> Vec<Locator> {
+        files::sessions_in(&sidecar(session).join("subagents"), 2, ".jsonl", read::is_subagent)
+            .unwrap_or_default()
+    }
+
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
         peek::peek(session, sidecar_title(session))
     }

@@ -16,7 +16,11 @@ pub fn peek(env: &Env, session: &Locator) -> Result<Row> {
     } else {
         Row::of_loaded(&read::load(env, session)?, session)?
     };
-    Ok(Row { kind: kind(chain.current()), ..row })
+    let (header, kind) = (chain.current(), kind(chain.current()));
+    // Older releases name a sub-agent's parent only as the thread that it was forked from.
+    let parent = header.parent_thread_id.clone().text().or(header.forked_from_id.clone().text());
+    let parent = parent.filter(|_| kind == RunKind::Subagent).and_then(|id| id.parse().ok());
+    Ok(Row { kind, parent, ..row })
 }
 
 fn kind(header: &Header) -> RunKind {

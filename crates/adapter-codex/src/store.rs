@@ -58,6 +58,10 @@ impl Store for Codex {
         })
     }
 
+    fn is_log(&self, session: &Locator) -> bool {
+        crate::rollouts::is_plain(&session.path)
+    }
+
     fn peek(&self, env: &Env, session: &Locator) -> Result<Row> {
         peek::peek(env, session)
     }

@@ -64,6 +64,11 @@ impl Store for Gemini {
         }))
     }
 
+    fn subagents(&self, session: &Locator) -> Vec<Locator> {
+        files::sessions_in(&session.path.with_file_name(session.id.as_str()), 0, ".jsonl", |_| true)
+            .unwrap_or_default()
+    }
+
     fn peek(&self, env: &Env, session: &Locator) -> Result<Row> {
         peek::peek(env, session)
     }

@@ -37,5 +37,14 @@ pub fn peek(session: &Locator) -> Result<Row> {
 
     let row = Row::new(ID, session, summary.title().as_deref(), first.as_deref(), last.as_deref());
     let (updated, kind) = (summary.updated().unwrap_or(row.updated), summary.kind());
-    Ok(Row { workspace: summary.info.cwd, updated, kind, origin, ..row })
+    let parent = if kind == RunKind::Subagent { parent_of(session) } else { None };
+    Ok(Row { workspace: summary.info.cwd, updated, kind, parent, origin, ..row })
+}
+
+/// Only the parent's folder, which is beside the sub-agent's, links the two.
+fn parent_of(subagent: &Locator) -> Option<SessionId> {
+    let siblings = files::children(subagent.path.parent()?.parent()?).ok()?;
+    let parent =
+        siblings.iter().find(|folder| folder.join("subagents").join(subagent.id.as_str()).exists())?;
+    parent.file_name()?.parse().ok()
 }

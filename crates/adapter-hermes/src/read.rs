@@ -205,6 +205,7 @@ pub fn peek(session: &Locator) -> Result<Row> {
             workspace: meta.workspace,
             updated: updated.unwrap_or(Timestamp::UNIX_EPOCH),
             kind: chain.root().kind,
+            parent: chain.root().delegate_of.as_ref().and_then(|id| id.parse().ok()),
             origin: meta.origin,
             ..row
         })

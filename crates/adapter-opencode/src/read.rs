@@ -135,14 +135,22 @@ pub fn peek(flavor: Flavor, session: &Locator) -> Result<Row> {
         ends.first.as_deref(),
         ends.last.as_deref(),
     );
-    let kind = match (header.has_parent, header.is_unattended || ends.is_mirror) {
+    let kind = match (header.parent.is_some(), header.is_unattended || ends.is_mirror) {
         (true, _) => RunKind::Subagent,
         (_, true) => RunKind::Headless,
         _ => RunKind::Interactive,
     };
     let updated =
         Timestamp::from_millisecond(header.updated.max(ends.time.unwrap_or(0))).unwrap_or(row.updated);
-    Ok(Row { workspace: header.directory, origin: header.origin.or(ends.origin), updated, kind, ..row })
+    let parent = header.parent.and_then(|id| id.parse().ok());
+    Ok(Row {
+        parent,
+        workspace: header.directory,
+        origin: header.origin.or(ends.origin),
+        updated,
+        kind,
+        ..row
+    })
 }
 
 struct Ends {

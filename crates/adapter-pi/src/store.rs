@@ -87,6 +87,10 @@ impl Store for Pi {
         Ok(transcript)
     }
 
+    fn is_log(&self, _: &Locator) -> bool {
+        true
+    }
+
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
         let mut row = linked::row(ID, session, records::parse, "{\"type\":\"session_info\"")?;
         row.former_workspaces = parents_workspaces(&session.path);

@@ -38,5 +38,5 @@ pub use when::When;
 
 /// The [current](Catalog::current) catalog and the index, opened side by side.
 pub fn open(segue: &segue::Segue) -> (Catalog, Index) {
-    rayon::join(|| Catalog::current(segue), || Index::open(segue.env()))
+    Catalog::current_beside(segue, || Index::open(segue.env()))
 }

@@ -35,7 +35,8 @@ pub fn each_term(text: &str, mut visit: impl FnMut(Term<'_>)) {
         }
         let whole = &text[word.clone()];
         visit(Term { text: folded(whole, &mut buffer), span: word.clone(), is_part: false });
-        if whole.len() <= LONGEST_WORD && first_part(whole) < whole.len() {
+        let may_have_parts = whole.bytes().skip(1).any(|byte| !IS_PLAIN[usize::from(byte)]);
+        if may_have_parts && whole.len() <= LONGEST_WORD && first_part(whole) < whole.len() {
             let mut start = word.start;
             while start < end {
                 let span = start..start + first_part(&text[start..end]);
@@ -57,19 +58,29 @@ fn next_word(text: &str, mut start: usize) -> Option<(Range<usize>, bool)> {
         if rest.get(plain).is_none_or(|byte| !MAY_START_WORD[usize::from(*byte)]) {
             return Some((start..start + plain, true));
         }
+        let ascii = plain + rest[plain..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        if rest.get(ascii).is_none_or(u8::is_ascii) {
+            return Some((start..start + ascii, false));
+        }
         let first = text[start..].chars().next()?;
         let after = start + first.len_utf8();
         let is_alone = stands_alone(first);
-        if is_alone || first.is_alphanumeric() {
+        if is_alone || is_letter_or_digit(first) {
             let goes_on = |c: char| match c.is_ascii() {
                 true => !is_alone && c.is_ascii_alphanumeric(),
-                false => is_combining_mark(c) || !is_alone && c.is_alphanumeric() && !stands_alone(c),
+                false => !is_alone && is_letter_or_digit(c) && !stands_alone(c) || is_combining_mark(c),
             };
             let end = text[after..].find(|c| !goes_on(c)).map_or(text.len(), |length| after + length);
             return Some((start..end, false));
         }
         start = after;
     }
+}
+
+/// Tools print arrows, dashes and box drawing by the million, and Unicode's tables are slow to ask.
+fn is_letter_or_digit(c: char) -> bool {
+    !matches!(c, '\u{2000}'..='\u{206f}' | '\u{2190}'..='\u{23ff}' | '\u{2500}'..='\u{2775}')
+        && c.is_alphanumeric()
 }
 
 /// The start of `word` in lower case and without accents, written in `buffer`.

@@ -118,7 +118,7 @@ pub fn run(args: &Args) -> Result<()> {
         segue: project::binary(args.segue.as_deref(), &["--release", "--package", "segue-cli"])?,
         peer: (!args.no_peer).then(|| project::binary(args.peer.as_deref(), &build_peer)).transpose()?,
         ripgrep: project::find_program("rg"),
-        fast_resume: project::find_program("fast-resume"),
+        fast_resume: project::find_program("fr"),
         earlier: args.earlier.as_ref().map(|path| path.canonicalize_utf8()).transpose()?,
         only: args.only.clone(),
         shrink: if args.quick { 100 } else { 1 },
@@ -130,7 +130,7 @@ pub fn run(args: &Args) -> Result<()> {
         eprintln!("warning: `rg` is not on PATH, so ripgrep is left out");
     }
     if bench.fast_resume.is_none() {
-        eprintln!("warning: `fast-resume` is not on PATH, so it is left out");
+        eprintln!("warning: `fr` is not on PATH, so fast-resume is left out");
     }
     let (answers, real) =
         answers::measure(&bench, if bench.wants(Group::Answers) { &args.questions } else { &[] })?;

@@ -106,7 +106,9 @@ impl Chain {
         let picked = match self.picked {
             Some((None, true, count)) if count > last => return Vec::new(),
             Some((Some(leaf), is_explicit, count)) => {
-                self.tree.find(leaf).map(|leaf| (leaf, is_explicit && count > last))
+                let (leaf, insists) = (self.tree.find(leaf), is_explicit && count > last);
+                report.add(Loss::MissingHistory, usize::from(insists && leaf.is_none()));
+                leaf.map(|leaf| (leaf, insists))
             }
             _ => None,
         };

@@ -59,6 +59,8 @@ pub struct Header {
     pub git: Option<Git>,
     pub history_mode: Option<String>,
     pub history_base: Option<Base>,
+    pub parent_thread_id: Shape,
+    pub forked_from_id: Shape,
     pub subagent_history_start_ordinal: Option<u64>,
     pub segue: Option<Origin>,
     pub segue_title: Option<String>,

@@ -107,7 +107,7 @@ impl Database {
                     title: Some(String::from_utf8_lossy(&bytes(row, "title")).into()),
                     directory: text(row, "directory").filter(|path| !path.is_empty()).map(Into::into),
                     updated: row.get("time_updated").unwrap_or(0),
-                    has_parent: text(row, "parent_id").is_some(),
+                    parent: text(row, "parent_id").map(Into::into),
                     ..Header::default()
                 };
                 Ok(header.with_json(|column| text(row, column)))

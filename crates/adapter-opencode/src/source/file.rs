@@ -105,7 +105,7 @@ fn header(info: &Fields<'_>) -> Header {
         title: parse_raw(field("title")),
         directory: parse_raw(location.as_ref().unwrap_or(info).get("directory").copied()),
         updated: parse_raw::<Times>(field("time")).unwrap_or_default().updated,
-        has_parent: parse_raw::<String>(field("parentID")).is_some(),
+        parent: parse_raw(field("parentID")),
         ..Header::default()
     };
     header.with_json(|name| field(name).map(RawValue::get))

@@ -27,7 +27,7 @@ pub struct Header {
     pub title: Option<String>,
     pub directory: Option<Utf8PathBuf>,
     pub updated: i64,
-    pub has_parent: bool,
+    pub parent: Option<String>,
     /// Nobody was there to answer a question, or it merely mirrors another agent's session.
     pub is_unattended: bool,
     pub undo: Option<Undo>,

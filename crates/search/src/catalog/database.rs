@@ -7,6 +7,7 @@ use camino::Utf8PathBuf;
 use rusqlite::{Connection, ErrorCode};
 use segue::Env;
 use segue::core::agent::{Row, Stamp};
+use segue::core::read::peek::Searches;
 use serde::{Deserialize, Serialize};
 
 use super::Key;
@@ -18,9 +19,11 @@ const PATIENCE: Duration = Duration::from_millis(100);
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record<R = Row> {
     pub stamp: Stamp,
-    /// That of its locator.
+    /// The title in its locator.
     pub title: Option<String>,
     pub row: R,
+    #[serde(default, skip_serializing_if = "Searches::is_empty")]
+    pub searches: Searches,
 }
 
 pub fn load(env: &Env, mut visit: impl FnMut(Record)) {

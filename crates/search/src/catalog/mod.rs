@@ -10,11 +10,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use segue::core::SessionRef;
 use segue::core::agent::{Locator, Row, Stamp};
-use segue::{Filter, Installation, Listed, Listing, Scan, Segue};
+use segue::core::read::peek::Searches;
+use segue::{Filter, Installation, Listed, Listing, Scan, Segue, Session};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::database::Record;
+
+const DEEPEST_SUBAGENT: usize = 16;
 
 /// Names a session in the caches. Two stores may hold the same id.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -36,6 +39,8 @@ impl Key {
 pub(crate) struct Item {
     pub listed: Listed,
     pub stamp: Stamp,
+    /// Lets the next peek at a large file skip what this one searched.
+    searches: Searches,
 }
 
 /// Every session's row. Cheap to clone.
@@ -68,11 +73,14 @@ impl Catalog {
             own.into_iter().find(|(_, roots)| roots.iter().any(|root| is_within(&row.path, root)))
         };
         let (mut items, mut elsewhere) = (FxHashMap::default(), FxHashMap::default());
-        database::load(segue.env(), |Record { stamp, title, row }| {
+        database::load(segue.env(), |Record { stamp, title, row, searches }| {
             if let Some((store, _)) = store_of(&row) {
                 let session =
                     store.session(Locator { id: row.session.id.clone(), path: row.path.clone(), title });
-                items.insert(Key::of(&row), Box::new(Item { listed: Listed { session, row }, stamp }));
+                items.insert(
+                    Key::of(&row),
+                    Box::new(Item { listed: Listed { session, row }, stamp, searches }),
+                );
             } else {
                 elsewhere.insert(Key::of(&row), row.path);
             }
@@ -88,9 +96,19 @@ impl Catalog {
 
     /// The rows as they are now.
     pub fn current(segue: &Segue) -> Self {
-        let (scan, mut catalog) = rayon::join(|| segue.scan(), || Self::cached(segue));
+        Self::current_beside(segue, || ()).0
+    }
+
+    /// The same, and the result of `other_work`, which is done while the stores are scanned.
+    pub(crate) fn current_beside<T>(segue: &Segue, other_work: impl FnOnce() -> T) -> (Self, T) {
+        let mut scan = Scan::default();
+        // Loading allocates much, and glibc grows the heap of any thread but the first a page at a time.
+        let (mut catalog, other) = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| scan = segue.scan());
+            (Self::cached(segue), other_work())
+        });
         catalog.reconcile(scan);
-        catalog
+        (catalog, other)
     }
 
     /// Scans the stores and looks at the sessions that have changed. Tells whether any has.
@@ -133,7 +151,18 @@ impl Catalog {
 
     /// For each sub-agent's session whose parent is here, the session at the top that started it.
     pub(crate) fn parents(&self) -> FxHashMap<Key, Key> {
-        FxHashMap::default()
+        let shown = || self.items.iter().filter_map(|(key, item)| Some((*key, &self.shown(item)?.row)));
+        let children: Vec<_> = shown().filter(|(_, row)| row.parent.is_some()).collect();
+        if children.is_empty() {
+            return FxHashMap::default();
+        }
+        let by_id: FxHashMap<_, _> =
+            shown().map(|(key, row)| ((row.session.agent, &row.session.id), (key, row))).collect();
+        let parent =
+            |(_, row): &(Key, &'_ Row)| by_id.get(&(row.session.agent, row.parent.as_ref()?)).copied();
+        // The bound ends a damaged chain in which sessions are each other's parents.
+        let top = |child| std::iter::successors(Some(child), parent).skip(1).take(DEEPEST_SUBAGENT).last();
+        children.into_iter().filter_map(|child| Some((child.0, top(child)?.0))).collect()
     }
 
     fn shown<'a>(&self, Item { listed, .. }: &'a Item) -> Option<&'a Listed> {
@@ -165,14 +194,17 @@ impl Catalog {
         removed.extend(elsewhere.extract_if(|_, path| !path.exists()).map(|(key, _)| key));
 
         let mut errors: Vec<_> = scan.errors.into_iter().map(segue::Error::from).collect();
-        let peeked: Vec<_> =
-            stale.into_par_iter().map(|(session, stamp)| (session.peek(), session, stamp)).collect();
-        let mut changed = Vec::new();
-        for (row, session, stamp) in peeked {
+        let peek = |(session, stamp): (Session, Stamp)| {
             let key = Key::new(&session.reference(), &session.locator.path);
+            let mut searches = items.get(&key).map(|item| item.searches.clone()).unwrap_or_default();
+            (searches.during(|| session.peek()), key, session, stamp, searches)
+        };
+        let peeked: Vec<_> = stale.into_par_iter().map(peek).collect();
+        let mut changed = Vec::new();
+        for (row, key, session, stamp, searches) in peeked {
             match row {
                 Ok(row) => {
-                    items.insert(key, Box::new(Item { listed: Listed { session, row }, stamp }));
+                    items.insert(key, Box::new(Item { listed: Listed { session, row }, stamp, searches }));
                     changed.push(key);
                 }
                 Err(error) => {
@@ -183,8 +215,16 @@ impl Catalog {
         }
         if !changed.is_empty() || !removed.is_empty() {
             let record = |key: Key| {
-                let Item { listed: Listed { session, row }, stamp } = &*items[&key];
-                (key, Record { stamp: *stamp, title: session.locator.title.clone(), row })
+                let Item { listed: Listed { session, row }, stamp, searches } = &*items[&key];
+                (
+                    key,
+                    Record {
+                        stamp: *stamp,
+                        title: session.locator.title.clone(),
+                        row,
+                        searches: searches.clone(),
+                    },
+                )
             };
             database::save(self.segue.env(), &changed.into_iter().map(record).collect::<Vec<_>>(), &removed);
         }

@@ -5,6 +5,8 @@ mod passages;
 mod rewrite;
 mod session;
 mod snapshot;
+mod tail;
+mod turns;
 mod update;
 
 use std::fmt;
@@ -17,6 +19,7 @@ use segue::core::agent::Row;
 
 use self::disk::Disk;
 pub(crate) use self::snapshot::Snapshot;
+pub(crate) use self::tail::Bookmark;
 use crate::catalog::Key;
 use crate::{Catalog, Error, Found, Matches, Query, Result, query};
 

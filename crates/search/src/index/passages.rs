@@ -1,8 +1,10 @@
 //! What is indexed of a session: the text of each turn, masked, and sorted by kind.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 
 use camino::Utf8Path;
+use rustc_hash::FxBuildHasher;
 use segue::core::agent::Row;
 use segue::core::secrets::Cleaner;
 use segue::core::text::printable;
@@ -16,59 +18,75 @@ use crate::segment::{Kind, TurnHead, TurnText};
 /// No file has a longer path, and a path's endings take the square of its length.
 const LONGEST_PATH: usize = 4096;
 
+/// What one turn gives the index.
+pub struct Content<'a> {
+    pub turn: Turn<'a>,
+    /// The entries of the sub-agents that ran during it, where those are no sessions of their own.
+    pub subagents: &'a [Entry],
+    pub workspace: Option<&'a Utf8Path>,
+}
+
 enum Piece<'a> {
-    Text(Kind, Cow<'a, str>),
+    Text(Cow<'a, str>),
     Input(&'a Input),
 }
 
-fn entries<'a>(turn: &Turn<'a>) -> impl Iterator<Item = &'a Entry> + use<'a> {
-    turn.entries.iter().filter(|entry| !entry.is_aside())
+impl Content<'_> {
+    fn pieces(&self) -> impl Iterator<Item = (Kind, Piece<'_>)> {
+        let of_subagents =
+            self.subagents.iter().flat_map(pieces_of_entry).map(|(_, piece)| (Kind::Subagent, piece));
+        self.turn.entries.iter().flat_map(pieces_of_entry).chain(of_subagents)
+    }
 }
 
-fn pieces<'a>(turn: &Turn<'a>) -> impl Iterator<Item = Piece<'a>> + use<'a> {
-    entries(turn).flat_map(|entry| {
-        let kind = match &entry.body {
-            Body::Prompt(_) => Some(Kind::Prompt),
-            Body::Reply(_) => Some(Kind::Reply),
-            // The turns that it stands for are indexed, and it comes wrapped in the agent's own words.
-            Body::Note(_) if entry.is_summary() => None,
-            Body::Note(_) => Some(Kind::Output),
-        };
-        let said = kind.map(|kind| Piece::Text(kind, entry.text()));
-        said.into_iter().chain(entry.calls().iter().flat_map(pieces_of_call))
-    })
+fn pieces_of_entry(entry: &Entry) -> impl Iterator<Item = (Kind, Piece<'_>)> {
+    let kind = match &entry.body {
+        _ if entry.is_aside() => None,
+        Body::Prompt(_) => Some(Kind::Prompt),
+        Body::Reply(_) => Some(Kind::Reply),
+        // The turns that it stands for are indexed, and it comes wrapped in the agent's own words.
+        Body::Note(_) if entry.is_summary() => None,
+        Body::Note(_) => Some(Kind::Output),
+    };
+    let calls = kind.map_or(&[][..], |_| entry.calls());
+    kind.map(|kind| (kind, Piece::Text(entry.text())))
+        .into_iter()
+        .chain(calls.iter().flat_map(pieces_of_call))
 }
 
-fn pieces_of_call(call: &Call) -> impl Iterator<Item = Piece<'_>> {
+fn pieces_of_call(call: &Call) -> impl Iterator<Item = (Kind, Piece<'_>)> {
     let printed = call.effects.iter().filter_map(|effect| match effect {
         Effect::Shell { output, .. } => output.as_deref().map(Cow::from),
         _ => None,
     });
-    let outputs = [call.output()].into_iter().chain(printed).map(|text| Piece::Text(Kind::Output, text));
-    [Piece::Input(&call.input)].into_iter().chain(outputs)
+    let outputs = [call.output()].into_iter().chain(printed).map(|text| (Kind::Output, Piece::Text(text)));
+    [(Kind::Input, Piece::Input(&call.input))].into_iter().chain(outputs)
 }
 
 /// The turn's number, time and digest, which cost far less than its text.
-pub fn head(turn: &Turn<'_>, workspace: Option<&Utf8Path>) -> TurnHead {
+pub fn head(content: &Content<'_>) -> TurnHead {
     let add = |seed: u64, text: &str| xxh3_64_with_seed(text.as_bytes(), seed);
-    let digest =
-        pieces(turn).fold(add(0, workspace.map_or("", Utf8Path::as_str)), |seed, piece| match piece {
-            Piece::Text(kind, text) => add(seed ^ kind as u64, &text),
-            Piece::Input(input) => add(seed, input.as_str()),
-        });
-    let second = turn.entries.iter().find_map(|entry| entry.time).map(|time| time.as_second());
-    TurnHead { number: turn.number as u32, digest, second }
+    let second = content.turn.entries.iter().find_map(|entry| entry.time).map(|time| time.as_second());
+    // With its prompt's id, the digest tells the turn from any other that has the same words.
+    let id = content.turn.prompt().map_or(0, |prompt| FxBuildHasher.hash_one(prompt.id));
+    let start = add(id, content.workspace.map_or("", Utf8Path::as_str));
+    let digest = content.pieces().fold(start, |seed, (kind, piece)| match piece {
+        Piece::Text(text) => add(seed ^ kind as u64, &text),
+        Piece::Input(input) => add(seed, input.as_str()),
+    });
+    TurnHead { number: content.turn.number as u32, digest, second }
 }
 
-pub fn of_turn(head: TurnHead, turn: &Turn<'_>, workspace: Option<&Utf8Path>) -> TurnText {
-    let mut text = TurnText::new(head);
-    for piece in pieces(turn) {
+pub fn of_turn(head: TurnHead, content: &Content<'_>) -> TurnText {
+    let (mut text, workspace) = (TurnText::new(head), content.workspace);
+    for (kind, piece) in content.pieces() {
         match piece {
-            Piece::Text(kind, piece) => add(text.of(kind), &piece),
-            Piece::Input(input) => add(text.of(Kind::Input), &arguments(input)),
+            Piece::Text(piece) => add(text.of(kind), &piece),
+            Piece::Input(input) => add(text.of(kind), &arguments(input)),
         }
     }
-    let calls = entries(turn).flat_map(Entry::calls).filter(|call| !call.failed());
+    let entries = content.turn.entries.iter().chain(content.subagents);
+    let calls = entries.flat_map(Entry::calls).filter(|call| !call.failed());
     for path in calls.flat_map(|call| &call.effects).flat_map(Effect::changed_paths) {
         let path = normalised(&workspace.unwrap_or("".as_ref()).join(path));
         if path.len() <= LONGEST_PATH {
@@ -92,7 +110,8 @@ pub fn of_row(row: &Row, cleaner: &mut Cleaner) -> TurnText {
 
 /// Adds `piece`, which is masked already, to `text` on a line of its own.
 fn add(text: &mut String, piece: &str) {
-    let piece = printable(piece);
+    // An escape sequence would join the word after it. Other unsafe characters go when an excerpt is cut.
+    let piece = if piece.contains('\x1b') { printable(piece) } else { piece.into() };
     if !piece.trim().is_empty() {
         text.extend([piece.trim(), "\n"]);
     }

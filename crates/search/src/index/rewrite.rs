@@ -2,11 +2,11 @@
 
 use std::io;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Snapshot;
 use crate::catalog::Key;
-use crate::segment::{Builder, Segment, TextReader};
+use crate::segment::{Builder, Part, Segment, TextReader};
 
 /// This many segments of about one size are merged, so a word is rewritten only a few times in all.
 const MERGED_AT_ONCE: usize = 6;
@@ -21,15 +21,25 @@ pub fn holding(snapshot: &Snapshot, sessions: &FxHashSet<Key>) -> Vec<Vec<usize>
     segments.filter(|(_, segment)| holds(segment)).map(|(number, _)| vec![number]).collect()
 }
 
-/// Some segments that are due to become one: one that is mostly replaced turns, or several small ones.
+/// Some segments that are due to become one: one that is mostly replaced turns, one whose replaced turns may hold a
+/// value that was found to be a secret later, or several small ones.
 pub fn untidy(snapshot: &Snapshot) -> Option<Vec<usize>> {
     let mut current = vec![0; snapshot.segments.len()];
+    let mut current_turns = FxHashMap::default();
     for part in snapshot.parts() {
+        current_turns.insert((part.segment, part.part), part.turns.len());
         current[part.segment] += snapshot.segments[part.segment].table.words_in(part.turns.clone());
     }
     let mut by_size = Vec::new();
     for (number, (segment, current)) in snapshot.segments.iter().zip(current).enumerate() {
-        if current * 2 < segment.table.words_in(0..segment.table.turns.len()) {
+        let may_hold_secret = |(index, Part { version, .. }): (usize, &Part)| {
+            snapshot.version(version.session).is_some_and(|newest| newest.secrets > version.secrets)
+                && current_turns
+                    .get(&(number, index))
+                    .is_none_or(|turns| *turns < segment.table.turns_of(index).len())
+        };
+        let is_mostly_replaced = current * 2 < segment.table.words_in(0..segment.table.turns.len());
+        if is_mostly_replaced || segment.table.parts.iter().enumerate().any(may_hold_secret) {
             return Some(vec![number]);
         } else if current * MERGED_AT_ONCE < Builder::FULL {
             by_size.push(((current / SMALLEST_SIZE).checked_ilog(MERGED_AT_ONCE), number));

@@ -5,9 +5,10 @@ use std::io;
 use segue::core::Error::{Empty, TooLarge, Unreadable};
 use segue::core::agent::Stamp;
 use segue::core::secrets::Cleaner;
-use segue::core::turns_of;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::tail::{Log, Tail};
+use super::turns::Turns;
 use super::{Snapshot, passages};
 use crate::catalog::{Item, Key};
 use crate::segment::{Builder, Version};
@@ -30,38 +31,56 @@ pub fn add(
     if builder.is_full() {
         flush(builder)?;
     }
-    let (transcript, failure) = match item.listed.session.read_stored() {
-        Ok(transcript) => (Some(transcript), None),
-        Err(segue::Error::Core(Empty { .. })) => (None, None),
-        // These would fail again, so they are not tried until they change.
-        Err(error @ segue::Error::Core(TooLarge { .. } | Unreadable { .. })) => (None, Some(error)),
-        Err(error) => return Ok(Some(error)),
+    let (old_version, indexed) = (before.version(key), Vec::from_iter(before.turns(key)));
+    let (log, mut recalling) = (Log::open(&item.listed.session), cleaner.clone());
+    let old_bookmark = old_version.and_then(|version| version.bookmark.as_deref());
+    let tail =
+        log.as_ref().zip(old_bookmark).and_then(|(log, old)| log.tail(item, old, &indexed, &mut recalling));
+    let (mut failure, mut secrets) = (None, old_version.map_or(0, |version| version.secrets));
+    let (turns, skipped, bookmark) = if let Some(Tail { turns, skipped, bookmark }) = tail {
+        cleaner = recalling;
+        (turns, skipped, Some(bookmark))
+    } else {
+        let entries = match item.listed.session.read_stored() {
+            Ok(transcript) => transcript.entries,
+            Err(segue::Error::Core(Empty { .. })) => Vec::new(),
+            // These would fail again, so they are not tried until they change.
+            Err(error @ segue::Error::Core(TooLarge { .. } | Unreadable { .. })) => {
+                failure = Some(error);
+                Vec::new()
+            }
+            Err(error) => return Ok(Some(error)),
+        };
+        let turns = Turns::of_whole(item, entries, &mut cleaner);
+        secrets = cleaner.secrets_known();
+        (turns, 0, log.and_then(|log| log.bookmark(&cleaner)))
     };
-    let workspace = item.listed.row.workspace.as_deref();
-    let entries = cleaner.mask_entries(transcript.map(|transcript| transcript.entries).unwrap_or_default());
-    let turns = turns_of(&entries);
-    let mut turns = turns.map(|turn| (passages::head(&turn, workspace), turn)).peekable();
-    let unchanged =
-        before.turns(key).map_while(|old| turns.next_if(|(new, _)| new.digest == old.digest)).count();
+    let unchanged = indexed[skipped..]
+        .iter()
+        .zip(turns.heads())
+        .take_while(|(old, new)| old.digest == new.digest)
+        .count();
 
     let mut version = Version {
         session: key,
-        number: before.version(key).map_or(0, |last| last.number + 1),
-        replaces_from: unchanged as u32 + 1,
+        number: old_version.map_or(0, |last| last.number + 1),
+        replaces_from: (skipped + unchanged) as u32 + 1,
         revision: None,
+        bookmark: None,
+        secrets,
     };
     builder.start_part(version.clone());
-    for (head, turn) in turns {
+    for turn in turns.texts(unchanged, skipped) {
         if builder.is_full() {
             flush(builder)?;
-            (version.number, version.replaces_from) = (version.number + 1, head.number);
+            (version.number, version.replaces_from) = (version.number + 1, turn.head.number);
             builder.start_part(version.clone());
         }
-        builder.add_turn(&passages::of_turn(head, &turn, workspace))?;
+        builder.add_turn(&turn)?;
     }
     builder.add_turn(&passages::of_row(&item.listed.row, &mut cleaner))?;
     if let Some(version) = builder.version() {
-        version.revision = Some(revision(item.stamp));
+        (version.revision, version.bookmark) = (Some(revision(item.stamp)), bookmark.map(Box::new));
     }
     Ok(failure)
 }

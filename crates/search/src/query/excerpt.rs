@@ -15,6 +15,8 @@ const AFTER: usize = 160;
 pub struct Excerpter<'a> {
     /// What each term can be: a clause, and which of its words.
     terms: HashMap<&'a str, Vec<(usize, usize)>>,
+    /// By first byte, a bit for the length of each of those terms. It rules out most words without hashing them.
+    lengths: [u64; 256],
     located: &'a [Located],
     rarities: &'a [f32],
 }
@@ -42,7 +44,9 @@ impl<'a> Excerpter<'a> {
                 }
             }
         }
-        Self { terms, located, rarities }
+        let mut lengths = [0; 256];
+        terms.keys().for_each(|term| lengths[first_byte(term)] |= length_bit(term));
+        Self { terms, lengths, located, rarities }
     }
 
     /// The stretch of `text` that shows the rarest of the `wanted` clauses, and where they are in it.
@@ -73,7 +77,8 @@ impl<'a> Excerpter<'a> {
             if !term.is_part {
                 (position, word_span) = (position + 1, term.span.clone());
             }
-            let Some(meanings) = self.terms.get(term.text) else { return };
+            let may_be_wanted = self.lengths[first_byte(term.text)] & length_bit(term.text) != 0;
+            let Some(meanings) = may_be_wanted.then(|| self.terms.get(term.text)).flatten() else { return };
             begun.retain(|each| each.next_position >= position);
             for &(clause, word) in meanings.iter().filter(|(clause, _)| wanted & 1 << clause != 0) {
                 let words = &self.located[clause].clause.words;
@@ -113,6 +118,14 @@ impl<'a> Excerpter<'a> {
             parts.iter().all(|part| word.contains(part))
         }
     }
+}
+
+fn first_byte(term: &str) -> usize {
+    term.bytes().next().map_or(0, usize::from)
+}
+
+fn length_bit(term: &str) -> u64 {
+    1 << (term.len() % 64)
 }
 
 /// The text around `spans` with its white space collapsed, and where the spans are in it.

@@ -13,6 +13,7 @@ const FEW_SESSIONS: usize = 3;
 pub struct Demands {
     all: u64,
     required: u64,
+    /// The identifiers that few sessions have. One that most have, such as `README.md`, is only a word.
     identifiers: u64,
     /// Those that say what the query is about.
     topical: u64,
@@ -38,7 +39,11 @@ impl Demands {
         Self {
             all,
             required: set(&|_, each| each.clause.style == Style::Quoted),
-            identifiers: set(&|_, each| each.clause.style == Style::Identifier),
+            identifiers: set(&|number, each| {
+                let having = tallies.iter().filter(|tally| tally.clauses & 1 << number != 0);
+                each.clause.style == Style::Identifier
+                    && having.count() <= FEW_SESSIONS.max(tallies.len() / 10)
+            }),
             topical,
             rare: topical & set(&|number, _| having(1 << number) <= FEW_SESSIONS.max(tallies.len() / 2)),
             dates,

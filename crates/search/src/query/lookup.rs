@@ -1,6 +1,7 @@
 //! Finding where a query's clauses stand in the index.
 
 use std::io;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
@@ -8,7 +9,7 @@ use super::english::Forms;
 use super::parse::{Clause, Style};
 use super::scope::{Place, Scope};
 use super::spelling;
-use crate::segment::{Builder, Field, List, Segment};
+use crate::segment::{Field, List, Segment};
 
 /// What an occurrence counts for if it is not the word as typed, but another form of it or a longer word.
 const OTHER_FORM: f32 = 0.85;
@@ -17,10 +18,6 @@ const LONGER_WORD: f32 = 0.6;
 const SHORTEST_GUESSED_PREFIX: usize = 4;
 /// A query with more unknown words than this is no slip of the hand.
 const MOST_RESPELLED: usize = 3;
-/// Two neighbours in the query are near each other in a text if they are at most this much further apart.
-const SLACK: usize = 2;
-/// Reading positions is slow, and tells little about a word that tools printed more often than this.
-const MOST_PRINTED_POSITIONS: u32 = 40_000;
 
 /// A passage that has what was looked for, and how often.
 #[derive(Debug, Clone, Copy)]
@@ -38,6 +35,8 @@ pub struct Located {
     pub respelled: Option<String>,
     /// For each segment, the lists of each word; none if the segment lacks one of the words.
     lists: Vec<Vec<WordLists>>,
+    /// By segment and field, the positions at which it starts, once they have been read.
+    starts: Vec<[OnceLock<Vec<u32>>; 2]>,
 }
 
 /// The terms in one segment that one word of a clause stands for.
@@ -87,8 +86,14 @@ impl Located {
             |word: &super::parse::Word| if clause.is_prose() { Forms::of(&word.whole) } else { Vec::new() };
         let forms: Vec<_> = clause.words.iter().map(forms).collect();
         let lists = scope.segments.iter().map(|segment| lists_in(segment, &clause, &forms));
-        let mut found =
-            Self { lists: lists.collect::<io::Result<_>>()?, clause, sightings: Vec::new(), respelled: None };
+        let starts = scope.segments.iter().map(|_| Default::default()).collect();
+        let mut found = Self {
+            lists: lists.collect::<io::Result<_>>()?,
+            clause,
+            starts,
+            sightings: Vec::new(),
+            respelled: None,
+        };
         let mut counts = Vec::new();
         for (number, segment) in scope.segments.iter().enumerate() {
             found.count_in(segment, number, &mut counts)?;
@@ -115,13 +120,22 @@ impl Located {
         };
         // A `camelCase` word as it was typed is counted again here, and so outweighs a longer name that has it.
         for field in Field::BOTH.into_iter().filter(|_| !is_one_term) {
-            count_positions(segment, &self.positions(segment, number, field)?, counts);
+            count_positions(segment, self.positions(segment, number, field)?, counts);
         }
         Ok(())
     }
 
     /// The positions at which the clause starts, in order.
-    fn positions(&self, segment: &Segment, number: usize, field: Field) -> io::Result<Vec<u32>> {
+    pub fn positions(&self, segment: &Segment, number: usize, field: Field) -> io::Result<&[u32]> {
+        let slot = &self.starts[number][field as usize];
+        if let Some(known) = slot.get() {
+            return Ok(known);
+        }
+        let read = self.read_positions(segment, number, field)?;
+        Ok(slot.get_or_init(|| read))
+    }
+
+    fn read_positions(&self, segment: &Segment, number: usize, field: Field) -> io::Result<Vec<u32>> {
         let of_any = |lists: &[List<'_>]| {
             let mut positions = Vec::new();
             for list in lists.iter().filter(|list| list.field == field) {
@@ -151,8 +165,11 @@ impl Located {
         Ok(starts.unwrap_or_default())
     }
 
-    fn all_lists(&self) -> impl Iterator<Item = &List<'static>> {
-        self.lists.iter().flatten().flat_map(|word| word.whole.iter().chain(word.parts.iter().flatten()))
+    /// About how many positions it has in `field`, which is what reading them costs.
+    pub fn occurrences(&self, field: Field) -> u32 {
+        let lists =
+            self.lists.iter().flatten().flat_map(|word| word.whole.iter().chain(word.parts.iter().flatten()));
+        lists.filter(|list| list.field == field).map(|list| list.occurrences).sum()
     }
 
     /// Each term that counts as one of the clause's words or as a part of it, with that word's index.
@@ -162,33 +179,6 @@ impl Located {
             word.whole.iter().chain(word.parts.iter().flatten()).map(move |list| (&*list.term, index))
         })
     }
-}
-
-/// For each two clauses that are neighbours in the query, the passages in which they stand as near and in order.
-pub fn neighbours(scope: &Scope<'_>, located: &[Located]) -> io::Result<Vec<Vec<Sighting>>> {
-    let is_rarely_printed = |each: &Located| {
-        let printed = each.all_lists().filter(|list| list.field == Field::Tools);
-        printed.map(|list| list.occurrences).sum::<u32>() <= MOST_PRINTED_POSITIONS
-    };
-    let pair = |pair: &[Located]| {
-        let (first, second, mut sightings) = (&pair[0], &pair[1], Vec::new());
-        let apart = second.clause.first().position - first.clause.first().position;
-        let furthest = (apart + SLACK).min(Builder::GAP as usize) as u32;
-        let with_tools = pair.iter().all(is_rarely_printed);
-        for (number, segment) in scope.segments.iter().enumerate() {
-            let mut counts = Vec::new();
-            if pair.iter().all(|each| !each.lists[number].is_empty()) {
-                for field in Field::BOTH.into_iter().filter(|field| with_tools || *field == Field::Said) {
-                    let (a, b) =
-                        (first.positions(segment, number, field)?, second.positions(segment, number, field)?);
-                    count_positions(segment, &followed_by(&a, &b, 0, furthest), &mut counts);
-                }
-            }
-            add_sightings(scope, number, &mut counts, &mut sightings);
-        }
-        Ok(sightings)
-    };
-    located.par_windows(2).map(pair).collect()
 }
 
 fn lists_in(segment: &Segment, clause: &Clause, forms: &[Vec<Forms>]) -> io::Result<Vec<WordLists>> {
@@ -218,17 +208,21 @@ fn lists_in(segment: &Segment, clause: &Clause, forms: &[Vec<Forms>]) -> io::Res
 }
 
 /// Those of `first` that have one of `second` from `nearest` to `furthest` positions later. Both are in order.
-fn followed_by(first: &[u32], second: &[u32], nearest: u32, furthest: u32) -> Vec<u32> {
-    let mut second = second.iter().peekable();
-    let is_followed = |position: &u32| {
-        while second.next_if(|later| **later < position + nearest).is_some() {}
-        second.peek().is_some_and(|later| **later <= position + furthest)
-    };
-    first.iter().copied().filter(is_followed).collect()
+pub fn followed_by(first: &[u32], second: &[u32], nearest: i64, furthest: i64) -> Vec<u32> {
+    let (mut found, mut next) = (Vec::new(), 0);
+    for position in first {
+        while next < second.len() && i64::from(second[next]) < i64::from(*position) + nearest {
+            next += 1;
+        }
+        if next < second.len() && i64::from(second[next]) <= i64::from(*position) + furthest {
+            found.push(*position);
+        }
+    }
+    found
 }
 
 /// Adds a `(passage, count)` for each passage that has some of `positions`, which are in order.
-fn count_positions(segment: &Segment, mut positions: &[u32], counts: &mut Vec<(u32, f32)>) {
+pub fn count_positions(segment: &Segment, mut positions: &[u32], counts: &mut Vec<(u32, f32)>) {
     let passages = &segment.table.passages;
     while let Some(first) = positions.first() {
         let next = passages.partition_point(|passage| passage.start <= *first);
@@ -240,7 +234,7 @@ fn count_positions(segment: &Segment, mut positions: &[u32], counts: &mut Vec<(u
 }
 
 /// Empties one segment's `counts` into a sighting for each passage that is in scope.
-fn add_sightings(
+pub fn add_sightings(
     scope: &Scope<'_>,
     segment: usize,
     counts: &mut Vec<(u32, f32)>,

@@ -3,6 +3,7 @@
 use std::io;
 
 use rustc_hash::FxHashMap;
+use segue::core::text::printable;
 
 use super::excerpt::Excerpter;
 use super::lookup::Located;
@@ -84,7 +85,7 @@ impl Describer<'_> {
     ) -> io::Result<Match> {
         let segment = self.scope.segments[place.segment as usize];
         let (excerpt, highlights) =
-            self.excerpter.excerpt(reader.passage(segment, place.passage as usize)?, *clauses);
+            self.excerpter.excerpt(&printable(reader.passage(segment, place.passage as usize)?), *clauses);
         Ok(Match { turn: self.turn(*place) as usize, role: Role::of(place.kind), excerpt, highlights })
     }
 

@@ -7,6 +7,7 @@ mod hits;
 mod locate;
 mod lookup;
 mod matches;
+mod nearness;
 mod parse;
 mod rank;
 mod scope;
@@ -24,6 +25,7 @@ use self::excerpt::Excerpter;
 use self::hits::Demands;
 use self::lookup::Located;
 use self::matches::Describer;
+use self::nearness::Nearness;
 use self::rank::Ranking;
 use self::scope::Scope;
 pub(crate) use self::types::normalised;
@@ -56,7 +58,7 @@ pub(crate) fn run(snapshot: &Snapshot, catalog: &Catalog, query: &Query) -> Resu
     if located.is_empty() {
         return Ok(Found { is_filler: true, ..Found::default() });
     }
-    let ranking = Ranking::new(&scope, &located, &lookup::neighbours(&scope, &located)?);
+    let ranking = Ranking::new(&scope, &located, &Nearness::of(&scope, &located)?);
     let demands = Demands::new(&located, &ranking.tallies);
     let listed: Vec<_> =
         allowed.filter(|session| demands.is_worth_listing(&ranking.tallies[*session])).collect();
@@ -87,7 +89,7 @@ pub(crate) fn matches_in(snapshot: &Snapshot, catalog: &Catalog, query: &Query, 
         return Ok(Matches::default());
     };
     let located = lookup::locate(&scope, parse::parse(&query.text, query.is_typing)?)?;
-    let ranking = Ranking::new(&scope, &located, &lookup::neighbours(&scope, &located)?);
+    let ranking = Ranking::new(&scope, &located, &Nearness::of(&scope, &located)?);
     let mut candidates = matches::candidates(&scope, &located, &ranking, &[session]).concat();
     candidates.retain(|each| !matches!(Role::of(each.place.kind), Role::Title | Role::Workspace | Role::Id));
     // A lone word is worth a step wherever it is. Of several, one alone may be a common word.

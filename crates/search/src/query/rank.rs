@@ -2,12 +2,14 @@
 //!
 //! A score adds up three views, each of them BM25: all that was said in the session, its best turn, and its best
 //! passage. So the more words a session has, the rarer they are and the closer together, the higher it ranks.
-//! Two neighbours in the query that stand near each other count as one more word.
+//! Two neighbours in the query that stand near each other count as one more word, and the whole
+//! query word for word raises the score by a share.
 
 use jiff::tz::TimeZone;
 
 use super::date::DatePart;
 use super::lookup::{Located, Sighting};
+use super::nearness::Nearness;
 use super::scope::{Place, Scope};
 use crate::segment::{Field, Kind};
 
@@ -54,13 +56,16 @@ pub struct Tally {
     best_turn: f32,
     /// By field.
     best_passages: [f32; 2],
+    /// The share that is added for having the whole query as it was typed.
+    word_for_word: f32,
 }
 
 impl Tally {
     pub fn score(&self) -> f32 {
         let [said, printed] = self.best_passages;
         let passage = said.max(printed) + LESSER_PASSAGE * said.min(printed);
-        SESSION.weight * self.whole + TURN.weight * self.best_turn + PASSAGE.weight * passage
+        let views = SESSION.weight * self.whole + TURN.weight * self.best_turn + PASSAGE.weight * passage;
+        views * (1.0 + self.word_for_word)
     }
 }
 
@@ -78,7 +83,7 @@ pub struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
-    pub fn new(scope: &'a Scope<'a>, located: &[Located], neighbours: &[Vec<Sighting>]) -> Self {
+    pub fn new(scope: &'a Scope<'a>, located: &[Located], nearness: &Nearness) -> Self {
         let tables = || scope.segments.iter().map(|segment| &segment.table);
         let mut ranking = Self {
             scope,
@@ -96,8 +101,14 @@ impl<'a> Ranking<'a> {
                 ranking.add_date(date, 1 << number);
             }
         }
-        for sightings in neighbours.iter().filter(|sightings| !sightings.is_empty()) {
+        for sightings in nearness.pairs.iter().filter(|sightings| !sightings.is_empty()) {
             ranking.add(sightings, NEIGHBOURS, 0);
+        }
+        for Sighting { place, .. } in &nearness.sentences {
+            let tally = &mut ranking.tallies[place.session as usize];
+            tally.word_for_word = tally.word_for_word.max(for_sentence(place.kind));
+            ranking.passages[place.segment as usize][place.passage as usize] *=
+                1.0 + for_sentence(place.kind);
         }
         ranking
     }
@@ -198,6 +209,16 @@ fn in_passage(kind: Kind, strength: f32) -> f32 {
         Kind::Title | Kind::Id | Kind::Prompt | Kind::Reply => strength,
         Kind::Input | Kind::Subagent => 0.75 * capped,
         Kind::Output | Kind::Workspace | Kind::Files => 0.4 * capped,
+    }
+}
+
+/// The share that is added to a score for the query word for word. Writing a line counts, and printing it hardly:
+/// one session writes a commit's message, and every later `git log` prints it.
+fn for_sentence(kind: Kind) -> f32 {
+    match kind {
+        Kind::Input => 1.0,
+        Kind::Title | Kind::Id | Kind::Prompt | Kind::Reply => 0.6,
+        Kind::Output | Kind::Subagent | Kind::Workspace | Kind::Files => 0.1,
     }
 }
 

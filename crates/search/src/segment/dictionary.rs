@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::table::{Chunk, Passage};
 use super::{Segment, damaged};
 
-const BLOCK_BYTES: usize = 2 << 10;
+const BLOCK_BYTES: usize = 4 << 10;
 /// A longer row gets a chunk of its own, so that looking up its neighbours does not read it.
 const LONGEST_INLINE: usize = 24;
 /// The writer notes the passage at every so many positions, to find any position's in a step or two.

@@ -21,7 +21,7 @@ use zstd::bulk::Decompressor;
 pub use self::builder::{Builder, file_term};
 pub use self::dictionary::{Field, List};
 use self::table::Chunk;
-pub use self::table::{Kind, Table, TurnHead, TurnText, Version};
+pub use self::table::{Kind, Part, Table, TurnHead, TurnText, Version};
 
 const FOOTER_BYTES: u64 = 8;
 

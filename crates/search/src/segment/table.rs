@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Field;
 use crate::catalog::Key;
+use crate::index::Bookmark;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Table {
@@ -56,6 +57,10 @@ pub struct Version {
     pub replaces_from: u32,
     /// Identifies the state of the session that was read. `None` if more turns were still to be indexed.
     pub revision: Option<u64>,
+    /// Set if the next read of the session can start near its end.
+    pub bookmark: Option<Box<Bookmark>>,
+    /// How many secrets were known in the session.
+    pub secrets: usize,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -58,7 +58,7 @@ fn packed(bytes: &[u8]) -> Option<(u64, u64)> {
         let unused_bits = 8 * 16usize.checked_sub(length)? as u32;
         Some((u64::from_le_bytes(*first), u64::from_le_bytes(*last).unbounded_shr(unused_bits)))
     } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        let [first, last] = [first, last].map(|half| u64::from(u32::from_le_bytes(*half)));
+        let (first, last) = (u64::from(u32::from_le_bytes(*first)), u64::from(u32::from_le_bytes(*last)));
         Some((first | last << (8 * (length - 4)), 0))
     } else {
         let byte = |at: usize| bytes.get(at).map_or(0, |byte| u64::from(*byte) << (8 * at));

@@ -1,6 +1,7 @@
 //! What a query finds, in which order, and what it shows.
 
 use search::{ChangedFile, Query, Role};
+use segue::core::agent::RunKind;
 use serde_json::json;
 
 use crate::{Home, ids};
@@ -172,4 +173,31 @@ fn a_conversation_is_one_hit_and_segues_notes_are_none() {
     let found = home.ask(&Query::new("cart"));
     assert_eq!((ids(&found), found.hidden_copies), (vec![copy.row.session.id.to_string()], 1));
     assert!(home.find("segue").is_empty());
+}
+
+#[test]
+fn a_match_in_a_subagent_leads_to_its_parent() {
+    for agent in ["claude", "codex", "gemini", "opencode"] {
+        let fixture = testkit::Fixture::named(agent.parse().unwrap(), "subagent");
+        let home = Home(fixture.scratch());
+        let catalog = home.catalog();
+        let parent = catalog.sessions().find(|each| each.row.kind != RunKind::Subagent).unwrap();
+        let unlisted = parent.session.installation.agent.store.subagents(&parent.session.locator);
+        let child = match unlisted.into_iter().next() {
+            Some(locator) => parent.session.installation.session(locator),
+            None => catalog.sessions().find(|each| each.row.parent.is_some()).unwrap().session.clone(),
+        };
+        let entries = child.read_stored().unwrap().entries;
+        let said = entries.iter().rev().map(|entry| entry.text()).find(|text| !text.is_empty()).unwrap();
+        let query =
+            Query { roles: vec![Role::Subagent], ..Query::new(format!("\"{}\"", said.replace('"', " "))) };
+        let found = home.ask(&query);
+        // The recorded parents were run without a terminal, so some are hidden like any headless session.
+        if let [hit] = &found.hits[..] {
+            assert_eq!((&hit.row, hit.matches[0].role), (&parent.row, Role::Subagent), "{agent}");
+            assert!(hit.matches[0].turn > 0, "{agent}");
+        } else {
+            assert_eq!((parent.row.kind, found.hidden_runs), (RunKind::Headless, 1), "{agent}");
+        }
+    }
 }

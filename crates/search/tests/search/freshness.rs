@@ -178,7 +178,8 @@ fn the_newest_are_searchable_first_and_a_cancelled_update_goes_on_later() {
         if progress.searchable > 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     index.update(&catalog, stop_at_first_batch).unwrap();
-    assert_eq!(meanwhile[0], "s30");
+    assert!(!meanwhile.is_empty());
+    assert_eq!(ids(&index.search(&catalog, &Query::new("cart")).unwrap())[0], "s30");
     let mut left = 0;
     let count = |progress: Progress| {
         left = progress.total;

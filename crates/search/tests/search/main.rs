@@ -5,6 +5,7 @@
 mod caches;
 mod finding;
 mod freshness;
+mod growing;
 mod questions;
 
 use std::ops::ControlFlow;

@@ -101,6 +101,17 @@ fn a_session_with_the_identifier_comes_first() {
 }
 
 #[test]
+fn a_sentence_that_a_session_wrote_word_for_word_comes_first() {
+    let home = Home::default();
+    home.chat("talked").ask("the subcommand has no version").say("I will add it to the mirror tool.");
+    home.chat("wrote")
+        .ask("a version, please")
+        .run("git commit -m 'Add version subcommand to the mirror'", "ok");
+    home.chat("printed").ask("go").run("git log", "Add version subcommand to the mirror");
+    assert_eq!(home.find("Add version subcommand to the mirror"), ["wrote", "talked", "printed"]);
+}
+
+#[test]
 fn a_question_without_spaces_needs_only_some_of_its_words() {
     let home = Home::default();
     home.chat("a").ask("数据库连接失败了");

@@ -44,6 +44,17 @@ pub trait Store: Sync {
     fn peek(&self, env: &Env, session: &Locator) -> Result<Row> {
         Row::of_loaded(&self.load(env, session)?, session)
     }
+
+    /// Whether the session's file only ever grows, and the agent's [`Format`](super::Format) decodes the whole turns
+    /// in its last lines without the lines before. The search index then reads only the end of a large file.
+    fn is_log(&self, _session: &Locator) -> bool {
+        false
+    }
+
+    /// The sessions of its sub-agents that [`find`](Self::find) leaves out. A search covers them as part of it.
+    fn subagents(&self, _session: &Locator) -> Vec<Locator> {
+        Vec::new()
+    }
 }
 
 /// Which ids to find.
@@ -145,6 +156,9 @@ pub struct Row {
     pub last_message: String,
     /// How it was started.
     pub kind: RunKind,
+    /// For a sub-agent's session, the session of the same agent that started it, if the store says.
+    #[serde(default)]
+    pub parent: Option<SessionId>,
     /// Where segue copied it from.
     pub origin: Option<Origin>,
 }
@@ -184,6 +198,7 @@ impl Row {
             last_message: line(last_prompt.or(first_prompt)),
             first_message,
             kind: RunKind::Interactive,
+            parent: None,
             origin: None,
         }
     }

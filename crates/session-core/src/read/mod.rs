@@ -8,6 +8,7 @@ pub mod lenient;
 pub mod limits;
 pub mod peek;
 pub mod repair;
+mod searches;
 mod tidy;
 pub mod tree;
 

@@ -7,6 +7,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 
 use super::jsonl::{MOST_LINE_BYTES, parse_line};
+pub use super::searches::{FileEnd, Searches, rfind};
 use crate::Part;
 use crate::marks::Mark;
 
@@ -131,20 +132,4 @@ pub fn last_record<T>(
     parse: impl FnMut(&str) -> serde_json::Result<Option<T>>,
 ) -> io::Result<Option<T>> {
     rfind(file, start)?.map_or(Ok(None), |offset| line_at(file, offset, parse))
-}
-
-/// The offset of the last `needle` in the file, searched for from the end.
-pub fn rfind(mut file: &File, needle: &str) -> io::Result<Option<u64>> {
-    const STEP: u64 = 128 << 10;
-    let (finder, mut bytes) = (memchr::memmem::Finder::new(needle), Vec::new());
-    for block in (0..file.metadata()?.len().div_ceil(STEP)).rev() {
-        bytes.clear();
-        bytes.reserve(STEP as usize + needle.len());
-        file.seek(SeekFrom::Start(block * STEP))?;
-        file.take(STEP + needle.len() as u64).read_to_end(&mut bytes)?;
-        if let Some(at) = finder.find_iter(&bytes).last() {
-            return Ok(Some(block * STEP + at as u64));
-        }
-    }
-    Ok(None)
 }

@@ -41,10 +41,10 @@ const CHUNK: usize = 16;
 #[derive(Clone, Default)]
 pub struct Cleaner {
     allows_secrets: bool,
-    known: Known,
+    pub(super) known: Known,
     /// Each secret, under the number that `known` has for it.
-    secrets: Vec<MaskedSecret>,
-    masks: HashSet<String>,
+    pub(super) secrets: Vec<MaskedSecret>,
+    pub(super) masks: HashSet<String>,
     /// The number of the turn that each prompt starts.
     turns: HashMap<EntryId, usize>,
     /// Digests of the entries given to `learn`, which need not be searched again when they are masked.

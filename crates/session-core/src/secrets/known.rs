@@ -43,6 +43,11 @@ impl Known {
         self.spellings.contains_key(value.as_bytes())
     }
 
+    /// Every spelling of every value, with its secret's number.
+    pub(super) fn spellings(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.spellings.iter().filter_map(|(spelling, secret)| Some((str::from_utf8(spelling).ok()?, *secret)))
+    }
+
     /// Adds a value as it was found, and as it is spelled inside a JSON string or a URL.
     pub(super) fn add(&mut self, value: &str, secret: usize) {
         self.add_spelling(value, secret);

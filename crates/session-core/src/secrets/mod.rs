@@ -14,6 +14,7 @@ mod json;
 mod known;
 mod masked;
 mod names;
+mod places;
 mod private_keys;
 mod shape;
 #[cfg(test)]
@@ -30,6 +31,7 @@ use serde_json::value::RawValue;
 
 pub use self::cleaner::Cleaner;
 pub use self::masked::{Masked, MaskedSecret};
+pub use self::places::SecretPlaces;
 use crate::secrets::anchors::Rule;
 use crate::secrets::texts::Text;
 use crate::secrets::view::View;

@@ -1,7 +1,7 @@
 //! Questions from a repository whose sessions were recorded with Entire: each commit's subject, and the
 //! sessions behind the checkpoint that its trailer names.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::process::Command;
 
 use anyhow::Result;
@@ -25,11 +25,21 @@ pub fn run(Args { home, clone, revision }: &Args) -> Result<()> {
     let git = |arguments: &[&str]| project::stdout(Command::new("git").arg("-C").arg(clone).args(arguments));
     // Each line is `REVISION:PATH:  "KEY": "VALUE",`. A file names its checkpoint, and then its session.
     let fields = git(&["grep", "-E", r#"^  "(checkpoint|session)_id":"#, revision, "--", "*/metadata.json"])?;
+    // A clone may lack its largest files. The session that was laid out then ends before this checkpoint.
+    let files = git(&["ls-tree", "-rl", revision])?;
+    let present =
+        files.lines().filter_map(|line| line.split_once('\t')).filter(|(facts, _)| !facts.ends_with("BAD"));
+    let recorded: HashSet<_> = present.filter_map(|(_, path)| path.strip_suffix("/full.jsonl")).collect();
+    let is_recorded = |place: &str| {
+        let folder =
+            place.trim_end().strip_suffix("/metadata.json:").and_then(|place| place.rsplit(':').next());
+        folder.is_some_and(|folder| recorded.contains(folder))
+    };
     let (mut sessions, mut checkpoint) = (HashMap::<_, BTreeSet<_>>::new(), "");
     for line in fields.lines() {
         match line.split('"').collect::<Vec<_>>()[..] {
             [_, "checkpoint_id", _, id, _] => checkpoint = id,
-            [_, "session_id", _, id, _] => {
+            [place, "session_id", _, id, _] if is_recorded(place) => {
                 // Early versions put a date before the agent's UUID.
                 sessions.entry(checkpoint).or_default().extend(id.get(id.len().saturating_sub(36)..));
             }
