@@ -1,6 +1,8 @@
-//! Evidence that anyone can rerun: `cargo xtask conformance`, `bench` and `install`.
+//! Evidence that anyone can rerun: `cargo xtask conformance`, `audit`, `bench` and `install`.
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "a command-line tool")]
 
+#[cfg(unix)]
+mod audit;
 #[cfg(unix)]
 mod bench;
 #[cfg(unix)]
@@ -21,6 +23,8 @@ fn main() -> anyhow::Result<()> {
     enum Task {
         /// Hand sessions between the real agents, and check what each sends to a stand-in model
         Conformance(conformance::Args),
+        /// Account for every record in a history, and print counts that hold none of its text
+        Audit(audit::Args),
         /// Time segue on a generated corpus, beside txcript, ripgrep and cp
         Bench(bench::Args),
         /// Install segue from the path, from git and from its packages, and convert a session with each
@@ -35,6 +39,7 @@ fn main() -> anyhow::Result<()> {
 
     match clap::Parser::parse() {
         Task::Conformance(args) => conformance::run(&args),
+        Task::Audit(args) => audit::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::Install => install::run(),
         Task::Subjects(args) => bench::answers::subjects::run(&args),

@@ -11,7 +11,7 @@ use session_core::read::files;
 use session_core::write::{Content, Lines, Plan, Step, copy_lines};
 use session_core::{Cursor, Env, IoContext, Result};
 
-use crate::read::{is_subagent, place_at, records::ORIGIN};
+use crate::read::{is_prompt_at, is_subagent, place_at, records::ORIGIN};
 use crate::write::records;
 use crate::{Claude, store};
 
@@ -42,6 +42,9 @@ impl Editor for Claude {
             return Ok(None);
         };
         if let Some(prompt) = fork.before {
+            if prompt.is_prompt() && !is_prompt_at(&source.path, prompt.position)? {
+                return Ok(None);
+            }
             cursor.length = prompt.position;
             cursor.leaf =
                 place_at(&files::open(&source.path)?, prompt.position).at("read", &source.path)?.parent_uuid;

@@ -3,13 +3,15 @@
 use std::fs::File;
 use std::io;
 
+use camino::Utf8PathBuf;
 use memchr::memmem;
 use serde::Deserialize;
 use session_core::kit::*;
 
 use crate::ID;
-use crate::read::records::{self, Item, Place, Record, TitleKind};
-use crate::read::{best_title, is_subagent};
+use crate::read::queue::{self, Operation};
+use crate::read::records::{self, Item, Node, Place, Record, TitleKind};
+use crate::read::{best_title, is_subagent, results, user};
 
 /// Claude Code appends a title again to keep it this near the end.
 const TITLE_REACH: usize = 64 << 10;
@@ -24,6 +26,14 @@ pub fn peek(session: &Locator, saved_title: Option<String>) -> Result<Row> {
 #[derive(Default)]
 struct End {
     is_subagent: bool,
+    reads_backwards: bool,
+    /// Reading forwards: a bare command, which is the prompt unless an interruption follows.
+    command: Option<String>,
+    /// Reading backwards: whether an interruption comes next in the file.
+    is_stopped: bool,
+    /// Reading backwards: whether the queue's next change gives a message to the model.
+    is_delivered: bool,
+    moved_to: Option<Utf8PathBuf>,
     place: Option<Place>,
     prompt: Option<String>,
     titles: Vec<(TitleKind, String)>,
@@ -40,18 +50,29 @@ impl End {
         if self.place.is_none() {
             self.place = Some(serde_json::from_str(line)?).filter(is_placed);
         }
+        if has("\"type\":\"assistant\"") && !has("<synthetic>") {
+            self.is_stopped = false;
+            self.prompt = self.prompt.take().or(self.command.take());
+        }
         let may_be_prompt = || {
-            self.prompt.is_none() && (has("\"user\"") && !has("\"tool_result\"") || has("\"queued_command\""))
+            self.prompt.is_none()
+                && (has("\"user\"") && (!has("\"tool_result\"") || has(results::FEEDBACK) || has("\"text\""))
+                    || ["\"queued_command\"", "\"queue-operation\"", "\"local_command\""]
+                        .into_iter()
+                        .any(has))
         };
         if !(may_be_prompt() || line.len() < SHORT_LINE && !has("\"uuid\"")) {
             return Ok(());
         }
         match records::parse(line, &mut Default::default())? {
-            Some(Record::Chain(node)) if !node.is_sidechain || self.is_subagent => {
-                if let Item::Prompt(parts, _) = node.item {
-                    self.prompt = self.prompt.take().or(peek::listed_prompt(&parts, node.mark.as_ref()));
+            Some(Record::Chain(node)) if !node.is_sidechain || self.is_subagent => self.look_at_node(node),
+            Some(Record::Queue(operation)) if self.reads_backwards => match *operation {
+                Operation::Enqueue(queued) if self.is_delivered && queue::is_message(&queued.item) => {
+                    self.look_at_item(queued.item)
                 }
-            }
+                other => self.is_delivered = matches!(other, Operation::Remove(_)),
+            },
+            Some(Record::Relocated(folder)) => self.moved_to = self.moved_to.take().or(Some(folder)),
             Some(Record::Title(kind, title)) => {
                 #[derive(Deserialize)]
                 #[serde(rename_all = "camelCase")]
@@ -67,15 +88,62 @@ impl End {
         }
         Ok(())
     }
+
+    fn look_at_node(&mut self, mut node: Node) {
+        if let Some(words) = node.results.iter_mut().find_map(|it| results::take_feedback(&mut it.outcome)) {
+            self.prompt = Some(words);
+        } else if node.mark.is_none_or(|mark| mark.is_prompt()) {
+            self.look_at_item(node.item);
+        }
+    }
+
+    fn look_at_item(&mut self, item: Item) {
+        match item {
+            Item::Interruption(_) => (self.command, self.is_stopped) = (None, true),
+            Item::Prompt(parts, _) if self.prompt.is_none() => {
+                let text = peek::listed_prompt(&parts, None);
+                let is_stopped = std::mem::take(&mut self.is_stopped);
+                match (user::is_bare_command(&parts), self.reads_backwards) {
+                    (true, true) if is_stopped => {}
+                    (true, false) if self.command.is_none() => self.command = text,
+                    _ => self.prompt = self.command.take().or(text),
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Looks at the file's last title of either kind, which takes one pass over the file.
+    fn look_at_last_title(&mut self, file: &File) -> io::Result<()> {
+        let Some(offset) = peek::rfind(file, "-title\",\"")? else { return Ok(()) };
+        for start in ["{\"type\":\"custom", "{\"type\":\"ai"] {
+            let start = offset.saturating_sub(start.len() as u64);
+            peek::line_at(file, start, |line| self.look_at(line, |_| false).map(Some))?;
+        }
+        Ok(())
+    }
+
+    /// Looks at the last line of the file that starts with `start`.
+    fn look_at_last(&mut self, file: &File, start: &str) -> io::Result<()> {
+        peek::last_record(file, start, |line| self.look_at(line, |_| false).map(Some)).map(drop)
+    }
+}
+
+/// Whether the record may be from a version that titled sessions with `summary` records: one before 2.1.100.
+fn writes_summaries(place: &Place) -> bool {
+    let version = place.version.clone().text().unwrap_or_default();
+    version.split('.').map(|number| number.parse().unwrap_or(0)).lt([2, 1, 100])
 }
 
 fn row(session: &Locator, saved_title: Option<String>, file: &File) -> io::Result<Row> {
     let is_subagent = is_subagent(session.id.as_str());
-    let [mut head, mut tail] = [(); 2].map(|()| End { is_subagent, ..End::default() });
+    let [mut head, mut tail] =
+        [false, true].map(|reads_backwards| End { is_subagent, reads_backwards, ..End::default() });
     peek::forwards(file, |line| {
         head.look_at(line, |place| place.cwd.is_some())?;
         peek::stop_if(head.prompt.is_some())
     })?;
+    head.prompt = head.prompt.or(head.command.take());
     let mut seen = 0;
     peek::backwards(file, |line| {
         tail.look_at(line, |place| place.uuid.is_some())?;
@@ -85,6 +153,19 @@ fn row(session: &Locator, saved_title: Option<String>, file: &File) -> io::Resul
                 && (seen > TITLE_REACH || tail.titles.iter().any(|(kind, _)| *kind == TitleKind::Custom)),
         )
     })?;
+
+    // Older versions leave a title where it was set, and `/cd` leaves its record where it was run.
+    let has_title = |end: &End| end.titles.iter().any(|(kind, _)| !matches!(kind, TitleKind::Summary(_)));
+    if !has_title(&tail) && (seen as u64) < file.metadata()?.len() {
+        tail.look_at_last_title(file)?;
+        if !has_title(&tail) && tail.place.as_ref().is_some_and(writes_summaries) {
+            tail.look_at_last(file, "{\"type\":\"summary\"")?;
+        }
+    }
+    let folder = |end: &End| end.place.as_ref().and_then(|place| place.cwd.clone());
+    if tail.moved_to.is_none() && folder(&head) != folder(&tail) {
+        tail.look_at_last(file, "{\"type\":\"relocated\"")?;
+    }
 
     let titles = head.titles.into_iter().chain(tail.titles.into_iter().rev()).collect();
     let is_in_file = |key| {
@@ -105,6 +186,6 @@ fn row(session: &Locator, saved_title: Option<String>, file: &File) -> io::Resul
         RunKind::Interactive
     };
     row.updated = last.timestamp.0.unwrap_or(row.updated);
-    (row.workspace, row.origin) = (first.cwd, head.origin);
+    (row.workspace, row.origin) = (tail.moved_to.or(head.moved_to).or(first.cwd), head.origin);
     Ok(row)
 }

@@ -1,5 +1,6 @@
 //! Claude Code's tools, and the wrapping that it puts on their results.
 
+use serde_json::value::to_raw_value;
 use session_core::tools::Field::*;
 use session_core::tools::{Field, Kind, Tool, Toolbox};
 use session_core::{Call, Effect};
@@ -23,7 +24,9 @@ pub static TOOLS: Toolbox = Toolbox::new(&[
         &[(Path, "file_path"), (Replacements, "edits"), (Old, "old_string"), (New, "new_string")],
     )
     .read_only(),
-    Tool::new("Grep", Kind::Search, &[(Pattern, "pattern"), (Path, "path"), (Glob, "glob")]),
+    Tool::new("Grep", Kind::Search, &[(Pattern, "pattern"), (Path, "path"), (Glob, "glob")])
+        .with_defaults(&[("output_mode", "content")]),
+    Tool::new("LS", Kind::List, &[(Path, "path")]),
     Tool::new("Glob", Kind::Glob, &[(Pattern, "pattern"), (Path, "path")]),
     Tool::new("WebSearch", Kind::WebSearch, &[(Query, "query")]),
     Tool::new("web_search", Kind::WebSearch, &[(Query, "query")]).read_only(),
@@ -33,6 +36,7 @@ pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("Agent", Kind::Delegate, DELEGATE).with_defaults(&[("description", "Delegated task")]),
     Tool::new("Task", Kind::Delegate, DELEGATE).read_only(),
 ])
+.with_other_tools(&["TaskCreate", "TaskUpdate", "TaskList"])
 .with_absolute_paths()
 .prefixing_foreign_tools();
 
@@ -40,6 +44,13 @@ pub const EXIT_CODE: &str = "Exit code ";
 
 /// Takes Claude Code's own additions out of a call's result.
 pub fn unwrap_result(call: &mut Call) {
+    // Without an `output_mode`, Grep lists files where other agents' searches list lines.
+    if call.name == "Grep"
+        && !call.input.as_str().contains("\"output_mode\"")
+        && let (Some(extras), Ok(mode)) = (&mut call.extras, to_raw_value("files_with_matches"))
+    {
+        extras.arguments.push(("output_mode".into(), mode));
+    }
     let is_failed_command = call.is_shell() && call.failed();
     let is_read = matches!(call.only_effect(), Some(Effect::Read { .. }));
     let Some(text) = call.outcome.as_mut().and_then(|outcome| outcome.first_text_mut()) else { return };

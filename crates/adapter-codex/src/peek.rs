@@ -25,7 +25,7 @@ pub fn peek(env: &Env, session: &Locator) -> Result<Row> {
 
 fn kind(header: &Header) -> RunKind {
     match &header.source {
-        Shape::Object(source) if source.subagent.is_some() => RunKind::Subagent,
+        Shape::Object(source) if source.subagent.or(source.internal).is_some() => RunKind::Subagent,
         Shape::Text(source) if source == "exec" || source == "mcp" => RunKind::Headless,
         _ => RunKind::Interactive,
     }
@@ -37,7 +37,10 @@ fn record(line: &str, rollout: &Rollout) -> serde_json::Result<Option<Record>> {
         ("response_item", "message") => {
             !rest.contains("\"role\":\"assistant\"") && !rest.contains("\"role\":\"developer\"")
         }
-        ("event_msg", _) => matches!(subtype, "task_started" | "thread_rolled_back" | "thread_name_updated"),
+        ("event_msg", "item_completed") => rest.contains("\"UserMessage\""),
+        ("event_msg", _) => {
+            matches!(subtype, "user_message" | "task_started" | "thread_rolled_back" | "thread_name_updated")
+        }
         _ => kind == "turn_context",
     });
     let parsed = if is_of_use { lines::parse(line, &mut Default::default())? } else { None };
@@ -45,16 +48,27 @@ fn record(line: &str, rollout: &Rollout) -> serde_json::Result<Option<Record>> {
 }
 
 fn prompt(record: &Record) -> Option<String> {
-    let Record::Item { item: Said::User(message), mark, .. } = record else { return None };
+    let (message, mark) = match record {
+        Record::Item { item: Said::User(message), mark, .. } => (message, mark),
+        Record::Shown(message) => (message, &None),
+        _ => return None,
+    };
     peek::listed_prompt(&message.typed, mark.as_ref())
+}
+
+/// The goal that the record reminds the model of. It is the first prompt of a thread that has no earlier one.
+fn goal(record: &Record) -> Option<String> {
+    let Record::Item { item: Said::User(message), .. } = record else { return None };
+    message.goal.clone()
 }
 
 fn from_ends(session: &Locator, chain: &Chain) -> Result<Row> {
     let (mut first, mut last, mut title, mut cwd, mut updated) = (None, None, None, None, None);
-    let (mut rolled_back, mut is_done) = (0usize, false);
+    let (mut rolled_back, mut is_done, mut shown) = (0usize, false, None);
     for rollout in &chain.rollouts {
         let visit = |line: &str| {
-            first = first.take().or(record(line, rollout)?.as_ref().and_then(prompt));
+            first =
+                first.take().or(record(line, rollout)?.and_then(|record| prompt(&record).or(goal(&record))));
             peek::stop_if(first.is_some())
         };
         peek::forwards(files::open(&rollout.path)?, visit).at("read", &rollout.path)?;
@@ -69,7 +83,11 @@ fn from_ends(session: &Locator, chain: &Chain) -> Result<Row> {
                 Some(Record::Title(found)) => title = title.take().or(Some(found)),
                 Some(Record::RolledBack(turns)) => rolled_back = rolled_back.saturating_add(turns),
                 // A turn's context comes between its start and its prompt.
-                Some(Record::TurnStarted) => is_done = last.is_some(),
+                Some(Record::TurnStarted) => is_done = last.is_some() || shown.is_some(),
+                Some(record @ Record::Shown(_)) if last.is_none() && rolled_back == 0 => {
+                    shown = shown.take().or(prompt(&record));
+                }
+                Some(Record::Shown(_)) => {}
                 Some(record) => match prompt(&record) {
                     Some(_) if last.is_some() => is_done = true,
                     Some(_) if rolled_back > 0 => rolled_back -= 1,
@@ -86,7 +104,7 @@ fn from_ends(session: &Locator, chain: &Chain) -> Result<Row> {
     }
     let own = chain.first_own();
     let title = session.title.clone().or(title).or(own.segue_title.clone());
-    let row = Row::new(ID, session, title.as_deref(), first.as_deref(), last.as_deref());
+    let row = Row::new(ID, session, title.as_deref(), first.as_deref(), shown.or(last).as_deref());
     Ok(Row {
         workspace: cwd.or(chain.current().cwd.clone()),
         updated: updated.unwrap_or(row.updated),

@@ -1,9 +1,12 @@
 //! Codex's tools, and the wrapping that it puts on their results.
 
 use serde::Deserialize;
+use session_core::text::shell_word;
 use session_core::tools::Field::*;
 use session_core::tools::{Kind, Tool, Toolbox};
-use session_core::{Call, Effect, Outcome, Part};
+use session_core::{Call, Effect, Extras, Input, Outcome, Part};
+
+use crate::script;
 
 /// The tool whose input is a script that calls the others.
 pub const SCRIPT: &str = "exec";
@@ -19,6 +22,8 @@ const SHELL_OPTIONS: &[&str] = &[
     "sandbox_permissions",
     "with_escalated_permissions",
     "prefix_rule",
+    "justification",
+    "shell",
 ];
 
 pub static TOOLS: Toolbox = Toolbox::new(&[
@@ -34,16 +39,104 @@ pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("view_image", Kind::Read, &[(Path, "path")]).with_local_options(&["detail"]).read_only(),
     Tool::new("web_search", Kind::WebSearch, &[(Query, "query")])
         .with_defaults(&[("type", "search")])
+        .with_local_options(&["queries"])
         .read_only(),
-]);
+    // Its result is an agent's id, where other agents' sub-agents return their report.
+    Tool::new(
+        "spawn_agent",
+        Kind::Delegate,
+        &[(Prompt, "message"), (Role, "agent_type"), (Description, "task_name")],
+    )
+    .with_local_options(&["model", "reasoning_effort", "fork_context", "fork_turns"])
+    .read_only(),
+])
+.viewing_images_with("view_image")
+.with_other_tools(&["write_stdin", "wait"]);
+
+/// A call with the effects that its name and input imply. A plain script has those of what it calls.
+pub fn call(id: &str, name: &str, input: Input) -> Call {
+    let mut call = Call::opaque(id, name, input);
+    let meaning = match name {
+        SCRIPT => call.input.free_text().and_then(|script| script_meaning(&script)),
+        "web_search" => page_opened(&call.input).or_else(|| meaning(name, &call.input)),
+        _ => meaning(name, &call.input),
+    };
+    if let Some((effects, extras)) = meaning {
+        (call.effects, call.extras) = (effects, Some(extras));
+    }
+    call
+}
+
+/// Codex's web search also opens pages.
+fn page_opened(input: &Input) -> Option<(Vec<Effect>, Extras)> {
+    #[derive(Deserialize)]
+    struct Action {
+        url: String,
+        pattern: Option<Box<serde_json::value::RawValue>>,
+    }
+    let Action { url, pattern } = serde_json::from_str(input.as_str()).ok()?;
+    let arguments = pattern.map(|pattern| ("prompt".into(), pattern)).into_iter().collect();
+    Some((vec![Effect::WebFetch { url }], Extras { arguments, has_local_options: false }))
+}
+
+fn meaning(name: &str, input: &Input) -> Option<(Vec<Effect>, Extras)> {
+    #[derive(Deserialize)]
+    struct Poll {
+        session_id: Option<u64>,
+        cell_id: Option<String>,
+        #[serde(default)]
+        chars: String,
+        #[serde(default)]
+        terminate: bool,
+    }
+    if !matches!(name, "write_stdin" | "wait") {
+        return TOOLS.meaning(name, input);
+    }
+    // Codex polls a command that is still running. In any other agent's shell, that is waiting for a job.
+    let poll: Poll = serde_json::from_str(input.as_str()).ok()?;
+    let job = match poll.session_id {
+        Some(session) => format!("session {session}"),
+        None => format!("cell {}", poll.cell_id?.parse::<u64>().ok()?),
+    };
+    let command = match (poll.chars.as_str(), poll.terminate) {
+        ("", false) => format!("wait # for more output of {job}"),
+        ("\u{3}", _) | ("", true) => format!("kill -INT %1 # stops {job}"),
+        _ => return None,
+    };
+    Some((vec![Effect::shell(command)], Extras::default()))
+}
+
+/// Several commands in a script mean the same as one command of several lines, as they share one output.
+fn script_meaning(script: &str) -> Option<(Vec<Effect>, Extras)> {
+    let calls = script::plain_calls(script)?;
+    if let [(tool, input)] = calls.as_slice() {
+        return meaning(tool, input);
+    }
+    let command = |(tool, input): &(&str, Input)| match meaning(tool, input)?.0.pop()? {
+        Effect::Shell { command, cwd, .. } => Some((command, cwd)),
+        _ => None,
+    };
+    let commands: Vec<_> = calls.iter().map(command).collect::<Option<_>>()?;
+    let cwd =
+        commands[0].1.clone().filter(|first| commands.iter().all(|(_, cwd)| cwd.as_ref() == Some(first)));
+    let line = |(command, own): (String, Option<String>)| match own.filter(|_| cwd.is_none()) {
+        Some(folder) => format!("(cd {} && {command}\n)", shell_word(&folder)),
+        // Each command had a shell of its own, so one that moves must not move the next.
+        None if command.starts_with("cd ") => format!("({command}\n)"),
+        None => command,
+    };
+    let command = commands.into_iter().map(line).collect::<Vec<_>>().join("\n");
+    Some((vec![Effect::Shell { command, cwd, exit_code: None, output: None }], Extras::default()))
+}
 
 /// How a command's result starts, before its exit code, in a copy.
 pub const EXIT_CODE: &str = "Process exited with code ";
+const RUNNING: &str = "Process running with session ID ";
 pub const OUTPUT: &str = "\nOutput:\n";
 
 /// Gives a call its outcome without Codex's own lines about time and tokens.
 pub fn unwrap_result(call: &mut Call) {
-    let (is_script, is_understood) = (call.name == SCRIPT, call.extras.is_some());
+    let (is_script, is_understood) = (call.name == SCRIPT || call.name == "wait", call.extras.is_some());
     let (is_shell, is_patch) =
         (call.is_shell(), is_understood && call.effects.iter().all(Effect::changes_files));
     let Some(outcome) = &mut call.outcome else { return };
@@ -54,6 +147,9 @@ pub fn unwrap_result(call: &mut Call) {
         "apply_patch verification failed",
         "patch rejected",
         "exec command rejected",
+        "exec_command failed",
+        "write_stdin failed",
+        "collab spawn failed",
     ];
     outcome.failed |= failures.iter().any(|start| first.starts_with(start));
 
@@ -75,7 +171,9 @@ pub fn unwrap_result(call: &mut Call) {
     }
 }
 
-/// Removes the lines up to `Output:` if they say nothing but the exit code, which it gives.
+/// Removes the lines up to `Output:` if they are Codex's header, and returns the exit code in it.
+///
+/// A line that says that the command is still running stays.
 fn strip_header(outcome: &mut Outcome) -> Option<Option<i32>> {
     let Part::Text(text) = outcome.parts.first_mut()? else { return None };
     let noise = [
@@ -86,15 +184,20 @@ fn strip_header(outcome: &mut Outcome) -> Option<Option<i32>> {
         "Script completed",
         "Script failed",
     ];
-    let (mut length, mut exit_code) = (0, None);
-    for line in text.split_inclusive('\n').take(6) {
+    // Some versions repeat the command first, on as many lines as it has.
+    let start = text.strip_prefix("Command: ").and_then(|_| text.find("\nChunk ID: ")).map_or(0, |at| at + 1);
+    let (mut length, mut exit_code, mut running) = (start, None, String::new());
+    for line in text[start..].split_inclusive('\n').take(6) {
         let is_first = length == 0;
         length += line.len();
         match line.trim_end_matches('\n') {
             "Output:" if !is_first => {
-                text.drain(..length);
+                text.replace_range(..length, &running);
                 outcome.parts.retain(|part| part.as_text() != Some(""));
                 return Some(exit_code);
+            }
+            line if line.starts_with(RUNNING) || line.starts_with("Script running") => {
+                running = format!("{line}\n")
             }
             line if noise.iter().any(|start| line.starts_with(start)) => {}
             line => {
@@ -113,6 +216,7 @@ fn unwrap_json(text: &mut String, is_script: bool) -> Option<i32> {
         output: String,
         metadata: Option<Status>,
         exit_code: Option<i32>,
+        session_id: Option<u64>,
         wall_time_seconds: Option<f64>,
     }
     #[derive(Deserialize)]
@@ -120,6 +224,12 @@ fn unwrap_json(text: &mut String, is_script: bool) -> Option<i32> {
         exit_code: i32,
     }
     let wrapped: Wrapped = serde_json::from_str(text).ok()?;
+    if let (true, None, Some(session)) =
+        (is_script, wrapped.exit_code, wrapped.wall_time_seconds.and(wrapped.session_id))
+    {
+        *text = format!("{RUNNING}{session}\n{}", wrapped.output);
+        return None;
+    }
     let code = if is_script {
         wrapped.wall_time_seconds.and(wrapped.exit_code)
     } else {

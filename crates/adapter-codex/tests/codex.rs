@@ -132,3 +132,44 @@ fn a_thread_is_busy_only_while_its_lock_is_held() {
     let hold = || CODEX.editor.unwrap().hold(&scratch.env, &find(&scratch), None);
     assert!(matches!((hold(), hold()), (Hold::Free(Some(_)), Hold::Busy)));
 }
+
+#[test]
+fn titles_are_the_words_behind_desktop_wrappers_and_goals() {
+    let scratch = Fixture::named(CODEX.id, "desktop-wrappers").scratch();
+    let sessions = CODEX.store.find(&scratch.env, IdQuery::All).unwrap();
+    let mut titles: Vec<_> =
+        sessions.iter().map(|it| CODEX.store.peek(&scratch.env, it).unwrap().title).collect();
+    titles.sort();
+    assert_eq!(titles, ["Fix the sack counter DIROMAPEL.", "Sweep the loft", "Why is it grey?"]);
+}
+
+#[test]
+fn a_prompt_that_is_both_drawn_and_sent_comes_once() {
+    let drawn = || line("event_msg", json!({"type": "user_message", "message": "Go."}));
+    for lines in [vec![drawn(), say("user", "Go.")], vec![say("user", "Go."), drawn()], vec![drawn()]] {
+        assert_eq!(
+            view(&[lines, vec![say("assistant", "Gone.")]].concat()),
+            ["user: Go.", "assistant: Gone."]
+        );
+    }
+}
+
+#[test]
+fn a_poll_is_a_wait_whose_output_has_no_header() {
+    let call = json!({"type": "function_call", "name": "write_stdin", "call_id": "c", "arguments": r#"{"session_id":7}"#});
+    let output =
+        "Command: sh -c 'a\nb'\nChunk ID: 1\nWall time: 1 seconds\nProcess exited with code 2\nOutput:\noops";
+    let result = json!({"type": "function_call_output", "call_id": "c", "output": output});
+    let read = read_file("jsonl", rollout(&[line("response_item", call), line("response_item", result)]));
+    let call = &read.entries[0].calls()[0];
+    assert_eq!((call.is_shell(), call.exit_code(), &*call.output()), (true, Some(2), "oops"));
+}
+
+#[test]
+fn an_unknown_part_is_told_and_an_extra_key_does_no_harm() {
+    let parts = json!([{"type": "output_text", "text": "Done.", "refusal": null, "content": []}, {"type": "hologram"}]);
+    let message = json!({"type": "message", "role": "assistant", "content": parts, "output": null});
+    let read = read_file("jsonl", rollout(&[line("response_item", message)]));
+    assert_eq!(model_view(&read.entries), ["assistant: Done."]);
+    assert_eq!(read.report.examples(Loss::UnknownBlock), ["hologram"]);
+}

@@ -32,8 +32,8 @@ impl<'a> Card<'a> {
             (_, [Effect::Mcp { server, tool }]) => {
                 (format!("{tool} ({server} MCP Server)").into(), call.input.as_str().into())
             }
-            (_, [only]) => (title(only).0.into(), title(only).1),
             _ if call.name == "list_directory" => ("ReadFolder".into(), call.input.as_str().into()),
+            (_, [only]) => (title(only).0.into(), title(only).1),
             (_, []) => (call.name.as_str().into(), call.input.as_str().into()),
             (_, effects) => {
                 let steps = effects.iter().map(title).map(|(tool, what)| format!("{tool} {what}"));

@@ -15,6 +15,7 @@ mod rewrites;
 mod store;
 mod switching;
 mod tools;
+mod twins;
 mod write;
 
 use session_core::kit::*;
@@ -40,7 +41,7 @@ pub static GEMINI: Agent = Agent {
 static FORMAT: Format = Format {
     agent: ID,
     recognise: store::recognise,
-    decode: |source| Ok(read::decode(source)?.0),
+    decode: |source| Ok(read::decode(source, None)?.0),
     encoder: Some(write::ENCODER),
 };
 

@@ -8,7 +8,7 @@ use session_core::kit::*;
 use crate::log::{End, Log};
 use crate::message::{Logged, Message, Role, key_of};
 use crate::records::{self, Record, Settings};
-use crate::{ID, project, prompts, tools};
+use crate::{ID, project, prompts, tools, twins};
 
 /// Whether the file is in the old format: one JSON object, which takes no append.
 pub fn is_document(path: &Utf8Path) -> bool {
@@ -32,13 +32,15 @@ fn parse_document(text: &str, report: &mut Report) -> Option<Box<Settings>> {
 
 /// Reads a session in a store, where the project's folder tells its workspace.
 pub fn load(env: &Env, session: &Locator) -> Result<Transcript> {
-    let (mut transcript, hash) = decode(Source::open(ID, session)?)?;
+    let (mut transcript, hash) = decode(Source::open(ID, session)?, Some(session))?;
     transcript.meta.workspace = project::workspace_of(env, &session.path, hash.as_deref());
     Ok(transcript)
 }
 
 /// Returns the transcript, and the hash that is all that the file says of its workspace.
-pub fn decode(mut source: Source<'_>) -> Result<(Transcript, Option<String>)> {
+///
+/// `stored` is the session in its store, whose other files may hold more of its turns.
+pub fn decode(mut source: Source<'_>, stored: Option<&Locator>) -> Result<(Transcript, Option<String>)> {
     let (mut history, mut meta, path) = (source.history(), Meta::default(), source.name);
     let is_one_object =
         is_document(path) || source.head()?.trim_start().lines().next().map(str::trim) == Some("{");
@@ -83,7 +85,13 @@ pub fn decode(mut source: Source<'_>) -> Result<(Transcript, Option<String>)> {
         history.set_fate(&place_of(message), Fate::Rewound);
     }
 
-    let (compacted, loaded) = log.finish();
+    let (compacted, mut loaded) = log.finish();
+    if let Some(session) = stored
+        && twins::recover(session, &mut loaded, &mut history.report)?
+    {
+        // Gemini would resume this file without those turns.
+        (meta.is_stranded, meta.cursor) = (true, None);
+    }
     add_all(&mut history, compacted);
     history.hide_all();
     add_all(&mut history, loaded);

@@ -19,15 +19,27 @@ pub fn new_session(folder: &Utf8Path, id: &SessionId, now: Timestamp) -> Locator
     Locator::new(id.clone(), folder.join(format!("chats/session-{time}-{end}-{start}.jsonl")))
 }
 
+fn is_session(name: &str) -> bool {
+    name.starts_with("session-")
+        && (name.ends_with(".jsonl") || name.ends_with(".json"))
+        && !name.contains(".unreadable-")
+        && !name.contains(".tmp-")
+}
+
+/// The other files in the session's folder that have its id.
+pub fn twins_of(session: &Locator) -> Vec<Utf8PathBuf> {
+    let folder = session.path.parent().filter(|folder| folder.ends_with("chats"));
+    let (Some(folder), Some(start)) = (folder, id_start(&session.path)) else { return Vec::new() };
+    let mut paths =
+        files::walk(folder, 0, &|name| name.contains(start) && is_session(name)).unwrap_or_default();
+    let id = |path: &Utf8Path| id_of(path, &files::read_text(path, 1024).ok()?);
+    paths.retain(|path| *path != session.path && id(path).as_ref() == Some(&session.id));
+    paths
+}
+
 /// Every file whose session's id matches. One session may have several.
 pub fn files_of(env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
     let folders = files::children(&project::projects_folder(env))?;
-    let is_session = |name: &str| {
-        name.starts_with("session-")
-            && (name.ends_with(".jsonl") || name.ends_with(".json"))
-            && !name.contains(".unreadable-")
-            && !name.contains(".tmp-")
-    };
     let in_folder =
         |folder: &Utf8PathBuf| files::walk(&folder.join("chats"), 0, &is_session).unwrap_or_default();
     let mut paths: Vec<_> = folders.iter().flat_map(in_folder).collect();

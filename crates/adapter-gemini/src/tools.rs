@@ -19,7 +19,13 @@ pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new(
         "read_file",
         Kind::Read,
-        &[(Path, "file_path"), (Path, "absolute_path"), (Offset, "start_line"), (Limit, "limit")],
+        &[
+            (Path, "file_path"),
+            (Path, "absolute_path"),
+            (Offset, "start_line"),
+            (Limit, "limit"),
+            (LastLine, "end_line"),
+        ],
     )
     .with_local_options(&["wait_for_previous"]),
     Tool::new("write_file", Kind::Write, &[(Path, "file_path"), (Content, "content")])
@@ -27,10 +33,18 @@ pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new(
         "replace",
         Kind::Edit,
-        &[(Path, "file_path"), (Old, "old_string"), (New, "new_string"), (All, "allow_multiple")],
+        &[
+            (Path, "file_path"),
+            (Old, "old_string"),
+            (New, "new_string"),
+            (All, "allow_multiple"),
+            (All, "expected_replacements"),
+        ],
     )
     .with_defaults(&[("instruction", "Make this replacement.")])
-    .with_local_options(&["wait_for_previous"]),
+    .with_local_options(&["wait_for_previous", "instruction"]),
+    Tool::new("list_directory", Kind::List, &[(Path, "dir_path"), (Path, "path")])
+        .with_local_options(&["wait_for_previous"]),
     Tool::new("grep_search", Kind::Search, SEARCH),
     Tool::new("search_file_content", Kind::Search, SEARCH).read_only(),
     Tool::new("glob", Kind::Glob, &[(Pattern, "pattern"), (Path, "dir_path"), (Path, "path")]),

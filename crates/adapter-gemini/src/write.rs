@@ -161,6 +161,12 @@ fn write_entry(batch: &Batch<'_>, index: usize, lines: &mut Lines) -> io::Result
             *text = prompts::shielded(first);
             is_shielded = text.len() > first.len();
         }
+        // A user message would be drawn as the person's prompt, so a report is drawn by a remark after it.
+        if let Some(report) = entry.report_text().filter(|_| entry.is_sent()) {
+            lines.push(&message)?;
+            let (id, time) = (message_id(batch, index, 1), Iso(batch.time_of(entry)));
+            return lines.push(&json!({"id": id, "timestamp": time, "type": "info", "content": report}));
+        }
         if entry.is_shown() {
             message.display_content = is_shielded.then(|| entry.text());
         }

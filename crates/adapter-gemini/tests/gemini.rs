@@ -234,3 +234,16 @@ fn origin(scratch: &Scratch, source: &Transcript) -> Origin {
     let (id, now) = (&source.session, scratch.env.now());
     serde_json::from_value(json!({"v": 1, "root": id, "from": id, "created": now, "generation": 0})).unwrap()
 }
+
+#[test]
+fn turns_in_a_second_file_with_the_same_id_are_recovered_unless_rewound() {
+    let rewind = json!({"$rewindTo": "u2"});
+    let (scratch, session) =
+        home(&[user("u1", &["one"]), reply("r1", "1"), user("u2", &["rewound"]), rewind]);
+    let twin =
+        [header("2026-01-01T00:00:00Z"), user("u2", &["rewound"]), user("u3", &["two"]), reply("r3", "2")];
+    scratch.write(FILE.replace("T00-00", "T00-05"), lines(&twin));
+    let read = GEMINI.store.read(&scratch.env, &session).unwrap();
+    assert_eq!(model_view(&read.entries), ["user: one", "assistant: 1", "user: two", "assistant: 2"]);
+    assert_eq!(read.report.count(Loss::RecoveredTurn), 1);
+}

@@ -43,6 +43,7 @@ pub static ONE: Toolbox = Toolbox::new(&[
     SEARCH,
     TODO,
     TASK,
+    Tool::new("list", Kind::List, &[(Path, "path")]),
 ])
 .with_absolute_paths();
 

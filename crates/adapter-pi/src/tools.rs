@@ -14,6 +14,7 @@ pub static TOOLS: Toolbox = Toolbox::new(&[
         &[(Path, "path"), (Replacements, "edits"), (Old, "oldText"), (New, "newText")],
     ),
     Tool::new("grep", Kind::Search, &[(Pattern, "pattern"), (Path, "path"), (Glob, "glob")]),
+    Tool::new("ls", Kind::List, &[(Path, "path")]),
     Tool::new("find", Kind::Glob, &[(Pattern, "pattern"), (Path, "path")]),
 ]);
 

@@ -83,3 +83,12 @@ fn a_custom_session_folder_is_written_to_and_found() {
         &[],
     );
 }
+
+#[test]
+fn a_run_that_an_extension_names_subagent_is_a_sub_agent() {
+    let scratch = Scratch::new();
+    let lines = "{\"type\":\"session\",\"id\":\"s1\"}\n{\"type\":\"session_info\",\"id\":\"a\",\"name\":\"subagent-scout-1\"}\n";
+    scratch.write(".pi/agent/sessions/--shop--/s1.jsonl", lines);
+    let session = PI.store.find(&scratch.env, IdQuery::All).unwrap().remove(0);
+    assert_eq!(PI.store.peek(&scratch.env, &session).unwrap().kind, session_core::agent::RunKind::Subagent);
+}

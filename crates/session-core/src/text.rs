@@ -44,6 +44,32 @@ pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
     Some(text.split_once(open)?.1.rsplit_once(close)?.0)
 }
 
+/// An element such as `<name key="value">inner</name>` that an agent put at the start of a message.
+#[derive(Debug, Clone, Copy)]
+pub struct LeadingTag<'a> {
+    /// The element's name.
+    pub name: &'a str,
+    /// What follows the name in the opening tag.
+    pub attributes: &'a str,
+    /// The text up to the first closing tag.
+    pub inner: &'a str,
+    /// The text after the closing tag, from its first character that is not white space.
+    pub rest: &'a str,
+}
+
+/// The element that `text` starts with, if it does and the element is closed.
+///
+/// ```
+/// let tag = session_core::text::leading_tag("<file id=\"1\">a.txt</file>\nRead it").unwrap();
+/// assert_eq!((tag.name, tag.inner, tag.rest), ("file", "a.txt", "Read it"));
+/// ```
+pub fn leading_tag(text: &str) -> Option<LeadingTag<'_>> {
+    let (open, rest) = text.trim_start().strip_prefix('<')?.split_once('>')?;
+    let (name, attributes) = open.split_once(char::is_whitespace).unwrap_or((open, ""));
+    let (inner, rest) = rest.split_once(&format!("</{name}>"))?;
+    Some(LeadingTag { name, attributes, inner, rest: rest.trim_start() })
+}
+
 /// Keeps about `bytes` of the text's two ends, with `gap(bytes left out)` between them.
 ///
 /// ```

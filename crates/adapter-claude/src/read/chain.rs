@@ -6,13 +6,15 @@ use session_core::read::{At, History};
 use session_core::{Loss, Report};
 
 use super::blocks::Piece;
-use super::records::{Item, Node};
+use super::queue::Queue;
+use super::records::{Arrival, Item, Node};
 
 /// The chain records of a file, numbered in its order.
 #[derive(Default)]
 pub struct Chain {
     pub tree: Tree,
     pub records: Vec<Linked>,
+    pub queue: Queue,
     /// The first line of the latest reply with each message id, until the next prompt.
     replies: HashMap<Key, usize>,
     /// The first line of the latest reply that has each call id.
@@ -29,10 +31,20 @@ pub struct Linked {
     pub node: Node,
     pub position: u64,
     /// The record that stands for this one: the first line of its reply, or the line that it repeats.
-    leader: usize,
+    pub leader: usize,
     /// The next line of the same reply, or of results to its calls.
     pub next: Option<usize>,
     last: usize,
+}
+
+/// The place of the words with which the person refused a call, in the record of its result.
+pub fn feedback_at(result: Key) -> At {
+    At::key(result.bytes()).sibling(1)
+}
+
+/// The place of a message that only the queue's log holds, after the reply with this key.
+pub fn queued_at(reply: Key, index: usize) -> At {
+    At::key([reply.bytes().as_slice(), b"queued"].concat()).sibling(index)
 }
 
 impl Chain {
@@ -50,10 +62,18 @@ impl Chain {
             node.call.filter(|_| !node.results.is_empty()).and_then(|call| self.calls.get(&call)).copied();
         match &node.item {
             _ if repeated.is_some() => owner = None,
-            Item::Prompt(..) => self.replies.clear(),
+            _ if !node.results.is_empty() => {}
+            Item::Prompt(..) => {
+                self.replies.clear();
+                self.queue.see_record(&node.item, node.arrival == Arrival::Queued);
+            }
+            Item::Note(_) => self.queue.see_record(&node.item, node.arrival == Arrival::Queued),
             Item::Reply { id, pieces, .. } => {
                 leader = id.map_or(number, |id| *self.replies.entry(id).or_insert(number));
                 owner = Some(leader).filter(|leader| *leader != number);
+                if leader == number {
+                    self.queue.see_reply(number);
+                }
                 match node.call {
                     Some(only) if pieces.len() == 1 => drop(self.calls.insert(only, leader)),
                     _ if pieces.len() == 1 => {}
@@ -100,6 +120,11 @@ impl Chain {
         node.parent
     }
 
+    /// Whether the file ends with the person's own choice of a leaf.
+    pub fn insists(&self) -> bool {
+        matches!(self.picked, Some((_, true, count)) if count == self.records.len())
+    }
+
     /// The active branch, from its root.
     pub fn branch(&self, report: &mut Report) -> Vec<usize> {
         let Some(last) = self.records.len().checked_sub(1) else { return Vec::new() };
@@ -129,19 +154,33 @@ impl Chain {
     pub fn note_rewinds<'a>(&self, standing: impl Iterator<Item = &'a usize>, history: &mut History) {
         let leaders = self.tree.membership(&standing.copied().collect::<Vec<_>>());
         let stands: Vec<_> = self.records.iter().map(|record| leaders[record.leader]).collect();
-        let is_chosen = matches!(self.picked, Some((_, true, count)) if count == self.records.len());
         let step = |number: usize| match self.records[number].node.item {
             _ if self.records[number].leader != number => Step::Other,
+            _ if !self.records[number].node.results.is_empty() => Step::Other,
             Item::Prompt(..) => Step::Prompt,
             Item::Receipt(_) => Step::Receipt,
-            Item::Link | Item::Boundary(_) | Item::Reasoning(_) => Step::Other,
+            Item::Link | Item::StockReply | Item::Boundary(_) | Item::Reasoning(_) => Step::Other,
             _ => Step::Entry,
         };
         history.lists_every_rewind();
-        for (number, fate) in self.tree.fates(&stands, is_chosen, step) {
+        for (number, fate) in self.tree.fates(&stands, self.insists(), step) {
             let node = &self.records[number].node;
             history.set_fate(&At::key(node.key.bytes()).with(None, 0, node.mark.clone()), fate);
+            self.typed_during(number).for_each(|at| history.set_fate(&at, fate));
         }
+    }
+
+    /// The places of what the person may have typed while the reply at record `first` ran.
+    fn typed_during(&self, first: usize) -> impl Iterator<Item = At> {
+        let lines = std::iter::successors(self.records[first].next, |line| self.records[*line].next);
+        let with_results = lines.map(|line| &self.records[line].node).filter(|node| !node.results.is_empty());
+        let beside = with_results.flat_map(|node| {
+            let is_refused = node.results.iter().any(|result| result.outcome.failed);
+            let own = (!matches!(node.item, Item::Link)).then(|| At::key(node.key.bytes()));
+            own.into_iter().chain(is_refused.then(|| feedback_at(node.key)))
+        });
+        let reply = self.records[first].node.key;
+        beside.chain((0..self.queue.count_after(first)).map(move |index| queued_at(reply, index)))
     }
 
     /// A parallel result's siblings go on from the same reply.

@@ -9,6 +9,7 @@ use session_core::kit::*;
 use super::attachments::Attachment;
 use super::blocks::Piece;
 use super::boundary::{Boundary, CompactMetadata};
+use super::queue::{Operation, Queued};
 use super::results::Display;
 use super::user::{self, Flags};
 
@@ -25,6 +26,9 @@ pub enum Record {
     },
     Title(TitleKind, String),
     Origin(Box<Origin>),
+    Queue(Box<Operation>),
+    /// The session moved to this workspace.
+    Relocated(Utf8PathBuf),
 }
 
 /// The greatest wins.
@@ -48,6 +52,17 @@ pub struct Node {
     pub call: Option<Key>,
     pub results: Vec<ToolResult>,
     pub item: Item,
+    pub arrival: Arrival,
+}
+
+/// How a message came into the conversation.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Arrival {
+    Direct,
+    /// Through the queue, while the model was working.
+    Queued,
+    /// As an accepted plan, for which Claude Code may have cleared the context.
+    AfterClearing,
 }
 
 /// Where and by what a record was written. It seldom differs from that of the record before.
@@ -62,6 +77,12 @@ pub enum Item {
     /// What was typed, and what an editor put beside it.
     Prompt(Vec<Part>, Vec<Part>),
     Note(Note),
+    /// A built-in command that the person ran.
+    Command(Note),
+    /// The line that tells the model that the person stopped it.
+    Interruption(Vec<Part>),
+    /// A reply that Claude Code made up, such as an API error.
+    StockReply,
     /// Some or all of a reply. Its lines share an id.
     Reply {
         id: Option<Key>,
@@ -85,6 +106,7 @@ pub struct Place {
     pub parent_uuid: Option<String>,
     pub cwd: Option<Utf8PathBuf>,
     pub entrypoint: Option<String>,
+    pub version: Shape,
     pub timestamp: Time,
 }
 
@@ -114,8 +136,13 @@ struct Line<'a> {
     attachment: Option<Attachment<'a>>,
     compact_metadata: Option<&'a RawValue>,
     content: Option<&'a RawValue>,
-    #[serde(alias = "customTitle", alias = "aiTitle")]
     summary: Option<&'a RawValue>,
+    custom_title: Option<&'a RawValue>,
+    ai_title: Option<&'a RawValue>,
+    operation: Option<&'a RawValue>,
+    origin: Option<&'a RawValue>,
+    plan_content: Option<&'a RawValue>,
+    relocated_cwd: Option<&'a RawValue>,
     segue: Option<&'a RawValue>,
 }
 
@@ -134,6 +161,7 @@ const BOOKKEEPING: &[&str] = &[
     "agent-setting",
     "atis-latch",
     "attribution-snapshot",
+    "bridge-session",
     "call-started",
     "cost-state",
     "declined-call",
@@ -142,7 +170,6 @@ const BOOKKEEPING: &[&str] = &[
     "permission-mode",
     "pr-link",
     "progress",
-    "queue-operation",
     "saved_hook_context",
     "system",
     "tag",
@@ -157,17 +184,28 @@ pub fn parse(text: &str, report: &mut Report) -> serde_json::Result<Option<Recor
         return Ok(None);
     }
     let mut line: Line = serde_json::from_str(text)?;
-    let title = |kind| parse_raw(line.summary).map(|title| Record::Title(kind, title));
+    let title = |kind, raw| parse_raw(raw).map(|title| Record::Title(kind, title));
     let leaf = line.leaf_uuid.some().map(Key::of);
     match &*line.r#type {
         "last-prompt" => {
             return Ok(Some(Record::LastPrompt { leaf, is_explicit: line.explicit == Some(true) }));
         }
-        "custom-title" => return Ok(title(TitleKind::Custom)),
-        "ai-title" => return Ok(title(TitleKind::Generated)),
-        "summary" => return Ok(leaf.and_then(|leaf| title(TitleKind::Summary(leaf)))),
+        "custom-title" => return Ok(title(TitleKind::Custom, line.custom_title)),
+        "ai-title" => return Ok(title(TitleKind::Generated, line.ai_title)),
+        "summary" => return Ok(leaf.and_then(|leaf| title(TitleKind::Summary(leaf), line.summary))),
         ORIGIN => return Ok(parse_raw(line.segue).map(Record::Origin)),
-        "user" | "assistant" | "attachment" => {}
+        "relocated" => return Ok(parse_raw(line.relocated_cwd).map(Record::Relocated)),
+        "queue-operation" => return Ok(line.queue_operation(report)?.map(Box::new).map(Record::Queue)),
+        // A message without an id has no place in the conversation.
+        kind @ ("user" | "assistant") if line.uuid.is_empty() => {
+            report.note_unknown(&format!("{kind} without uuid"), text)
+        }
+        "user" | "assistant" => {}
+        "attachment" => {
+            if let Some(kind) = line.attachment.as_ref().and_then(Attachment::unknown_type) {
+                report.note_unknown(&format!("attachment {kind}"), text);
+            }
+        }
         kind if BOOKKEEPING.contains(&kind) || kind.starts_with("api-request") => {}
         unknown => report.note_unknown(unknown, text),
     }
@@ -184,12 +222,35 @@ pub fn parse(text: &str, report: &mut Report) -> serde_json::Result<Option<Recor
         call: None,
         results: Vec::new(),
         item: Item::Link,
+        arrival: match (&line.attachment, line.plan_content) {
+            (Some(attachment), _) if attachment.is_queued() => Arrival::Queued,
+            (_, Some(_)) => Arrival::AfterClearing,
+            _ => Arrival::Direct,
+        },
     };
     node.item = line.into_item(&mut node, report)?;
     Ok(Some(Record::Chain(node)))
 }
 
 impl Line<'_> {
+    fn queue_operation(&self, report: &mut Report) -> serde_json::Result<Option<Operation>> {
+        let message =
+            |content: Pieces| user::classify(content.into_parts(&mut Report::default()), Flags::default());
+        let item = strict(self.content)?.map(message);
+        Ok(Some(match parse_raw(self.operation).unwrap_or_default() {
+            "enqueue" => {
+                Operation::Enqueue(Queued { time: self.timestamp.0, item: item.unwrap_or(Item::Link) })
+            }
+            "dequeue" => Operation::Dequeue,
+            "remove" => Operation::Remove(item),
+            "popAll" => Operation::PopAll,
+            unknown => {
+                report.note(Loss::UnknownBookkeeping, format!("queue-operation {unknown}"));
+                return Ok(None);
+            }
+        }))
+    }
+
     fn into_item(self, node: &mut Node, report: &mut Report) -> serde_json::Result<Item> {
         let (is_virtual, is_copied) = (self.is_virtual == Some(true), node.mark.is_some());
         let message = self.message.object().unwrap_or_default();
@@ -203,7 +264,7 @@ impl Line<'_> {
                     _ if is_virtual => Item::Link,
                     _ if self.is_api_error_message == Some(true) || &*message.model == "<synthetic>" => {
                         report.add(Loss::UnsentMessage, 1);
-                        Item::Link
+                        Item::StockReply
                     }
                     _ => Item::Reply {
                         id: message.id.some().map(Key::of),
@@ -219,10 +280,11 @@ impl Line<'_> {
                 results.iter_mut().for_each(|result| display.add_to(result));
                 node.results = results;
                 node.call = node.results.first().map(|result| Key::of(&result.call));
-                // Text beside a result was added by the agent or a hook.
                 let flags = Flags {
-                    is_meta: self.is_meta == Some(true) || !node.results.is_empty(),
+                    is_meta: self.is_meta == Some(true)
+                        || !node.results.is_empty() && !user::is_typed_beside_result(&parts),
                     is_summary: self.is_compact_summary == Some(true),
+                    is_report: is_from_agent(self.origin),
                 };
                 if is_copied { Item::Prompt(parts, Vec::new()) } else { user::classify(parts, flags) }
             }
@@ -231,7 +293,7 @@ impl Line<'_> {
             }
             ("system", "local_command") => user::classify(
                 strict(self.content)?.map(Part::Text).into_iter().collect(),
-                Flags { is_meta: true, is_summary: false },
+                Flags { is_meta: true, ..Flags::default() },
             ),
             ("system", "compact_boundary") => {
                 let metadata: CompactMetadata = parse_raw(self.compact_metadata).unwrap_or_default();
@@ -241,6 +303,16 @@ impl Line<'_> {
             _ => Item::Link,
         })
     }
+}
+
+/// Whether a message's `origin` is a background task or another agent.
+pub fn is_from_agent(origin: Option<&RawValue>) -> bool {
+    #[derive(Deserialize)]
+    struct Sender<'a> {
+        kind: &'a str,
+    }
+    let agents = ["task-notification", "peer", "teammate", "coordinator"];
+    parse_raw(origin).is_some_and(|sender: Sender| agents.contains(&sender.kind))
 }
 
 /// For conversation that was left raw: an error makes the line be repaired, where `parse_raw` would lose it.

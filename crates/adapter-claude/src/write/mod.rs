@@ -106,6 +106,8 @@ impl Encoder<'_> {
         let entry = &self.batch.entries[index];
         let is_drawn = entry.is_sent() || self.hidden <= MOST_HIDDEN_WITH_CARDS;
         let shown_calls = if is_drawn { self.what_scripts_did(entry) } else { Vec::new() };
+        // A user line would be drawn as the person's prompt, so a report is sent unseen and drawn as a notice.
+        let report = entry.report_text();
         let mut records = Vec::from_iter((index == self.hidden && index > 0).then(Record::boundary));
         let (mark, virtual_line) =
             (Some(EntryMark::of(entry)), Flags { is_virtual: true, ..Flags::default() });
@@ -113,8 +115,10 @@ impl Encoder<'_> {
             None => {
                 let is_compact_summary =
                     matches!(entry.note_kind(), Some(NoteKind::Summary | NoteKind::Digest));
-                let flags = Flags { is_meta: !entry.is_shown(), is_compact_summary, ..Flags::default() };
+                let is_meta = !entry.is_shown() || report.is_some();
+                let flags = Flags { is_meta, is_compact_summary, ..Flags::default() };
                 records.push(Record::message("user", Content::of(entry.parts()), flags, mark));
+                records.extend(report.as_deref().map(|text| Record::notice("notice", text, None)));
             }
             Some(Reply { reasoning, text, calls, .. }) => {
                 if !reasoning.is_empty() {

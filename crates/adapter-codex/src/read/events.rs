@@ -8,10 +8,11 @@ use session_core::marks::Mark;
 use session_core::read::files;
 use session_core::read::lenient::{Word, parse_raw};
 use session_core::tools::{command_line, diff};
-use session_core::{Call, Effect, Replacement};
+use session_core::{Call, Effect, Part};
 
 use super::items::Said;
 use super::lines::Record;
+use super::user::{self, UserMessage};
 
 /// The start of the id of what a script did. Other items have the id of their call.
 pub const IN_SCRIPT: &str = "exec-";
@@ -29,8 +30,11 @@ pub struct Event<'a> {
     #[serde(borrow)]
     r#type: Word<'a>,
     item: Option<Box<Event<'a>>>,
-    #[serde(alias = "call_id")]
     id: Word<'a>,
+    call_id: Word<'a>,
+    message: Option<&'a RawValue>,
+    content: Option<&'a RawValue>,
+    images: Option<&'a RawValue>,
     status: Option<&'a RawValue>,
     success: Option<bool>,
     num_turns: usize,
@@ -54,6 +58,7 @@ enum Change {
 impl Event<'_> {
     pub const KINDS: &'static [&'static str] = &[
         "item_completed",
+        "user_message",
         "task_started",
         "turn_started",
         "thread_rolled_back",
@@ -62,9 +67,25 @@ impl Event<'_> {
         "exec_command_end",
     ];
 
+    fn prompt(&self) -> UserMessage {
+        #[derive(Deserialize)]
+        struct Shown {
+            text: Option<String>,
+            image_url: Option<String>,
+        }
+        let image = |url: String| Part::from_url(&url);
+        let content = parse_raw::<Vec<Shown>>(self.content).into_iter().flatten();
+        let parts = (parse_raw(self.message).map(Part::Text).into_iter())
+            .chain(parse_raw::<Vec<String>>(self.images).into_iter().flatten().map(image))
+            .chain(content.filter_map(|part| part.text.map(Part::Text).or(part.image_url.map(image))));
+        user::sort_out(parts.map(|part| (part, None)))
+    }
+
     pub fn into_record(self, mark: Option<Mark>) -> serde_json::Result<Option<Record>> {
+        let id = self.call_id.some().unwrap_or(&self.id);
         let effects = match &*self.r#type {
             "item_completed" => return self.item.map_or(Ok(None), |item| item.into_record(mark)),
+            "user_message" | "UserMessage" => return Ok(Some(Record::Shown(Box::new(self.prompt())))),
             "task_started" | "turn_started" => return Ok(Some(Record::TurnStarted)),
             "thread_rolled_back" => return Ok(Some(Record::RolledBack(self.num_turns))),
             "thread_name_updated" => return Ok(self.thread_name.map(Record::Title)),
@@ -73,7 +94,7 @@ impl Event<'_> {
                 let text = parse_raw::<Vec<String>>(self.summary_text).unwrap_or_default().concat();
                 return Ok(Some(Record::Item { item: Said::Reasoning(text), key: 0, mark }));
             }
-            "CommandExecution" | "exec_command_end" if self.id.starts_with(IN_SCRIPT) => {
+            "CommandExecution" | "exec_command_end" if id.starts_with(IN_SCRIPT) => {
                 let command = command_line(parse_raw(self.command).unwrap_or_default());
                 vec![Effect::Shell {
                     command,
@@ -82,7 +103,7 @@ impl Event<'_> {
                     output: parse_raw(self.aggregated_output),
                 }]
             }
-            "ImageView" if self.id.starts_with(IN_SCRIPT) => {
+            "ImageView" if id.starts_with(IN_SCRIPT) => {
                 let url: String = parse_raw(self.path).unwrap_or_default();
                 vec![Effect::Read {
                     path: files::path_in_url(&url).unwrap_or(url),
@@ -102,7 +123,7 @@ impl Event<'_> {
             }
             _ => return Ok(None),
         };
-        Ok(Some(Record::Activity(Box::new(Activity { id: self.id.to_string(), effects }))))
+        Ok(Some(Record::Activity(Box::new(Activity { id: id.to_owned(), effects }))))
     }
 }
 
@@ -111,18 +132,8 @@ fn effects_of((path, change): (String, Change)) -> Vec<Effect> {
         Change::Add { content } => vec![Effect::Write { path, content }],
         Change::Delete {} => vec![Effect::Delete { path }],
         Change::Update { unified_diff, move_path } => {
-            let side = |hunk: &diff::Hunk<'_>, other| {
-                hunk.lines
-                    .iter()
-                    .filter(|(sign, _)| *sign != other)
-                    .map(|(_, text)| *text)
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            };
-            let replacements: Vec<_> = diff::parse(&unified_diff)
-                .iter()
-                .map(|hunk| Replacement { old: side(hunk, '+'), new: side(hunk, '-') })
-                .collect();
+            let replacements: Vec<_> =
+                diff::parse(&unified_diff).iter().map(diff::Hunk::to_replacement).collect();
             let diff = diff::without_header(&unified_diff).map(Into::into);
             let edit = (!replacements.is_empty()).then(|| Effect::Edit {
                 path: path.clone(),

@@ -3,12 +3,11 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::read::lenient::{Blocks, Word};
+use session_core::read::lenient::{Blocks, Shape, Word};
 use session_core::{Call, Input, Loss, Note, NoteKind, Outcome, Part, Reply, Report};
 
 use super::user::{self, UserMessage};
-use crate::script;
-use crate::tools::{SCRIPT, TOOLS};
+use crate::tools::{self, TOOLS};
 
 pub enum Said {
     User(Box<UserMessage>),
@@ -45,8 +44,8 @@ pub struct Item<'a> {
     r#type: Word<'a>,
     id: Word<'a>,
     role: Word<'a>,
-    #[serde(alias = "output")]
     content: Blocks<Content>,
+    output: Blocks<Content>,
     summary: Blocks<Content>,
     name: Word<'a>,
     namespace: Word<'a>,
@@ -69,28 +68,46 @@ struct Labels<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Content {
-    #[serde(alias = "refusal", alias = "content")]
-    text: Option<String>,
-    #[serde(alias = "audio_url", alias = "file_data")]
-    image_url: Option<String>,
-    file_id: Option<String>,
+    r#type: Shape,
+    text: Shape,
+    refusal: Shape,
+    content: Shape,
+    image_url: Shape,
+    audio_url: Shape,
+    file_data: Shape,
+    file_id: Shape,
 }
 
-/// `None` stands for a sealed part, so that the others keep their numbers.
-fn parts(content: Blocks<Content>) -> impl Iterator<Item = Option<Part>> {
-    content.into_blocks(|text| Content { text: Some(text), ..Content::default() }).into_iter().map(
-        |content| {
-            content
-                .text
-                .map(Part::Text)
-                .or_else(|| content.image_url.or(content.file_id).map(|url| Part::from_url(&url)))
-        },
-    )
+impl Content {
+    fn text(&self) -> Option<&str> {
+        [&self.text, &self.refusal, &self.content].into_iter().find_map(|field| match field {
+            Shape::Text(text) => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    /// `None` for a part that is encrypted, or that is not understood. The second is reported.
+    fn into_part(self, report: &mut Report) -> Option<Part> {
+        let text = [self.text, self.refusal, self.content].into_iter().find_map(Shape::text);
+        let url =
+            [self.image_url, self.audio_url, self.file_data, self.file_id].into_iter().find_map(Shape::text);
+        let part = text.map(Part::Text).or_else(|| url.map(|url| Part::from_url(&url)));
+        if let (None, Some(kind)) = (&part, self.r#type.text().filter(|kind| kind != "encrypted_content")) {
+            report.note(Loss::UnknownBlock, kind);
+        }
+        part
+    }
 }
 
-fn joined(content: Blocks<Content>, separator: &str) -> String {
-    let mut texts =
-        parts(content).filter_map(|part| if let Some(Part::Text(text)) = part { Some(text) } else { None });
+/// `None` stands for a part that cannot be read, so that the others keep their numbers.
+fn parts(content: Blocks<Content>, report: &mut Report) -> impl Iterator<Item = Option<Part>> {
+    let blocks = content.into_blocks(|text| Content { text: Shape::Text(text), ..Content::default() });
+    blocks.into_iter().map(|content| content.into_part(report))
+}
+
+fn joined(content: Blocks<Content>, separator: &str, report: &mut Report) -> String {
+    let mut texts = parts(content, report)
+        .filter_map(|part| if let Some(Part::Text(text)) = part { Some(text) } else { None });
     let first = texts.next().unwrap_or_default();
     texts.fold(first, |all, more| all + separator + &more)
 }
@@ -113,17 +130,17 @@ impl Item<'_> {
 
     /// The same at every read, and after Codex has migrated the file.
     pub fn key(&self, time: Option<Timestamp>) -> u64 {
-        let text = match &self.content {
-            Blocks::List(list) => list.iter().find_map(|content| content.text.as_deref()),
+        let text = [&self.content, &self.output].into_iter().find_map(|blocks| match blocks {
+            Blocks::List(list) => list.iter().find_map(Content::text),
             _ => None,
-        };
+        });
         let name = self.call_id.some().or(self.id.some()).or(text).unwrap_or_default();
         u64::from_le_bytes(session_core::read::tree::Key::of(name).bytes())
             ^ time.map_or(0, |time| time.as_millisecond() as u64)
     }
 
-    pub fn into_mail(self) -> Said {
-        Said::Note(Note { kind: NoteKind::Report, parts: parts(self.content).flatten().collect() })
+    pub fn into_mail(self, report: &mut Report) -> Said {
+        Said::Note(Note { kind: NoteKind::Report, parts: parts(self.content, report).flatten().collect() })
     }
 
     pub fn into_said(self, is_copied: bool, failed: bool, report: &mut Report) -> Option<Said> {
@@ -134,21 +151,21 @@ impl Item<'_> {
         };
         Some(match (&*self.r#type, &*self.role) {
             ("message", "user") if is_copied => Said::User(Box::new(UserMessage {
-                typed: parts(self.content).flatten().collect(),
+                typed: parts(self.content, report).flatten().collect(),
                 ..UserMessage::default()
             })),
             ("message", "user") => {
                 let kinds = self.labels.unwrap_or_default().content_item_kinds;
-                let labelled = parts(self.content)
+                let labelled = parts(self.content, report)
                     .enumerate()
                     .filter_map(|(index, part)| Some((part?, kinds.get(index).map(|kind| &**kind))));
                 Said::User(Box::new(user::sort_out(labelled)))
             }
-            ("message", "assistant") => Said::Text(joined(self.content, "")),
+            ("message", "assistant") => Said::Text(joined(self.content, "", report)),
             ("reasoning", _) => {
-                let text = Some(joined(self.summary, "\n\n"))
+                let text = Some(joined(self.summary, "\n\n", report))
                     .filter(|text| !text.is_empty())
-                    .unwrap_or_else(|| joined(self.content, "\n\n"));
+                    .unwrap_or_else(|| joined(self.content, "\n\n", report));
                 report.add(Loss::SealedReasoning, text.is_empty().into());
                 Said::Reasoning(Some(text).filter(|text| !text.is_empty())?)
             }
@@ -163,22 +180,16 @@ impl Item<'_> {
                     Blocks::Object(object) => Input::of(&object),
                     text => Input::parse(&text.text().unwrap_or_default()),
                 };
-                Said::Call(Box::new(TOOLS.call(id, name, input)))
+                Said::Call(Box::new(tools::call(id, &name, input)))
             }
             ("custom_tool_call", _) => {
-                let mut call = TOOLS.call(id, &*self.name, Input::Text(self.input.unwrap_or_default()));
-                let inner =
-                    Some(call.input.as_str()).filter(|_| call.name == SCRIPT).and_then(script::single_call);
-                if let Some((effects, extras)) = inner.and_then(|(tool, input)| TOOLS.meaning(tool, &input)) {
-                    (call.effects, call.extras) = (effects, Some(extras));
-                }
-                Said::Call(Box::new(call))
+                Said::Call(Box::new(tools::call(id, &self.name, Input::Text(self.input.unwrap_or_default()))))
             }
             ("local_shell_call", _) => {
                 Said::Call(Box::new(TOOLS.call(id, "shell", Input::from_raw(self.action))))
             }
             ("web_search_call", _) => answered(
-                TOOLS.call(id, "web_search", Input::from_raw(self.action)),
+                tools::call(id, "web_search", Input::from_raw(self.action)),
                 vec![Part::text("Done. Codex does not record what was found.")],
             ),
             ("image_generation_call", _) => answered(
@@ -188,11 +199,11 @@ impl Item<'_> {
             ("function_call_output" | "custom_tool_call_output" | "local_shell_call_output", _) => {
                 Said::Output {
                     call: id.into(),
-                    outcome: Outcome { parts: parts(self.content).flatten().collect(), failed },
+                    outcome: Outcome { parts: parts(self.output, report).flatten().collect(), failed },
                 }
             }
             ("message", "developer" | "system") => return None,
-            ("agent_message", _) => self.into_mail(),
+            ("agent_message", _) => self.into_mail(report),
             ("compaction" | "compaction_summary" | "context_compaction", _) => Said::Sealed,
             (kind, _) if BOOKKEEPING.contains(&kind) => return None,
             ("message", role) => {

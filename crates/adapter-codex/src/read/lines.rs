@@ -13,6 +13,7 @@ use session_core::read::lenient::{Shape, Time, Word, parse_raw};
 
 use super::events::{Activity, Event};
 use super::items::{Item, Said};
+use super::user::UserMessage;
 
 /// The type of a line that holds a receipt.
 pub const RECEIPT: &str = "segue";
@@ -33,6 +34,8 @@ pub enum Record {
         summary: String,
         replacement: Option<Vec<Said>>,
     },
+    /// A prompt as it was drawn. A message usually repeats it.
+    Shown(Box<UserMessage>),
     TurnStarted,
     RolledBack(usize),
     Activity(Box<Activity>),
@@ -69,8 +72,8 @@ pub struct Header {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Source {
-    #[serde(alias = "internal")]
     pub subagent: Option<IgnoredAny>,
+    pub internal: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -218,7 +221,7 @@ pub fn parse(line: &str, report: &mut Report) -> serde_json::Result<Option<(Stam
         "inter_agent_communication" => with(line, |line: Line<Item>| {
             Ok(Some(Record::Item {
                 key: line.payload.key(line.timestamp.0),
-                item: line.payload.into_mail(),
+                item: line.payload.into_mail(report),
                 mark: None,
             }))
         }),

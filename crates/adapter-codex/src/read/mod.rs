@@ -3,7 +3,7 @@
 pub mod events;
 pub mod items;
 pub mod lines;
-mod user;
+pub mod user;
 
 use std::io::Read;
 
@@ -14,6 +14,7 @@ use session_core::steps::is_segue_text;
 use self::events::IN_SCRIPT;
 use self::items::Said;
 use self::lines::{Head, Record};
+use self::user::UserMessage;
 use crate::rollouts::{self, Chain, End};
 use crate::{ID, paths, tools};
 
@@ -62,7 +63,17 @@ fn replay(
         is_stranded: header.originator.is_none(),
         ..Meta::default()
     };
-    let mut reader = Reader { history, meta, model: None, turn: None, script: None, compactions: Vec::new() };
+    let mut reader = Reader {
+        history,
+        meta,
+        model: None,
+        turn: None,
+        script: None,
+        compactions: Vec::new(),
+        shown: None,
+        unshown: 0,
+        from_events: Vec::new(),
+    };
     chain
         .missing
         .iter()
@@ -75,7 +86,7 @@ fn replay(
             if !rollout.has(stamp.ordinal) {
                 // Beyond the cut in another thread's rollout lies what that thread did after the fork.
                 if rollout.header.id == header.id {
-                    reader.add_rewound(record);
+                    reader.add_rewound(stamp, record);
                 }
             } else {
                 let time = stamp.time.or(rollout.header.timestamp.0);
@@ -85,22 +96,34 @@ fn replay(
         length = jsonl::read_each(input?, &rollout.path, &mut damage, lines::parse, consume)?;
     }
 
+    reader.add_shown_prompt();
     for path in &chain.abandoned {
-        let consume = |_, (_, record): (lines::Stamp, Record)| reader.add_rewound(record);
+        let consume = |_, (stamp, record): (lines::Stamp, Record)| reader.add_rewound(stamp, record);
         jsonl::read_each(rollouts::open(path)?, path, &mut Report::default(), lines::parse, consume)?;
     }
 
-    let Reader { mut history, meta, .. } = reader;
+    let Reader { mut history, meta, from_events, .. } = reader;
     history.lists_every_rewind();
     history.report.merge(damage);
     history.report.written_by(&format!("Codex {}", header.cli_version.clone().text().unwrap_or_default()));
-    Ok((history.into_transcript(meta), length))
+    let mut transcript = history.into_transcript(meta);
+    // If torn lines can be the missing messages, other sessions may hold those prompts under the messages' ids.
+    if from_events.len() <= transcript.report.count(Loss::DamagedRecord) {
+        let ids: std::collections::HashSet<_> = from_events.into_iter().flatten().collect();
+        transcript.entries.retain(|entry| !ids.contains(&entry.id));
+    }
+    Ok((transcript, length))
 }
 
 fn next_ordinal(session: &Locator) -> Result<Option<u64>> {
     let last =
         peek::last(&files::open(&session.path)?, |line| Ok(serde_json::from_str::<Head>(line)?.ordinal));
     Ok(last.at("read", &session.path)?.and_then(|last| last.checked_add(1)))
+}
+
+/// The place of a prompt that was only drawn. An event has no id, so its text and time stand for one.
+fn shown_at(message: &UserMessage, time: Option<jiff::Timestamp>) -> At {
+    At::key(format!("{time:?}{}", Part::join(&message.typed)))
 }
 
 struct Reader {
@@ -113,6 +136,12 @@ struct Reader {
     script: Option<String>,
     /// For each readable compaction, the index of its first entry.
     compactions: Vec<usize>,
+    /// A prompt that was drawn, and that no message has repeated yet.
+    shown: Option<(At, Box<UserMessage>)>,
+    /// How many prompts since the model's last step have not been drawn yet.
+    unshown: usize,
+    /// For each prompt that was only drawn, the entries that it became.
+    from_events: Vec<Vec<EntryId>>,
 }
 
 impl Reader {
@@ -125,8 +154,9 @@ impl Reader {
     }
 
     /// Takes in a record that a rewind has cut off.
-    fn add_rewound(&mut self, record: Record) {
+    fn add_rewound(&mut self, stamp: lines::Stamp, record: Record) {
         match record {
+            Record::Shown(message) => self.history.set_fate(&shown_at(&message, stamp.time), Fate::Rewound),
             Record::Item { item: Said::Output { .. }, .. } => {}
             Record::Item { key, mark, .. } => {
                 self.history.set_fate(&At::key(key.to_le_bytes()).with(None, 0, mark), Fate::Rewound);
@@ -143,12 +173,27 @@ impl Reader {
                 self.move_to(cwd);
                 self.model = model;
             }
+            Record::Shown(message) if message.typed.is_empty() => {}
+            Record::Shown(_) if self.unshown > 0 => self.unshown -= 1,
+            Record::Shown(message) => {
+                self.add_shown_prompt();
+                self.shown = Some((shown_at(&message, at.time).with(at.time, at.position, None), message));
+            }
             Record::Item { item, key, mark } => {
+                match &item {
+                    Said::User(message) if message.typed.is_empty() => {}
+                    Said::User(_) if self.shown.is_some() => self.shown = None,
+                    Said::User(_) => self.unshown += 1,
+                    _ => self.add_shown_prompt(),
+                }
                 self.say(At::key(key.to_le_bytes()).with(at.time, at.position, mark), item)
             }
             Record::Compacted { summary, replacement } => self.compact(at, summary, replacement),
             Record::TurnStarted => self.turn = Some((at.position, self.history.entries().len())),
-            Record::RolledBack(turns) => self.roll_back(turns),
+            Record::RolledBack(turns) => {
+                self.add_shown_prompt();
+                self.roll_back(turns);
+            }
             Record::Activity(activity) => {
                 let owner = if activity.id.starts_with(IN_SCRIPT) {
                     self.script.clone()
@@ -164,9 +209,22 @@ impl Reader {
         }
     }
 
+    /// Adds the prompt that was only drawn, now that no message can repeat it.
+    fn add_shown_prompt(&mut self) {
+        self.unshown = 0;
+        if let Some((at, message)) = self.shown.take() {
+            let start = self.history.entries().len();
+            self.say(at, Said::User(message));
+            self.from_events.push(self.history.entries()[start..].iter().map(|entry| entry.id).collect());
+        }
+    }
+
     fn say(&mut self, mut at: At, item: Said) {
         match item {
-            Said::User(message) => {
+            Said::User(mut message) => {
+                if message.goal.is_some() && !self.history.entries().iter().any(Entry::is_prompt) {
+                    message.typed.extend(message.goal.take().map(Part::Text));
+                }
                 self.meta.workspace = self.meta.workspace.take().or(message.cwd);
                 // A fork before a prompt or a command leaves out the start of its turn too.
                 let turn = self.turn.filter(|(_, entries)| *entries == self.history.entries().len());
@@ -213,7 +271,9 @@ impl Reader {
             .and_then(|call| call.outcome.take());
         let Some(call) = self.history.answer(id, outcome) else { return };
         tools::unwrap_result(call);
-        call.exit_code().inspect(|code| call.set_exit_code(*code));
+        if let Some(code) = call.exit_code() {
+            call.set_exit_code(code);
+        }
         if let (Some(earlier), Some(outcome)) = (earlier, &mut call.outcome) {
             outcome.parts.splice(..0, earlier.parts);
             outcome.failed |= earlier.failed;

@@ -10,7 +10,7 @@ use session_core::agent::Batch;
 use session_core::marks::{EntryMark, is_false};
 use session_core::write::Sink;
 use session_core::write::json::DataUrl;
-use session_core::{AgentId, Call, Entry, Input, Media, Part, SessionId};
+use session_core::{AgentId, Call, Entry, Input, Media, NoteKind, Part, SessionId};
 
 use super::cards::{self, Card};
 use super::session_info;
@@ -287,8 +287,10 @@ impl<'a> Encoder<'a> {
             Slot::Entry(entry) => {
                 let entry = &entries[entry];
                 let Some(reply) = entry.reply() else {
+                    // OpenCode does not draw its own sub-agents' reports either. It would draw one as a prompt.
+                    let is_drawn = entry.is_shown() && entry.note_kind() != Some(NoteKind::Report);
                     let content = |part: &'a Part| match part {
-                        Part::Text(text) => Content::text(text, !entry.is_shown()),
+                        Part::Text(text) => Content::text(text, !is_drawn),
                         Part::Media(media) => Content::file(media),
                     };
                     return builder.message(user, entry.parts().iter().map(content).collect(), marks(entry));

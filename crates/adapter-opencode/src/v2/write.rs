@@ -9,7 +9,7 @@ use session_core::agent::Batch;
 use session_core::marks::EntryMark;
 use session_core::write::Sink;
 use session_core::write::json::{DataUrl, Members};
-use session_core::{AgentId, Call, Effect, Entry, Part, SessionId};
+use session_core::{AgentId, Call, Effect, Entry, NoteKind, Part, SessionId};
 
 use crate::OpenCode;
 use crate::ids::Ids;
@@ -95,7 +95,7 @@ fn entry(entry: &Entry, time: i64) -> Value {
     let files: Vec<_> = (entry.parts().iter().filter_map(Part::as_media))
         .map(|media| json!({"data": media.data, "mime": media.mime, "name": import::file_name(media), "source": {"type": "inline"}}))
         .collect();
-    match entry.is_shown() || !files.is_empty() {
+    match entry.is_shown() && entry.note_kind() != Some(NoteKind::Report) || !files.is_empty() {
         true => json!({"type": "user", "text": entry.text(), "files": files}),
         false => json!({"type": "synthetic", "text": entry.text()}),
     }

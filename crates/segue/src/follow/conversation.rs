@@ -33,7 +33,8 @@ struct Text {
 }
 
 impl From<Transcript> for Text {
-    fn from(transcript: Transcript) -> Self {
+    fn from(mut transcript: Transcript) -> Self {
+        session_core::steps::restore_error_media(&mut transcript.entries);
         Self { index_of: transcript.entries.iter().map(|entry| entry.id).zip(0..).collect(), transcript }
     }
 }

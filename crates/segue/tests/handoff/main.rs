@@ -1,6 +1,7 @@
 //! Hand-offs between the five main agents, through their real formats.
 #![allow(clippy::unwrap_used)]
 
+mod calls;
 mod chains;
 mod fit;
 mod follow;

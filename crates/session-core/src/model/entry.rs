@@ -268,6 +268,13 @@ impl Entry {
         }
     }
 
+    /// What a scrollback draws of a sub-agent's or a task's report: its printable text, cut if it is long.
+    pub fn report_text(&self) -> Option<String> {
+        const MOST_BYTES: usize = 4000;
+        let text = (self.note_kind() == Some(NoteKind::Report)).then(|| self.text())?;
+        Some(crate::text::printable(&crate::text::keep_ends(&text, MOST_BYTES, |_| "\n…\n".into())).into())
+    }
+
     /// The calls of a reply; none for other entries.
     pub fn calls(&self) -> &[Call] {
         self.reply().map_or(&[], |reply| &reply.calls)

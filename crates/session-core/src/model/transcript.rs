@@ -117,6 +117,7 @@ impl Transcript {
 
     /// Removes segue's own notes, and brings back what its digest stands for.
     pub fn remove_asides(&mut self) {
+        crate::steps::restore_error_media(&mut self.entries);
         let mut sent = self.conversation().map(|(.., sent)| sent).collect::<Vec<_>>().into_iter();
         self.entries.retain(|entry| !entry.is_aside());
         self.entries.iter_mut().for_each(|entry| entry.set_sent(sent.next() == Some(true)));

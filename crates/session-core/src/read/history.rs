@@ -208,7 +208,7 @@ impl History {
 
     /// The transcript, even if it has no entries.
     pub fn into_transcript(mut self, meta: Meta) -> Transcript {
-        super::tidy::tidy(&mut self.entries, self.report.count(Loss::DamagedRecord) > 0);
+        super::tidy::tidy(&mut self.entries, &mut self.report);
         self.date_own_rewinds();
         let origin = meta.origin.or(self.origin);
         let meta = Meta { origin, rewinds: self.rewinds, left_out: self.left_out, ..meta };

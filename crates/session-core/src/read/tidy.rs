@@ -5,9 +5,9 @@ use rayon::prelude::*;
 
 use crate::steps::is_by_segue;
 use crate::text::is_blank;
-use crate::{AgentId, Body, Entry, NoteKind, Part};
+use crate::{AgentId, Body, Entry, Loss, NoteKind, Part, Reply, Report};
 
-pub(super) fn tidy(entries: &mut Vec<Entry>, has_torn_lines: bool) {
+pub(super) fn tidy(entries: &mut Vec<Entry>, report: &mut Report) {
     entries.retain(|entry| match &entry.body {
         Body::Reply(reply) => !reply.is_silent() || !reply.reasoning.is_empty(),
         // The prompt that it repeats is there itself.
@@ -18,8 +18,10 @@ pub(super) fn tidy(entries: &mut Vec<Entry>, has_torn_lines: bool) {
     let unmarked = entries.iter_mut().filter(|entry| !entry.trace.copied && is_by_segue(entry));
     unmarked.for_each(|entry| (entry.trace.agent, entry.trace.copied) = (AgentId::SEGUE, true));
     drop_segue_commands(entries);
-    join_split_replies(entries, has_torn_lines);
-    entries.retain(|entry| entry.reply().is_none_or(|reply| !reply.is_silent()));
+    join_split_replies(entries, report.count(Loss::DamagedRecord) > 0);
+    // A step that ended after its reasoning is drawn, and never sent.
+    let only_reasoning = entries.extract_if(.., |entry| entry.reply().is_some_and(Reply::is_silent));
+    report.add(Loss::UnsentMessage, only_reasoning.count());
     put_summary_first(entries);
 
     let measure = |entry: &mut Entry| {

@@ -2,6 +2,7 @@
 
 mod cost;
 mod digest;
+mod error_media;
 mod fit;
 mod frame;
 mod mask;
@@ -12,6 +13,7 @@ mod scope;
 use rayon::prelude::*;
 
 pub use self::cost::{Cost, estimate_tokens};
+pub use self::error_media::restore_error_media;
 pub(crate) use self::frame::is_by_segue;
 pub use self::frame::{Handover, is_segue_text, note_interleaving};
 pub use self::mask::mask;
@@ -92,6 +94,7 @@ impl Target<'_> {
     }
 
     fn finish(&self, held: &[Entry], entries: &mut Vec<Entry>, handover: &Handover<'_>) -> Report {
+        error_media::move_to_notes(entries, handover);
         // Converting is slow, so only the images that are still in the model's view are.
         let hidden = entries.partition_point(|entry| !entry.is_sent());
         let mut report = for_each_entry(&mut entries[hidden..], |entry, report| {

@@ -35,7 +35,6 @@ pub(super) fn make_portable(entry: &mut Entry, profile: &Profile, report: &mut R
         if outcome.parts.is_empty() {
             outcome.parts.push(Part::text("(no output)"));
         }
-        outcome.failed &= outcome.parts.iter().all(|part| part.as_text().is_some());
         report.add(Loss::CallRepaired, (make_name_legal(&mut call.name) | make_input_legal(call)).into());
         if is_too_long(&call.input) {
             shorten_input(call, MOST_INPUT_BYTES / 8);

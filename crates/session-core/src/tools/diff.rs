@@ -58,6 +58,15 @@ impl<'a> Hunk<'a> {
         })
     }
 
+    /// The hunk as one replacement of whole lines.
+    pub fn to_replacement(&self) -> Replacement {
+        let without = |other: char| {
+            let lines = self.lines.iter().filter(|(sign, _)| *sign != other);
+            lines.map(|(_, text)| *text).collect::<Vec<_>>().join("\n")
+        };
+        Replacement { old: without('+'), new: without('-') }
+    }
+
     pub(super) fn write_lines(&self, out: &mut impl fmt::Write) -> fmt::Result {
         self.lines.iter().try_for_each(|(sign, text)| {
             out.write_char(*sign).and(out.write_str(text)).and(out.write_char('\n'))
@@ -119,14 +128,37 @@ pub fn to_unified(hunks: &[Hunk<'_>]) -> String {
 pub fn hunks_of(effect: &Effect) -> Vec<Hunk<'_>> {
     match effect {
         Effect::Edit { diff: Some(diff), .. } => parse(diff),
-        Effect::Edit { replacements, .. } => {
-            replacements.iter().map(|Replacement { old, new }| Hunk::between(old, new)).collect()
-        }
+        Effect::Edit { .. } => requested(effect),
         Effect::Write { content, .. } => {
             vec![Hunk::between("", content.strip_suffix('\n').unwrap_or(content))]
         }
         _ => Vec::new(),
     }
+}
+
+/// The hunks between the old and the new text of each of an edit's replacements.
+pub(super) fn requested(edit: &Effect) -> Vec<Hunk<'_>> {
+    let Effect::Edit { replacements, .. } = edit else { return Vec::new() };
+    replacements.iter().map(|Replacement { old, new }| Hunk::between(old, new)).collect()
+}
+
+/// The hunks of an edit as it was applied, if they are known and have the file's own lines.
+///
+/// Some agents store a diff without the indentation that its lines share. The edit's own text shows that.
+pub(super) fn applied(edit: &Effect) -> Option<Vec<Hunk<'_>>> {
+    let Effect::Edit { replacements, diff: Some(diff), .. } = edit else { return None };
+    let hunks = parse(diff);
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let mut deepest = foldhash::HashMap::<&str, usize>::default();
+    for (_, line) in hunks.iter().flat_map(|hunk| &hunk.lines).filter(|(sign, _)| *sign != ' ') {
+        let depth = deepest.entry(line.trim()).or_default();
+        *depth = indent(line).max(*depth);
+    }
+    deepest.remove("");
+    let requested = replacements.iter().flat_map(|each| each.old.lines().chain(each.new.lines()));
+    let mut depths = requested.filter_map(|line| Some((*deepest.get(line.trim())?, indent(line)))).peekable();
+    let is_dedented = depths.peek().is_some() && depths.all(|(stored, real)| stored < real);
+    (!hunks.is_empty() && !is_dedented).then_some(hunks)
 }
 
 /// A diff for each of `count` edits: a hunk each if they pair up, else all for the first.

@@ -59,7 +59,11 @@ impl<'a> Arguments<'a> {
             Effect::Read { path, offset, limit } => {
                 it.need(tool, Path, path)?;
                 it.detail(tool, Offset, "offset", *offset)?;
-                it.detail(tool, Limit, "limit", *limit)?;
+                let last = |limit: u64| offset.unwrap_or(1).saturating_add(limit).saturating_sub(1);
+                match tool.key(LastLine) {
+                    Some(_) => it.detail(tool, LastLine, "end_line", limit.map(last))?,
+                    None => it.detail(tool, Limit, "limit", *limit)?,
+                }
             }
             Effect::Write { path, content } => {
                 it.need(tool, Path, path)?;

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Field, Kind, Tool, Toolbox, patch};
+use super::{Field, Kind, Tool, Toolbox, patch, shell};
 use crate::read::lenient::Object;
 use crate::{Call, Effect, Extras, Input, PlanStep, Replacement};
 
@@ -88,16 +88,24 @@ impl<'a> Object<'a> {
                 exit_code: None,
                 output: None,
             },
-            Kind::Read => Effect::Read {
-                path: self.take(tool, Path)?,
-                offset: self.take(tool, Offset),
-                limit: self.take(tool, Limit),
+            Kind::Read => {
+                let offset: Option<u64> = self.take(tool, Offset);
+                let up_to = |last: u64| last.saturating_sub(offset.unwrap_or(1)).saturating_add(1);
+                let limit = self.take(tool, Limit).or_else(|| self.take(tool, LastLine).map(up_to));
+                Effect::Read { path: self.take(tool, Path)?, offset, limit }
+            }
+            Kind::List => match self.take::<String>(tool, Path) {
+                Some(folder) => Effect::shell(format!("ls {}", shell::operand(&folder))),
+                None => Effect::shell("ls"),
             },
             Kind::Write => Effect::Write { path: self.take(tool, Path)?, content: self.take(tool, Content)? },
             Kind::Edit => Effect::Edit {
                 path: self.take(tool, Path)?,
                 replacements: self.replacements(tool)?,
-                all: self.take(tool, All).unwrap_or(false),
+                all: self
+                    .take(tool, All)
+                    .or_else(|| self.take(tool, All).map(|times: u64| times > 1))
+                    .unwrap_or(false),
                 diff: None,
             },
             Kind::Patch => {

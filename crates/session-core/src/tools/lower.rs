@@ -3,7 +3,7 @@
 use camino::Utf8Path;
 
 use super::express::Arguments;
-use super::{Field, Kind, Toolbox, diff, patch};
+use super::{Field, Kind, Toolbox, diff, patch, shell};
 use crate::text::shell_word;
 use crate::{AgentId, Call, Effect, Extras, Input, Loss, Outcome, Part, Report};
 
@@ -21,7 +21,7 @@ pub struct Lowering<'a> {
 impl Lowering<'_> {
     /// Replaces calls made in `author` by the target's own. One that this would change in meaning keeps its
     /// name and input.
-    pub(crate) fn lower_all(&self, calls: &mut Vec<Call>, author: AgentId, report: &mut Report) {
+    pub fn lower_all(&self, calls: &mut Vec<Call>, author: AgentId, report: &mut Report) {
         let mut earlier_parts = Vec::new();
         for (index, call) in calls.iter_mut().enumerate() {
             earlier_parts.extend(self.lower(call, author, report).into_iter().map(|part| (index, part)));
@@ -33,7 +33,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Makes `call` the last of the calls that it becomes, and gives the others.
+    /// Lowers one call. If it becomes several, `call` is set to the last, and the earlier ones are returned.
     fn lower(&self, call: &mut Call, author: AgentId, report: &mut Report) -> Vec<Call> {
         let is_own = author == self.target;
         if is_own && self.tools.knows(&call.name) {
@@ -97,9 +97,33 @@ impl Lowering<'_> {
         }
         let mut calls = Vec::with_capacity(effects.len());
         for effect in effects {
-            calls.push(self.as_call(effect, extras)?);
+            let stand_in = self.stand_in(&effect, call, extras);
+            calls.push(stand_in.or_else(|| self.as_call(effect, extras))?);
         }
         Some(calls)
+    }
+
+    /// The command or image view that does a read or a search, if the target has no tool for that.
+    ///
+    /// The call keeps the effect, so that the target still draws it as a read or a search.
+    fn stand_in(&self, effect: &Effect, call: &Call, extras: &Extras) -> Option<Call> {
+        if self.tools.offered(kind_of(effect)?).is_some() {
+            return None;
+        }
+        let mut extras = extras.clone();
+        let has_image = call.parts().iter().filter_map(Part::as_media).any(|media| media.is_image());
+        let (tool, arguments) = match effect {
+            Effect::Read { .. } if has_image => {
+                let viewer = self.tools.named(self.tools.image_viewer?)?;
+                (viewer, Arguments::of(effect, viewer)?)
+            }
+            _ => {
+                let command = shell::command_for(effect, &call.output(), &mut extras)?;
+                let shell = self.tools.offered(Kind::Shell)?;
+                (shell, Arguments::of(&Effect::shell(command), shell)?)
+            }
+        };
+        Some(native(tool.name, arguments.into_input(&extras, tool.defaults)?, vec![effect.clone()]))
     }
 
     fn as_patch(&self, effects: &[Effect], extras: &Extras) -> Option<Call> {
@@ -113,29 +137,24 @@ impl Lowering<'_> {
     }
 
     fn as_call(&self, effect: Effect, extras: &Extras) -> Option<Call> {
-        let kind = match effect {
-            Effect::Shell { .. } => Kind::Shell,
-            Effect::Read { .. } => Kind::Read,
-            Effect::Write { .. } => Kind::Write,
-            Effect::Edit { .. } => Kind::Edit,
-            Effect::Search { .. } => Kind::Search,
-            Effect::Glob { .. } => Kind::Glob,
-            Effect::WebSearch { .. } => Kind::WebSearch,
-            Effect::WebFetch { .. } => Kind::WebFetch,
-            Effect::Plan { .. } => Kind::Plan,
-            Effect::Delegate { .. } => Kind::Delegate,
-            Effect::Move { .. } | Effect::Delete { .. } | Effect::Mcp { .. } => return None,
-        };
+        let kind = kind_of(&effect)?;
         let tool = self.tools.offered(kind)?;
         let defaults = if kind == Kind::Plan { &[] } else { tool.defaults };
         let input = Arguments::of(&effect, tool)?.into_input(extras, defaults)?;
         Some(native(tool.name, input, vec![effect]))
     }
 
-    /// The effect as effects that one of the target's tools has each.
+    /// Splits and rewrites an effect so that each piece fits one of the target's tools.
     fn simple_effects(&self, effect: &Effect) -> Vec<Effect> {
         let takes = |kind, field| self.tools.offered(kind).is_some_and(|tool| tool.key(field).is_some());
+        // A tool that cannot replace every occurrence can still make each change that was applied.
+        let is_everywhere =
+            matches!(effect, Effect::Edit { all: true, .. }) && !takes(Kind::Edit, Field::All);
+        let changes = is_everywhere.then(|| diff::applied(effect)).flatten();
         let mut effect = effect.clone();
+        if let (Effect::Edit { replacements, all, .. }, Some(hunks)) = (&mut effect, changes) {
+            (*replacements, *all) = (hunks.iter().map(diff::Hunk::to_replacement).collect(), false);
+        }
         if let Effect::Read { path, .. } | Effect::Write { path, .. } | Effect::Edit { path, .. } =
             &mut effect
             && self.tools.absolute_paths
@@ -169,6 +188,23 @@ impl Lowering<'_> {
         }
         vec![effect]
     }
+}
+
+/// The kind of tool that has this effect; `None` if no kind has it alone.
+fn kind_of(effect: &Effect) -> Option<Kind> {
+    Some(match effect {
+        Effect::Shell { .. } => Kind::Shell,
+        Effect::Read { .. } => Kind::Read,
+        Effect::Write { .. } => Kind::Write,
+        Effect::Edit { .. } => Kind::Edit,
+        Effect::Search { .. } => Kind::Search,
+        Effect::Glob { .. } => Kind::Glob,
+        Effect::WebSearch { .. } => Kind::WebSearch,
+        Effect::WebFetch { .. } => Kind::WebFetch,
+        Effect::Plan { .. } => Kind::Plan,
+        Effect::Delegate { .. } => Kind::Delegate,
+        Effect::Move { .. } | Effect::Delete { .. } | Effect::Mcp { .. } => return None,
+    })
 }
 
 fn native(name: &str, input: Input, effects: Vec<Effect>) -> Call {

@@ -16,6 +16,7 @@ mod express;
 mod interpret;
 mod lower;
 pub mod patch;
+mod shell;
 mod toolbox;
 
 pub use interpret::command_line;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::diff::{Hunk, signed};
+use super::diff::{self, signed};
 use crate::{Effect, Replacement};
 
 /// What a patch does; `None` if it is not a well-formed one.
@@ -77,15 +77,21 @@ pub fn write(effects: &[Effect]) -> Option<String> {
             }
             Effect::Delete { path } => writeln!(text, "*** Delete File: {path}").ok()?,
             Effect::Move { from, to } => writeln!(text, "*** Update File: {from}\n*** Move to: {to}").ok()?,
-            Effect::Edit { path, replacements, all: false, .. } => {
+            Effect::Edit { path, all, .. } => {
+                // An edit may replace part of a line, or many places. Only the diff as applied has the real lines.
+                let hunks = match diff::applied(effect) {
+                    Some(hunks) => hunks,
+                    None if *all => return None,
+                    None => diff::requested(effect),
+                };
                 writeln!(text, "*** Update File: {path}").ok()?;
                 let moves_it = |next: &&Effect| matches!(next, Effect::Move { from, .. } if from == path);
                 if let Some(Effect::Move { to, .. }) = effects.next_if(moves_it) {
                     writeln!(text, "*** Move to: {to}").ok()?;
                 }
-                for Replacement { old, new } in replacements {
+                for hunk in hunks {
                     text += "@@\n";
-                    Hunk::between(old, new).write_lines(&mut text).ok()?;
+                    hunk.write_lines(&mut text).ok()?;
                 }
             }
             _ => return None,

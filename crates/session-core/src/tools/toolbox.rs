@@ -6,12 +6,20 @@ pub struct Toolbox {
     pub(super) tools: &'static [Tool],
     pub(super) absolute_paths: bool,
     pub(super) prefixes_foreign_tools: bool,
+    pub(super) image_viewer: Option<&'static str>,
+    other_tools: &'static [&'static str],
 }
 
 impl Toolbox {
     /// Of several tools of one kind, the first is the one that calls are lowered to.
     pub const fn new(tools: &'static [Tool]) -> Self {
-        Self { tools, absolute_paths: false, prefixes_foreign_tools: false }
+        Self {
+            tools,
+            absolute_paths: false,
+            prefixes_foreign_tools: false,
+            image_viewer: None,
+            other_tools: &[],
+        }
     }
 
     /// For an agent whose file tools take only absolute paths.
@@ -24,6 +32,16 @@ impl Toolbox {
         Self { prefixes_foreign_tools: true, ..self }
     }
 
+    /// For an agent that reads text with its shell, and images with the tool of this name.
+    pub const fn viewing_images_with(self, name: &'static str) -> Self {
+        Self { image_viewer: Some(name), ..self }
+    }
+
+    /// Names the agent's tools that no [`Tool`] describes, so that its own calls to them stay as they are.
+    pub const fn with_other_tools(self, other_tools: &'static [&'static str]) -> Self {
+        Self { other_tools, ..self }
+    }
+
     /// A tool's name without the prefix that lowering put on it.
     pub fn unprefixed(name: &str, author: AgentId) -> &str {
         let bare = || name.strip_prefix("mcp__")?.strip_prefix(author.as_str())?.strip_prefix("__");
@@ -32,7 +50,7 @@ impl Toolbox {
 
     /// Whether the agent has, or once had, a tool of this name.
     pub fn knows(&self, name: &str) -> bool {
-        self.named(name).is_some()
+        self.named(name).is_some() || self.other_tools.contains(&name)
     }
 
     /// The name and kind of each tool that the agent has, or once had.
@@ -86,7 +104,7 @@ impl Tool {
     }
 }
 
-/// What a tool does. Each is the [`Effect`](crate::Effect) of the same name, but for `Patch`.
+/// What a tool does. Each is the [`Effect`](crate::Effect) of the same name, except `Patch` and `List`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs, reason = "see `Effect`")]
 pub enum Kind {
@@ -98,6 +116,8 @@ pub enum Kind {
     Patch,
     Search,
     Glob,
+    /// Lists the folder in [`Field::Path`]. Its effect is the command `ls`.
+    List,
     WebSearch,
     WebFetch,
     Plan,
@@ -113,9 +133,12 @@ pub enum Field {
     Path,
     Offset,
     Limit,
+    /// The last line to read, for a tool that has this in place of `Limit`.
+    LastLine,
     Content,
     Old,
     New,
+    /// True, or how many times the old text occurs.
     All,
     /// A list of objects, each with the keys of `Old` and `New`.
     Replacements,
