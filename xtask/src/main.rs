@@ -15,6 +15,8 @@ mod markdown;
 mod models;
 #[cfg(unix)]
 mod project;
+#[cfg(unix)]
+mod secrets;
 
 #[cfg(unix)]
 fn main() -> anyhow::Result<()> {
@@ -33,6 +35,8 @@ fn main() -> anyhow::Result<()> {
         Subjects(bench::answers::subjects::Args),
         /// Refresh the table of models' context windows
         Models,
+        /// Count the secrets that pass masking, and the masks in real sessions and code
+        Secrets(secrets::Args),
         #[command(hide = true)]
         Stopwatch(bench::stopwatch::Args),
     }
@@ -44,6 +48,7 @@ fn main() -> anyhow::Result<()> {
         Task::Install => install::run(),
         Task::Subjects(args) => bench::answers::subjects::run(&args),
         Task::Models => models::run(),
+        Task::Secrets(args) => secrets::run(&args),
         Task::Stopwatch(args) => bench::stopwatch::run(&args),
     }
 }

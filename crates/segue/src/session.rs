@@ -5,6 +5,7 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 use rayon::prelude::*;
 use session_core::agent::{Agent, IdQuery, Locator, Row, Stamp, Writer};
+use session_core::secrets::{Cleaner, Rules};
 use session_core::{AgentId, Env, SessionRef, Transcript};
 
 use crate::settings::{Root, Settings};
@@ -35,6 +36,8 @@ pub struct Installation {
     pub(crate) root: Option<Arc<Root>>,
     /// Whether this very store was asked for, so that a hand-off goes there and nowhere else.
     pub(crate) is_chosen: bool,
+    /// The person's own patterns for masking, which its adapter does not know.
+    pub(crate) secrets: Arc<Rules>,
 }
 
 /// One session in one store.
@@ -121,6 +124,9 @@ impl Segue {
     pub fn scan(&self) -> Scan {
         let mut scan = self.scan_stores(self.installations());
         scan.sessions.retain(|(session, _)| !self.hides_owner(session));
+        // What a cache holds of a session is masked, so it is as stale after a change of patterns as after a new turn.
+        let patterns = self.settings.secrets.fingerprint();
+        scan.sessions.iter_mut().for_each(|(_, stamp)| stamp.revision ^= patterns);
         scan
     }
 
@@ -252,7 +258,20 @@ impl Session {
 
     /// What a list shows of it.
     pub fn peek(&self) -> Result<Row> {
-        Ok(self.installation.agent.store.peek(&self.installation.env, &self.locator)?)
+        let Installation { agent, env, secrets, .. } = &self.installation;
+        let mut row = agent.store.peek(env, &self.locator)?;
+        if secrets.fingerprint() != 0 {
+            let mut cleaner = self.cleaner();
+            for text in [&mut row.first_message, &mut row.last_message, &mut row.title] {
+                *text = cleaner.mask_text(text).into_inner();
+            }
+        }
+        Ok(row)
+    }
+
+    /// A cleaner for its text, as [`Segue::cleaner`] gives.
+    pub fn cleaner(&self) -> Cleaner {
+        Cleaner::new(self.installation.secrets.clone())
     }
 
     /// What its store holds, unmasked and with segue's own notes. [`Segue::read`] gives the conversation.

@@ -227,7 +227,23 @@ impl Report {
     /// What of the conversation was lost, on one line; `None` if nothing was.
     pub fn summary(&self) -> Option<String> {
         let losses = self.losses().filter(|(loss, _)| loss.affects_conversation());
-        losses.map(|(loss, _)| self.describe(loss)).reduce(|line, next| line + "; " + &next)
+        let describe = |(loss, _)| match loss {
+            Loss::SecretMasked => self.describe(loss) + &self.first_secrets(),
+            _ => self.describe(loss),
+        };
+        losses.map(describe).reduce(|line, next| line + "; " + &next)
+    }
+
+    /// The kind and turn of the first few secrets, in brackets. JSON has them all.
+    fn first_secrets(&self) -> String {
+        const MOST: usize = 3;
+        let name = |secret: &MaskedSecret| match secret.turn {
+            Some(turn) => format!("{} in turn {turn}", secret.kind),
+            None => secret.kind.into(),
+        };
+        let more = (self.secrets().len() > MOST).then(|| "…".into());
+        let names: Vec<_> = self.secrets().iter().take(MOST).map(name).chain(more).collect();
+        if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) }
     }
 
     /// Each kind with its count, the gravest first.

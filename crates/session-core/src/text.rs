@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::secrets;
+use crate::secrets::Cleaner;
 
 /// Whether there is nothing but white space. Model APIs refuse such text.
 pub fn is_blank(text: &str) -> bool {
@@ -126,15 +126,20 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// assert_eq!(session_core::text::one_line("fix\n  the cart total", 9), "fix the…");
 /// ```
 pub fn one_line(text: &str, chars: usize) -> String {
+    one_line_by(&mut Cleaner::default(), text, chars)
+}
+
+/// [`one_line`], by a cleaner that may know secrets from other texts.
+pub(crate) fn one_line_by(cleaner: &mut Cleaner, text: &str, chars: usize) -> String {
     // Masking comes before the cut, with room to spare: half a secret would go unrecognised.
     let text = text.trim_start();
     let start = printable(&text[..text.floor_char_boundary(chars * 4 + 4096)]);
-    cut_to(secrets::masked(&start).split_whitespace().collect::<Vec<_>>().join(" "), chars)
+    cut_to(cleaner.mask_text(&start).split_whitespace().collect::<Vec<_>>().join(" "), chars)
 }
 
 /// The start of a prompt as one line for a list: [`one_line`], with each Markdown link as its text.
-pub(crate) fn prompt_line(prompt: &str, chars: usize) -> String {
-    let start = one_line(prompt, chars * 4);
+pub(crate) fn prompt_line(cleaner: &mut Cleaner, prompt: &str, chars: usize) -> String {
+    let start = one_line_by(cleaner, prompt, chars * 4);
     let (mut line, mut rest) = (String::new(), start.as_str());
     while let Some((before, after)) = rest.split_once("](") {
         let link = before.rsplit_once('[').zip(after.split_once(')'));
@@ -185,7 +190,10 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
 #[test]
 fn a_link_in_a_prompt_is_listed_as_its_text() {
     let prompt = "[$review](/skills/review/SKILL.md) check [cart.py](src/cart.py), and hooks[0](event)";
-    assert_eq!(prompt_line(prompt, 100), "$review check cart.py, and hooks[0](event)");
+    assert_eq!(
+        prompt_line(&mut Cleaner::default(), prompt, 100),
+        "$review check cart.py, and hooks[0](event)"
+    );
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Handing a conversation over so that its unfinished turn goes on.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use segue::core::secrets;
 use segue::core::{Entry, Transcript};
 use segue::{HandOff, Installation, Options, Segue, Session};
 
@@ -45,10 +44,17 @@ pub fn first_prompt(source: &Session, opened: &Session) -> Result<Option<String>
     let is_carried =
         |prompt: &String| last.is_some_and(|last| last.is_prompt() && last.text().contains(prompt));
     if let Some(prompt) = standing.dropped_prompt.filter(|prompt| ends_at_limit && !is_carried(prompt)) {
-        return Ok(Some(as_plain_prompt(&secrets::masked(&prompt))));
+        return Ok(Some(as_plain_prompt(&masked(source, conversation(source)?.as_ref(), &prompt))));
     }
     let is_unfinished = |last: &Entry| ends_at_limit || last.is_prompt() || !last.calls().is_empty();
     Ok(last.is_some_and(is_unfinished).then(|| CONTINUE.into()))
+}
+
+/// `text` without its secrets, also those that only the session's `transcript` shows to be secrets.
+pub fn masked(session: &Session, transcript: Option<&Transcript>, text: &str) -> String {
+    let mut cleaner = session.cleaner();
+    cleaner.learn(transcript.map_or(&[], |transcript| &transcript.entries));
+    cleaner.mask_text(text).into_inner()
 }
 
 /// Agents take a prompt that starts with `/`, `!`, `$` or `@` for a command or a file. Stored text must stay text.

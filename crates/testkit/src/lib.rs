@@ -24,6 +24,7 @@ mod opencode;
 mod outline;
 pub mod profile;
 mod scratch;
+pub mod secrets;
 mod seen;
 
 pub use chat::Chat;

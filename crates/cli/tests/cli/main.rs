@@ -9,6 +9,7 @@ mod manual;
 mod mcp;
 mod pipe;
 mod search;
+mod secrets;
 mod settings;
 mod setup;
 mod show;

@@ -20,6 +20,15 @@ pub struct File {
     pub then: Vec<Name>,
     pub root: Vec<Root>,
     pub folder: Vec<Folder>,
+    pub secrets: Secrets,
+}
+
+/// Regular expressions for values to mask besides the built-in ones, and for values never to mask.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Secrets {
+    pub mask: Vec<String>,
+    pub allow: Vec<String>,
 }
 
 #[derive(Debug, Deserialize)]

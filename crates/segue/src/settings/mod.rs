@@ -1,4 +1,4 @@
-//! The user's settings: hidden agents, more store roots, and who may get which conversations.
+//! The user's settings: hidden agents, more store roots, patterns for masking, and who may get which conversations.
 
 mod accounts;
 mod file;
@@ -6,11 +6,11 @@ mod rule;
 mod sharing;
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use camino::Utf8PathBuf;
 use session_core::agent::Agent;
-use session_core::secrets::Cleaner;
+use session_core::secrets::{Cleaner, Rules};
 use session_core::{AgentId, Env, SessionRef};
 
 use self::file::{File, Name};
@@ -30,6 +30,8 @@ pub(crate) struct Settings {
     rules: Vec<Rule>,
     /// The numbers of the rules that reading a session has shown to hold for it.
     read_rules: Mutex<HashMap<SessionRef, BTreeSet<usize>>>,
+    /// The person's own patterns for masking.
+    pub secrets: Arc<Rules>,
     /// Why the file cannot be used.
     fault: Option<String>,
 }
@@ -47,7 +49,13 @@ impl Settings {
         let usual = || {
             agents
                 .iter()
-                .map(|&agent| Installation { agent, env: env.clone(), root: None, is_chosen: false })
+                .map(|&agent| Installation {
+                    agent,
+                    env: env.clone(),
+                    root: None,
+                    is_chosen: false,
+                    secrets: Arc::default(),
+                })
                 .collect()
         };
         let plain = || Self { stores: usual(), shown: agents.len(), ..Self::default() };
@@ -57,6 +65,10 @@ impl Settings {
 
     fn apply(mut self, env: &Env, file: &File) -> Result<Self, String> {
         check_names(file, &self.stores)?;
+        let secrets = Rules::new(&file.secrets.mask, &file.secrets.allow);
+        let secrets = Arc::new(secrets.map_err(|error| format!("in [secrets], {error}"))?);
+        self.stores.iter_mut().for_each(|store| store.secrets = secrets.clone());
+        self.secrets = secrets.clone();
         let names = |names: &[Name]| names.iter().map(|name| name.0).collect();
         self.then = names(&file.then);
         for root in &file.root {
@@ -73,6 +85,7 @@ impl Settings {
                 env: env.clone().with_var(var, &path),
                 root: Some(Root { name, var: (var, path.clone()) }.into()),
                 is_chosen,
+                secrets: secrets.clone(),
             };
             self.rules
                 .extend(root.share_with.as_ref().map(|with| Rule::root(&path, store(false), names(with))));
@@ -138,7 +151,7 @@ impl Segue {
 
     /// A cleaner for one conversation, which masks as the settings say, or not at all if `allow_secrets`.
     pub fn cleaner(&self, allow_secrets: bool) -> Cleaner {
-        if allow_secrets { Cleaner::allowing_secrets() } else { Cleaner::default() }
+        if allow_secrets { Cleaner::allowing_secrets() } else { Cleaner::new(self.settings.secrets.clone()) }
     }
 
     /// Whether each agent has one store, and no `share_with` rule is set.

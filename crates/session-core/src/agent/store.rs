@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::marks::{Origin, Tag};
 use crate::read::peek::listed_prompt;
-use crate::text::one_line;
+use crate::text::{one_line_by, prompt_line};
 use crate::{Env, Result, SessionId, SessionRef, Transcript};
 
 /// Finds and reads one agent's sessions. It never changes them.
@@ -184,9 +184,9 @@ impl Row {
         first_prompt: Option<&str>,
         last_prompt: Option<&str>,
     ) -> Self {
-        let line =
-            |text: Option<&str>| crate::text::prompt_line(text.unwrap_or_default(), Self::MESSAGE_CHARS);
-        let first_message = line(first_prompt.or(last_prompt));
+        let mut cleaner = crate::secrets::Cleaner::default();
+        let [first_message, last_message] = [first_prompt.or(last_prompt), last_prompt.or(first_prompt)]
+            .map(|text| prompt_line(&mut cleaner, text.unwrap_or_default(), Self::MESSAGE_CHARS));
         let title = title.filter(|title| !title.trim().is_empty()).unwrap_or(&first_message);
         Self {
             session: SessionRef { agent, id: session.id.clone() },
@@ -194,8 +194,8 @@ impl Row {
             workspace: None,
             former_workspaces: Vec::new(),
             updated: Stamp::of_file(session).map_or(Timestamp::UNIX_EPOCH, |stamp| stamp.modified),
-            title: one_line(title, Self::TITLE_CHARS),
-            last_message: line(last_prompt.or(first_prompt)),
+            title: one_line_by(&mut cleaner, title, Self::TITLE_CHARS),
+            last_message,
             first_message,
             kind: RunKind::Interactive,
             parent: None,

@@ -96,7 +96,9 @@ impl Transcript {
     /// The agent's own title, else the first prompt, as one masked line.
     pub fn title(&self) -> String {
         let first = || self.prompts().map(Entry::text).find(|text| !text.trim().is_empty());
-        let listed = |prompt: std::borrow::Cow<'_, str>| crate::text::prompt_line(&prompt, 300);
+        let listed = |prompt: std::borrow::Cow<'_, str>| {
+            crate::text::prompt_line(&mut Default::default(), &prompt, 300)
+        };
         let title = self.meta.title.clone().or_else(|| first().map(listed));
         crate::text::one_line(title.as_deref().unwrap_or("Untitled"), crate::agent::Row::TITLE_CHARS)
     }

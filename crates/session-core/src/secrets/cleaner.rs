@@ -1,16 +1,19 @@
 //! Learning which values of a conversation are secrets, and masking them wherever they stand.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::find::{Finding, find};
+use super::judge::FileKind;
 use super::known::{Known, Occurrence};
 use super::texts::{self, Text};
-use super::{Finding, MASK_OPEN, Masked, MaskedSecret};
-use crate::{Entry, EntryId, Transcript};
+use super::{MASK_OPEN, Masked, MaskedSecret, Rules};
+use crate::{Effect, Entry, EntryId, Transcript};
 
 /// The fewest entries that are worth handing to another core.
 const CHUNK: usize = 16;
@@ -41,17 +44,24 @@ const CHUNK: usize = 16;
 #[derive(Clone, Default)]
 pub struct Cleaner {
     allows_secrets: bool,
+    /// Shared, as a clone of a pattern starts with cold caches.
+    rules: Option<Arc<Rules>>,
     pub(super) known: Known,
     /// Each secret, under the number that `known` has for it.
     pub(super) secrets: Vec<MaskedSecret>,
     pub(super) masks: HashSet<String>,
     /// The number of the turn that each prompt starts.
     turns: HashMap<EntryId, usize>,
-    /// Digests of the entries given to `learn`, which need not be searched again when they are masked.
+    /// The identities of the entries given to `learn`, which need not be searched again when they are masked.
     searched: HashSet<u64>,
 }
 
 impl Cleaner {
+    /// A cleaner that also follows a person's own rules. [`Cleaner::default`] has none.
+    pub fn new(rules: impl Into<Arc<Rules>>) -> Self {
+        Self { rules: Some(rules.into()), ..Self::default() }
+    }
+
     /// A cleaner that changes nothing, for when the person allows secrets.
     pub fn allowing_secrets() -> Self {
         Self { allows_secrets: true, ..Self::default() }
@@ -109,33 +119,48 @@ impl Cleaner {
             return;
         }
         let search = |entry: &Entry| {
-            let (digest, mut findings) =
-                ((remember || !self.searched.is_empty()).then(|| digest(entry)), Vec::new());
-            if !digest.is_some_and(|digest| self.searched.contains(&digest)) {
-                texts::read(entry, |text, call| findings.extend(super::find_in(text, call)));
+            let (identity, mut findings) =
+                ((remember || !self.searched.is_empty()).then(|| texts::identity(entry)), Vec::new());
+            if !identity.is_some_and(|identity| self.searched.contains(&identity)) {
+                texts::read(entry, |text, call| {
+                    let file = LazyCell::new(|| call.map_or(FileKind::Unknown, FileKind::of_call));
+                    self.find(text, &|| *file, &mut findings);
+                });
             }
-            (digest, findings)
+            (identity, findings)
         };
         let results: Vec<_> = entries.par_iter().with_min_len(CHUNK).map(search).collect();
+        let path_parts = LazyCell::new(|| path_parts(entries));
         let mut turn = self.turns.len().max(1);
-        for (entry, (digest, findings)) in entries.iter().zip(results) {
+        for (entry, (identity, findings)) in entries.iter().zip(results) {
             if entry.is_prompt() {
                 let next = self.turns.len() + 1;
                 turn = *self.turns.entry(entry.id).or_insert(next);
             }
-            self.searched.extend(digest.filter(|_| remember));
+            self.searched.extend(identity.filter(|_| remember));
             if !findings.is_empty() {
                 // An entry that was masked before has used the first of its numbers.
                 for (number, finding) in (count_masks(entry)..).zip(findings) {
-                    self.add(finding, Some(turn), entry.id.derive(number));
+                    // A project's name is a common word in its own conversation, and often its default password.
+                    if !(finding.is_word && path_parts.contains(finding.pieces[0].as_str())) {
+                        self.add(finding, Some(turn), entry.id.derive(number));
+                    }
                 }
             }
         }
     }
 
+    fn find(&self, text: Text<'_>, file: &dyn Fn() -> FileKind, findings: &mut Vec<Finding>) {
+        find(text, file, findings);
+        if let Some(rules) = &self.rules {
+            rules.find(text, findings);
+        }
+    }
+
     /// Gives a secret its mask, unless it has one. `place` tells where it was found.
     fn add(&mut self, finding: Finding, turn: Option<usize>, mut place: EntryId) {
-        if finding.pieces.iter().all(|piece| self.known.contains(piece)) {
+        let is_allowed = || self.rules.as_ref().is_some_and(|rules| rules.allows(&finding));
+        if finding.pieces.iter().all(|piece| self.known.contains(piece)) || is_allowed() {
             return;
         }
         let mut mask = mask_for(finding.kind, place);
@@ -156,7 +181,9 @@ impl Cleaner {
         if let Some(head) = self.known.cut_short(text) {
             *text = self.with_masks(text, vec![head], used);
         }
-        for finding in super::find_in(Text::Plain(text), None) {
+        let mut findings = Vec::new();
+        self.find(Text::Plain(text), &|| FileKind::Unknown, &mut findings);
+        for finding in findings {
             self.add(finding, None, EntryId(self.secrets.len() as u64).derive(0));
         }
         texts::rewrite_plain(text, &mut |text| self.replace(text, used));
@@ -212,10 +239,14 @@ fn mask_for(kind: &str, place: EntryId) -> String {
     format!("{MASK_OPEN}{kind}-{tag}]")
 }
 
-fn digest(entry: &Entry) -> u64 {
-    let mut digest = entry.id.0;
-    texts::read(entry, |text, _| digest = xxh3_64_with_seed(text.as_str().as_bytes(), digest));
-    digest
+/// The names of the folders and files that the calls work with.
+fn path_parts(entries: &[Entry]) -> HashSet<&str> {
+    let effects = entries.iter().flat_map(Entry::calls).flat_map(|call| &call.effects);
+    let paths = effects.filter_map(|effect| match effect {
+        Effect::Read { path, .. } | Effect::Shell { cwd: Some(path), .. } => Some(path.as_str()),
+        _ => effect.changed_paths().next(),
+    });
+    paths.flat_map(|path| path.split(['/', '\\', '.'])).collect()
 }
 
 fn count_masks(entry: &Entry) -> u64 {

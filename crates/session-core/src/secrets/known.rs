@@ -88,6 +88,12 @@ impl Known {
     /// Where the values stand in the strings of valid JSON. No span splits an escape or leaves its string.
     pub(super) fn in_json(&self, json: &str) -> Vec<Occurrence> {
         let mut found = Vec::new();
+        // A value's usual JSON spelling is known too, so only the optional escapes can hide it.
+        let has_odd_escape = memchr::memchr_iter(b'\\', json.as_bytes())
+            .any(|at| matches!(json.as_bytes().get(at + 1), Some(b'u' | b'/' | b'b')));
+        if !has_odd_escape && self.in_text(json).is_empty() {
+            return found;
+        }
         for string in json_strings(json) {
             let view = View::json_string(&json[string.clone()]);
             found.extend(self.in_text(&view.text).into_iter().map(|Occurrence { span, secret }| {

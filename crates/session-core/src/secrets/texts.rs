@@ -40,26 +40,46 @@ pub(super) fn read(entry: &Entry, mut visit: impl FnMut(Text<'_>, Option<&Call>)
             visit(Text::Plain(text), Some(call));
         }
         for effect in &call.effects {
-            match effect {
-                Effect::Shell { command, output, .. } => {
-                    [command].into_iter().chain(output).for_each(|text| visit(Text::Plain(text), Some(call)));
-                }
-                Effect::Write { content, .. } if repeats_input(call, content.len()) => {}
-                Effect::Edit { replacements, diff, .. }
-                    if repeats_input(call, replacements.iter().map(|each| each.new.len()).sum()) =>
-                {
-                    visit(Text::Plain(diff.as_deref().unwrap_or_default()), Some(call));
-                }
-                _ => effect.clone().for_each_text(&mut |text| visit(Text::Plain(text), Some(call))),
+            if !repeats_input(call, effect) {
+                effect.clone().for_each_text(&mut |text| visit(Text::Plain(text), Some(call)));
+            } else if let Some(text) = result_in(effect) {
+                visit(Text::Plain(text), Some(call));
             }
         }
     }
 }
 
-/// Whether an effect's text of this length was taken from JSON arguments, and so has been read already.
-/// A script may hide a secret behind its own escapes.
-fn repeats_input(call: &Call, length: usize) -> bool {
-    call.extras.is_some() && matches!(&call.input, Input::Json(json) if json.get().len() > length)
+/// Whether the effect was taken from JSON arguments, and so has been read with them. A script may hide a secret
+/// behind its own escapes, and arguments that are shorter than the effect cannot hold it.
+fn repeats_input(call: &Call, effect: &Effect) -> bool {
+    let length = match effect {
+        Effect::Shell { command: text, .. } | Effect::Write { content: text, .. } => text.len(),
+        _ => 0,
+    };
+    call.extras.is_some()
+        && matches!(&call.input, Input::Json(json) if json.get().len() > length + "{}".len())
+}
+
+/// The text that an effect has from the call's result.
+fn result_in(effect: &Effect) -> Option<&str> {
+    match effect {
+        Effect::Shell { output: text, .. } | Effect::Edit { diff: text, .. } => text.as_deref(),
+        _ => None,
+    }
+}
+
+/// Tells an entry from every other, also from another version of itself, without reading its text.
+///
+/// It goes by where the texts lie in memory, which stays the same when the entry is moved. A clone is a stranger.
+pub(super) fn identity(entry: &Entry) -> u64 {
+    let said = entry.reply().into_iter().flat_map(|reply| [reply.reasoning.as_str(), &reply.text]);
+    let of_calls = entry.calls().iter().flat_map(|call| {
+        let results =
+            call.parts().iter().filter_map(Part::as_text).chain(call.effects.iter().filter_map(result_in));
+        results.chain([call.input.as_str()])
+    });
+    let texts = entry.parts().iter().filter_map(Part::as_text).chain(said).chain(of_calls);
+    texts.fold(entry.id, |id, text| id.derive(text.as_ptr().addr() as u64).derive(text.len() as u64)).0
 }
 
 /// Replaces each text for which `change` gives another. JSON must stay valid.

@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+const ESCAPE: u8 = 0x1b;
+const BACKSPACE: u8 = 0x08;
+
 /// Decoded text that remembers where each of its bytes is stored.
 pub(super) struct View<'a> {
     pub(super) text: Cow<'a, str>,
@@ -18,15 +21,8 @@ struct Escape {
 impl<'a> View<'a> {
     /// The text without colour codes and invisible characters, which may stand in the middle of a name or a value.
     pub(super) fn visible(stored: &'a str) -> Self {
-        const CHUNK: usize = 64;
-        let bytes = stored.as_bytes();
-        // Without a branch for each byte, the test of a chunk is vectorised.
-        let chunks = bytes.chunks(CHUNK).enumerate();
-        let suspect = chunks.filter(|(_, chunk)| chunk.iter().fold(false, |any, &b| any | may_hide(b)));
-        let starts = suspect.flat_map(|(index, chunk)| index * CHUNK..index * CHUNK + chunk.len());
-        Self::decode(stored, starts.filter(|&at| may_hide(bytes[at])), |rest| {
-            invisible_length(rest).map(|length| (length, None))
-        })
+        let starts = memchr::memchr3_iter(ESCAPE, BACKSPACE, 0xe2, stored.as_bytes());
+        Self::decode(stored, starts, |rest| invisible_length(rest).map(|length| (length, None)))
     }
 
     /// The contents of a valid JSON string, given without its quotes.
@@ -71,24 +67,18 @@ impl<'a> View<'a> {
     }
 }
 
-/// Whether something invisible can start with this byte. Tabs, line breaks and NUL separate words, and stay.
-fn may_hide(b: u8) -> bool {
-    (b < b' ') & (b != 0) & (b != b'\t') & (b != b'\n') & (b != b'\r') | (b == 0x7f) | (b == 0xe2)
-}
-
 fn invisible_length(rest: &[u8]) -> Option<usize> {
     match rest {
-        [0x1b, b'[', parameters @ ..] => {
+        [ESCAPE, b'[', parameters @ ..] => {
             let count = parameters.iter().take_while(|b| (b' '..=b'?').contains(b)).count();
             let has_final = parameters.get(count).is_some_and(|b| (b'@'..=b'~').contains(b));
             Some(2 + count + usize::from(has_final))
         }
-        // Other sequences, such as a link, hold text that is searched like any other. These bytes bound it.
-        [0x1b | 0x07, ..] => None,
+        [BACKSPACE, ..] => Some(1),
         // Zero-width characters, and those that set the direction of writing.
         [0xe2, 0x80, 0x8b..=0x8f | 0xaa..=0xae, ..] | [0xe2, 0x81, 0xa0 | 0xa6..=0xa9, ..] => Some(3),
-        [0xe2, ..] => None,
-        _ => Some(1),
+        // Other sequences, such as a link, hold text that is searched like any other.
+        _ => None,
     }
 }
 

@@ -7,7 +7,7 @@ use segue::core::{Error, Result};
 use super::inventory::Side;
 use super::ledger::Ledger;
 use super::sections::Sections;
-use super::{EXISTS, Item, Job, UPDATED, commands, instructions, prompt, secrets, skills, subagents};
+use super::{EXISTS, Item, Job, UPDATED, commands, instructions, prompt, skills, subagents};
 use crate::edit::{self, Edits, Order};
 use crate::{Change, Kind, Status};
 
@@ -121,7 +121,7 @@ pub fn carry(job: &Job<'_>, present: &[Item], edits: &mut Edits, ledger: &mut Le
             change.because(Status::Keep, "another file or folder is in its place; move that away first")
         );
     }
-    let secret = files.iter().find(|file| secrets::is_in_text(&String::from_utf8_lossy(&file.bytes)));
+    let secret = files.iter().find(|file| job.is_secret_in_text(&String::from_utf8_lossy(&file.bytes)));
     if let Some(file) = secret.filter(|_| !job.may_copy_secrets()) {
         job.withhold(&mut change, file.path(&item.path).file_name().unwrap_or_default(), "");
         return Ok(Change { status: Status::Skip, ..change });

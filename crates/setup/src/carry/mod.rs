@@ -25,6 +25,7 @@ use std::collections::BTreeMap;
 
 pub use inventory::{Inventory, Item, inventory};
 use segue::core::config::Scope;
+use segue::core::secrets::Cleaner;
 use segue::core::{AgentId, Error, Result};
 use segue::{Installation, Segue};
 
@@ -65,6 +66,8 @@ struct Job<'a> {
     source: &'a Side,
     target: &'a Side,
     options: &'a Options,
+    /// Tells a secret as it does in sessions, also by the person's own patterns.
+    cleaner: Cleaner,
 }
 
 /// What carrying to `target` would change. A file of the target's settings that does not parse is an error.
@@ -88,7 +91,7 @@ pub fn propose(segue: &Segue, target: &Installation, options: &Options) -> Resul
                 Vec::new()
             });
             for item in &items {
-                let job = Job { item, source, target: &target, options };
+                let job = Job { item, source, target: &target, options, cleaner: segue.cleaner(false) };
                 if matches!(kind, Kind::Rule | Kind::Memory) {
                     let change = rules::carry(&job, &mut proposal.edits, &mut ledger);
                     proposal

@@ -11,7 +11,7 @@ use super::files::refuse_escape;
 use super::ledger::Ledger;
 use super::prompt::Prompt;
 use super::sections::{Section, Sections};
-use super::{Job, Options, Side, UPDATED, instructions, secrets};
+use super::{Job, Options, Side, UPDATED, instructions};
 use crate::edit::{self, Edits};
 use crate::{Change, Kind, Status};
 
@@ -47,7 +47,7 @@ pub fn carry(job: &Job<'_>, edits: &mut Edits, ledger: &mut Ledger) -> Result<Ch
         file.own = instructions::own_text(hidden)?;
         change.notes.push(format!("the new file starts with a copy of {hidden}, which it hides"));
     }
-    let has_secret = secrets::is_in_text(&text) || hidden.is_some() && secrets::is_in_text(&file.own);
+    let has_secret = job.is_secret_in_text(&text) || hidden.is_some() && job.is_secret_in_text(&file.own);
     if has_secret && !job.may_copy_secrets() {
         change.notes.clear();
         job.withhold(&mut change, "it", "");

@@ -1,26 +1,31 @@
-//! Telling a literal secret from a reference to one.
+//! Telling a literal secret from a reference to one, with the cleaner that masks sessions.
 
-use segue::core::secrets::{mask_json, masked};
+use segue::core::secrets::Masked;
+use serde_json::Value;
 
+use super::Job;
 use crate::mcp::Template;
 
-pub fn is_in_text(text: &str) -> bool {
-    masked(text) != text
-}
+impl Job<'_> {
+    /// Each text gets a cleaner of its own, so that the verdict on one does not depend on the others.
+    pub(super) fn mask(&self, text: &str) -> Masked<String> {
+        self.cleaner.clone().mask_text(text)
+    }
 
-/// In a command line or a URL.
-pub fn is_in_words<'a>(words: impl Iterator<Item = &'a Template>) -> bool {
-    let words: Vec<_> = words.map(Template::written_out).collect();
-    is_in_text(&words.join(" "))
-        || words.windows(2).any(|pair| pair[0].starts_with("--") && is_named(&pair[0][2..], &pair[1]))
-}
+    pub(super) fn is_secret_in_text(&self, text: &str) -> bool {
+        !self.mask(text).secrets().is_empty()
+    }
 
-/// In a variable or a header.
-pub fn is_in_pair(name: &str, value: &Template) -> bool {
-    is_named(name, &value.written_out())
-}
+    /// Whether a command line or a URL holds a secret, in one word or in the word after a flag.
+    pub(super) fn is_secret_in_words<'a>(&self, words: impl Iterator<Item = &'a Template>) -> bool {
+        let words: Vec<_> = words.map(Template::written_out).collect();
+        words.iter().any(|word| self.is_secret_in_text(word))
+            || self.is_secret_in_text(&Value::from(words).to_string())
+    }
 
-fn is_named(name: &str, value: &str) -> bool {
-    let json = serde_json::value::to_raw_value(&serde_json::json!({ name: value }));
-    is_in_text(&format!("{name}: {value}")) || json.is_ok_and(|mut json| mask_json(&mut json) > 0)
+    /// Whether a variable or a header holds a secret, by its value alone or under its name.
+    pub(super) fn is_secret_in_pair(&self, name: &str, value: &Template) -> bool {
+        let value = value.written_out();
+        self.is_secret_in_text(&value) || self.is_secret_in_text(&format!("{name}={}", Value::from(value)))
+    }
 }

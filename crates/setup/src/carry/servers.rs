@@ -1,11 +1,10 @@
 //! Carrying an MCP server.
 
 use segue::core::config::Place;
-use segue::core::secrets::masked;
 use segue::core::{Error, Result};
 
 use super::ledger::Ledger;
-use super::{EXISTS, Item, Job, UPDATED, secrets};
+use super::{EXISTS, Item, Job, UPDATED};
 use crate::edit::Edits;
 use crate::mcp::{self, Server, Template};
 use crate::{Change, Status};
@@ -36,9 +35,9 @@ pub fn carry(
     let Some(verbatim) = mcp::write(&server, mcp) else {
         return Ok(change.because(Status::Skip, "it uses the SSE transport, which the target does not speak"));
     };
-    let has_secret_word = secrets::is_in_words(server.words.iter().chain(&server.cwd));
+    let has_secret_word = job.is_secret_in_words(server.words.iter().chain(&server.cwd));
     let has_secret =
-        has_secret_word || server.pairs.iter().any(|(name, value)| secrets::is_in_pair(name, value));
+        has_secret_word || server.pairs.iter().any(|(name, value)| job.is_secret_in_pair(name, value));
     if !job.may_copy_secrets() {
         refer_to_variables(job, &name, &mut server, &mut change);
     }
@@ -79,7 +78,7 @@ pub fn carry(
     let new = canonical(&edits.get(&place)?);
     ledger.note(&job.item.path, &key, Some(&canonical(&old)), &new, has_secret && job.may_copy_secrets());
     change.notes.extend(is_update.then(|| UPDATED.into()));
-    change.notes.extend(written.notes.iter().map(|note| masked(note).into_owned()));
+    change.notes.extend(written.notes.iter().map(|note| job.mask(note).into_inner()));
     change.notes.extend(server.is_off.then(|| "is switched off, as it is in its own agent".into()));
     if !job.item.place.is_written && job.item.place.key.len() > place.key.len() {
         change.notes.push("was private to you, and goes into a file that the project may share".into());
@@ -102,9 +101,9 @@ fn canonical(entry: &serde_json::Value) -> Vec<u8> {
 /// Puts a variable in the place of each literal secret, so that the server works once that is set.
 fn refer_to_variables(job: &Job<'_>, server_name: &str, server: &mut Server, change: &mut Change) {
     let (noun, is_remote) = (server.pair_noun(), server.transport.is_some());
-    for (name, value) in server.pairs.iter_mut().filter(|(name, value)| secrets::is_in_pair(name, value)) {
+    for (name, value) in server.pairs.iter_mut().filter(|(name, value)| job.is_secret_in_pair(name, value)) {
         let bare = value.without_defaults();
-        if !secrets::is_in_pair(name, &bare) {
+        if !job.is_secret_in_pair(name, &bare) {
             *value = bare;
             job.withhold(change, &format!("the default of the {noun} {name}"), "");
             continue;

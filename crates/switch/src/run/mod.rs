@@ -5,7 +5,7 @@ mod leg;
 use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
-use segue::core::{AgentId, SessionId, SessionRef, secrets};
+use segue::core::{AgentId, SessionId, SessionRef};
 use segue::{HandOff, Installation, Options, Segue, Session};
 use serde::Serialize;
 
@@ -198,7 +198,7 @@ impl<'a> Runner<'a> {
         if ended == Ended::Done {
             let transcript = go::conversation(&written)?;
             let reply = transcript.as_ref().and_then(go::last_word).and_then(|entry| entry.reply());
-            self.outcome.answer = reply.map(|reply| secrets::masked(&reply.text).into_owned());
+            self.outcome.answer = reply.map(|reply| go::masked(&written, transcript.as_ref(), &reply.text));
         }
         self.task.resume = Some(written);
         Ok(ending)

@@ -7,20 +7,39 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use crate::secrets::commands::{FLAGS, Flag};
-use crate::secrets::names::KEYWORDS;
-use crate::secrets::vendors::{VENDORS, Vendor};
+use super::commands::{self, PROGRAMS, Program};
+use super::vendors::{VENDORS, Vendor};
+use super::{Search, headers, private_keys, urls};
+use crate::secrets::judge::names::{KEYWORDS, Keyword};
 
-/// Which verifier judges an anchor.
+/// What reads the text at an anchor.
 #[derive(Clone, Copy)]
 pub(super) enum Rule {
     Vendor(&'static Vendor),
-    Flag(&'static Flag),
-    Name,
-    Bearer,
-    Url,
-    PrivateKey,
+    Program(&'static Program),
+    Name(Keyword),
+    Syntax(Reader),
 }
+
+type Reader = fn(&mut Search<'_>, Range<usize>);
+
+const SYNTAXES: &[(&[&str], Reader)] = &[
+    (&["pw ", "pw=", "pw:", "pw\"", "pw_"], |search, anchor| {
+        search.follow_name(Keyword::ShortPassword, anchor.start..anchor.end - 1)
+    }),
+    // A function that logs in takes a password among its arguments.
+    (&["login(", "connect(", "connection("], |search, anchor| {
+        search.follow_name(Keyword::Credential, anchor.start..anchor.end - 1)
+    }),
+    (&["bearer "], headers::bearer),
+    (&["://"], urls::user_info),
+    (&["@tcp(", "@unix("], urls::before_network),
+    (&[":thin:", "sqlplus "], urls::oracle),
+    (&[":5432:", ":5433:", ":5439:", ":6432:", ":6543:", ":25060:", ":*:"], urls::pgpass),
+    (&["-stdin", "--with-token", "sudo -S", "chpasswd", "secret put", "secret set"], commands::piped),
+    (&["identified "], commands::identified_by),
+    (&["PRIVATE KEY"], private_keys::find),
+];
 
 struct Anchor {
     literal: &'static [u8],
@@ -54,12 +73,17 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 });
 
 fn literals() -> impl Iterator<Item = (&'static str, Rule)> {
-    let vendors =
-        VENDORS.iter().flat_map(|v| v.prefixes.iter().map(move |&prefix| (prefix, Rule::Vendor(v))));
-    let flags = FLAGS.iter().map(|flag| (flag.spelling, Rule::Flag(flag)));
-    let names = KEYWORDS.iter().map(|&(keyword, _)| (keyword, Rule::Name));
-    let others = [("bearer ", Rule::Bearer), ("://", Rule::Url), ("PRIVATE KEY", Rule::PrivateKey)];
-    vendors.chain(flags).chain(names).chain(others)
+    let vendors = VENDORS.iter().map(|vendor| (vendor.prefixes, Rule::Vendor(vendor)));
+    let programs = PROGRAMS.iter().map(|program| (program.names, Rule::Program(program)));
+    let names = KEYWORDS.iter().map(|&(words, keyword)| (words, Rule::Name(keyword)));
+    let words = vendors
+        .chain(programs)
+        .chain(names)
+        .flat_map(|(words, rule)| words.iter().map(move |word| (word, rule)));
+    let syntaxes = SYNTAXES
+        .iter()
+        .flat_map(|&(literals, read)| literals.iter().map(move |&literal| (literal, Rule::Syntax(read))));
+    words.chain(syntaxes)
 }
 
 fn rarest_trigram(literal: &[u8]) -> usize {
@@ -74,11 +98,13 @@ fn padded(bytes: &[u8]) -> [u8; 4] {
 }
 
 /// Hashes the first three bytes without their case. The multiplier's zero low byte shifts the fourth out.
+#[inline]
 fn hash(bytes: [u8; 4]) -> usize {
     ((u32::from_le_bytes(bytes) | 0x0020_2020).wrapping_mul(0x9E37_7900) >> (32 - HASH_BITS)) as usize
 }
 
 /// One bit for each link that is not zero, worked out eight links at a time.
+#[inline]
 fn nonzero_bits(links: &[Link; BLOCK]) -> u64 {
     const LOW_BITS: u64 = u64::from_le_bytes([0x7F; 8]);
     const GATHER_HIGH_BITS: u64 = 0x0002_0408_1020_4081;

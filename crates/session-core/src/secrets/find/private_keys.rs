@@ -5,16 +5,18 @@
 
 use std::ops::Range;
 
-use crate::secrets::Secret;
-use crate::secrets::shape::{self, byte, run_end};
+use super::Search;
+use crate::secrets::bytes::{byte, contains, is_base64, run_end};
+use crate::secrets::judge::spelling::randomness;
 
 const DASHES: &[u8] = b"----";
 
 /// How many lines without key material may come in a row: headers, a blank line, a hunk header.
 const MAX_GAP: usize = 6;
 
-/// Adds the lines of the key whose `BEGIN` line holds `anchor`.
-pub(super) fn find(text: &[u8], anchor: Range<usize>, found: &mut Vec<Secret>) {
+/// Records the lines of the key whose `BEGIN` line holds `anchor`.
+pub(super) fn find(search: &mut Search<'_>, anchor: Range<usize>) {
+    let text = search.text;
     let Some(mut at) = body_start(text, anchor) else { return };
     let mut material: Vec<Range<usize>> = Vec::new();
     // Short lines are known to be part of the key only once it ends.
@@ -57,14 +59,16 @@ pub(super) fn find(text: &[u8], anchor: Range<usize>, found: &mut Vec<Secret>) {
             None => break,
         }
     }
-    let lines = material.into_iter().enumerate();
-    found.extend(lines.map(|(i, span)| Secret { span, kind: "private-key", continues: i > 0 }));
+    // Short lines alone are a placeholder, such as `MIIE...`.
+    if material.iter().any(|line| line.len() >= 16) {
+        search.record("private-key", &material, false);
+    }
 }
 
 fn body_start(text: &[u8], anchor: Range<usize>) -> Option<usize> {
     let rest = &text[anchor.end..];
     let rest = rest.strip_prefix(b" BLOCK").or_else(|| rest.strip_prefix(b" ")).unwrap_or(rest);
-    let begins = shape::contains(&text[anchor.start.saturating_sub(24)..anchor.start], "BEGIN ");
+    let begins = contains(&text[anchor.start.saturating_sub(24)..anchor.start], "BEGIN ");
     (begins && rest.starts_with(DASHES)).then(|| run_end(text, text.len() - rest.len(), 5, |b| b == b'-'))
 }
 
@@ -86,11 +90,11 @@ fn runs(text: &[u8], line: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let text = &text[..line.end];
     let mut at = line.start;
     std::iter::from_fn(move || {
-        let starts = |&i: &usize| shape::is_base64(text[i]) && text[i] != b'+' && text[i - 1] != b'\\';
+        let starts = |&i: &usize| is_base64(text[i]) && text[i] != b'+' && text[i - 1] != b'\\';
         let start = (at..text.len()).find(starts)?;
-        at = run_end(text, start, usize::MAX, shape::is_base64);
+        at = run_end(text, start, usize::MAX, is_base64);
         while text[at..].starts_with(b"\\/") {
-            at = run_end(text, at + 1, usize::MAX, shape::is_base64);
+            at = run_end(text, at + 1, usize::MAX, is_base64);
         }
         Some(start..at)
     })
@@ -99,7 +103,7 @@ fn runs(text: &[u8], line: Range<usize>) -> impl Iterator<Item = Range<usize>> {
 fn is_material(run: &[u8]) -> bool {
     let capitals = run.iter().filter(|b| b.is_ascii_uppercase()).count();
     // Base64 is two fifths capitals. Words, paths and digests have far fewer.
-    run.len() >= 16 && capitals > 0 && (capitals * 4 >= run.len() || shape::looks_random(run))
+    run.len() >= 16 && capitals > 0 && (capitals * 4 >= run.len() || randomness(run) > 12.0)
         || run.len() >= 60
 }
 
