@@ -23,4 +23,4 @@ jobs:
     steps:
       - uses: actions/checkout@v6
         with: { persist-credentials: false }
-      - run: cargo check --locked --workspace
+      - run: cargo test --locked --workspace

@@ -60,6 +60,17 @@ jobs:
           mv global.json target/distrib/global-dist-manifest.json
           dist host --tag "$GITHUB_REF_NAME" --steps upload --steps release --output-format json >release/dist-manifest.json
           find target/distrib -maxdepth 1 -type f ! -name '*-dist-manifest.json' -exec cp {} release \;
+      - name: Wrap each build as a wheel and an MCP bundle
+        run: |
+          for archive in release/segue-cli-*-*-*.{tar.gz,zip}; do
+            target=$(basename "$archive" | sed -E 's/^segue-cli-//; s/\.(tar\.gz|zip)$//')
+            mkdir -p "unpacked/$target"
+            case $archive in
+              *.zip) unzip -q "$archive" -d "unpacked/$target" ;;
+              *) tar xzf "$archive" --strip-components=1 -C "unpacked/$target" ;;
+            esac
+            cargo xtask package "unpacked/$target"/segue* --target "$target" --out release
+          done
       - uses: actions/attest@v4
         with: { subject-path: release/* }
       - env:
@@ -105,3 +116,16 @@ jobs:
           registry=$(npm config get registry)
           npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
           npm publish --access public --provenance ./segue-cli-npm-package.tar.gz
+
+  pypi:
+    needs: release
+    if: vars.PUBLISH_PYPI && !contains(github.ref_name, '-')
+    runs-on: ubuntu-22.04
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - env:
+          GH_TOKEN: ${{ github.token }}
+        run: gh release download "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --pattern '*.whl' --dir dist
+      - uses: pypa/gh-action-pypi-publish@release/v1

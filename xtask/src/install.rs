@@ -1,4 +1,4 @@
-//! Installs segue in each way that cargo offers, and has each result convert a session outside the checkout.
+//! Installs segue in each way that cargo offers and from its wheel, and has each result convert a session outside the checkout.
 
 use std::fmt::Write;
 use std::process::Command;
@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 
+use crate::package;
 use crate::project::{self, root, stdout};
 
 /// What an embedder who picks two adapters must not have to build.
@@ -27,8 +28,44 @@ pub fn run() -> Result<()> {
         converts(Command::new(home.join("bin/segue")).args(["convert", "claude", "--to", "codex"]), &home)?;
         println!("ok  cargo install from the {way}");
     }
+    // The binary that cargo installed, without its symbols.
+    let (binary, target) = (scratch.join("segue"), host_target()?);
+    stdout(Command::new("strip").arg("-o").arg(&binary).arg(scratch.join("path/bin/segue")))?;
+    let system = package::System::of(&target)?;
+    install_wheel(&package::wheel(&binary, &system, &scratch)?, &scratch.join("wheel"))?;
+    println!("ok  pip install of the wheel");
+    start_bundle(&package::bundle(&binary, &system, &scratch)?, &scratch.join("bundle"))?;
+    println!("ok  the MCP bundle's server answers");
     embed(&packages)?;
     println!("ok  a crate with two adapters, and none of {}", HEAVY.join(", "));
+    Ok(())
+}
+
+fn host_target() -> Result<String> {
+    Ok(stdout(Command::new("rustc").args(["--print", "host-tuple"]))?.trim().into())
+}
+
+fn install_wheel(wheel: &Utf8Path, home: &Utf8Path) -> Result<()> {
+    stdout(Command::new("python3").args(["-m", "venv"]).arg(home.join("venv")))?;
+    stdout(Command::new(home.join("venv/bin/pip")).args(["install", "--no-index", wheel.as_str()]))?;
+    converts(Command::new(home.join("venv/bin/segue")).args(["convert", "claude", "--to", "codex"]), home)
+}
+
+/// Unpacks the bundle, and starts its server as the manifest says.
+fn start_bundle(bundle: &Utf8Path, home: &Utf8Path) -> Result<()> {
+    zip::ZipArchive::new(std::fs::File::open(bundle)?)?.extract(home)?;
+    let manifest: serde_json::Value =
+        serde_json::from_str(&std::fs::read_to_string(home.join("manifest.json"))?)?;
+    let config = &manifest["server"]["mcp_config"];
+    let program = config["command"].as_str().context("no command")?.replace("${__dirname}", home.as_str());
+    let arguments: Vec<String> = serde_json::from_value(config["args"].clone())?;
+    let params = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "xtask", "version": "1"}});
+    let request = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params});
+    project::write(&home.join("request"), &format!("{request}\n"))?;
+    let mut server = Command::new(program);
+    server.args(arguments).env_clear().env("HOME", home).stdin(std::fs::File::open(home.join("request"))?);
+    let answer = String::from_utf8(server.output()?.stdout)?;
+    ensure!(answer.contains("serverInfo"), "the server did not answer: {answer}");
     Ok(())
 }
 

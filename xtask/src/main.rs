@@ -14,6 +14,8 @@ mod markdown;
 #[cfg(unix)]
 mod models;
 #[cfg(unix)]
+mod package;
+#[cfg(unix)]
 mod project;
 #[cfg(unix)]
 mod secrets;
@@ -29,8 +31,10 @@ fn main() -> anyhow::Result<()> {
         Audit(audit::Args),
         /// Time segue on a generated corpus, beside txcript, ripgrep and cp
         Bench(bench::Args),
-        /// Install segue from the path, from git and from its packages, and convert a session with each
+        /// Install segue from the path, from git, from its packages and from its wheel, and convert a session with each
         Install,
+        /// Wrap a built binary as a Python wheel and an MCP bundle
+        Package(package::Args),
         /// Print a repository's commit subjects as questions for `bench --questions`
         Subjects(bench::answers::subjects::Args),
         /// Refresh the table of models' context windows
@@ -45,6 +49,7 @@ fn main() -> anyhow::Result<()> {
         Task::Conformance(args) => conformance::run(&args),
         Task::Audit(args) => audit::run(&args),
         Task::Bench(args) => bench::run(&args),
+        Task::Package(args) => package::run(&args),
         Task::Install => install::run(),
         Task::Subjects(args) => bench::answers::subjects::run(&args),
         Task::Models => models::run(),
