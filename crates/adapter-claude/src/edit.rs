@@ -1,8 +1,8 @@
 //! Forking, renaming and deleting sessions.
 
-use std::io::{self, Read};
+use std::io::Read;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use memchr::memmem;
 use serde::Deserialize;
 use serde_json::json;
@@ -56,10 +56,7 @@ impl Editor for Claude {
         let mut steps = Vec::new();
         for path in files::walk(&old_folder, 3, &|name| name != "custom-title.json")? {
             let copy = new_folder.join(path.strip_prefix(&old_folder).unwrap_or(&path));
-            let content = Content::new(move |out| {
-                io::copy(&mut files::open(&path).map_err(io::Error::other)?, out).map(drop)
-            });
-            steps.push(Step::Create { path: copy, content });
+            steps.push(Step::Create { path: copy, content: Content::of_file(path) });
         }
         let changes = [
             (format!("\"sessionId\":\"{}\"", source.id), format!("\"sessionId\":\"{id}\"")),
@@ -88,6 +85,19 @@ impl Editor for Claude {
         });
         steps.push(Step::Create { path: session.path.clone(), content });
         Ok(Some((Plan { session, steps }, Cursor::new(cursor))))
+    }
+
+    fn can_fork_elsewhere(&self) -> bool {
+        true
+    }
+
+    fn pack(&self, _: &Env, session: &Locator) -> Result<Vec<(Utf8PathBuf, Content<'static>)>> {
+        let folder = session.path.parent().unwrap_or(&session.path);
+        let paths =
+            [session.path.clone()].into_iter().chain(files::walk(&store::sidecar(session), 3, &|_| true)?);
+        Ok(paths
+            .filter_map(|path| Some((path.strip_prefix(folder).ok()?.into(), Content::of_file(path))))
+            .collect())
     }
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {

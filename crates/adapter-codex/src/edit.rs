@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 use session_core::agent::{Editor, Fork, Hold, Locator};
 use session_core::write::json::{Iso, Members, edit_object};
@@ -87,6 +87,15 @@ impl Editor for Codex {
         Ok(Some((plan, Cursor::new(cursor))))
     }
 
+    fn can_fork_elsewhere(&self) -> bool {
+        true
+    }
+
+    fn pack(&self, env: &Env, session: &Locator) -> Result<Vec<(Utf8PathBuf, Content<'static>)>> {
+        let paths = Chain::of(env, &session.path)?.rollouts.into_iter().rev().map(|rollout| rollout.path);
+        Ok(paths.filter_map(|path| Some((path.file_name()?.into(), Content::of_file(path)))).collect())
+    }
+
     fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
         if env.has_program("codex") {
             let (env, id, title) = (env.clone(), session.id.clone(), title.to_owned());
@@ -102,7 +111,7 @@ impl Editor for Codex {
 
     /// A thread whose files are gone drops out of Codex's lists by itself.
     fn delete(&self, env: &Env, session: &Locator) -> Result<Plan<'static>> {
-        let is_own = |path: &camino::Utf8PathBuf| {
+        let is_own = |path: &Utf8PathBuf| {
             path.file_name().and_then(paths::ids_in).is_some_and(|(thread, _)| thread == session.id.as_str())
         };
         let (own, others): (Vec<_>, Vec<_>) =

@@ -36,6 +36,7 @@ impl Editor for Gemini {
                 (!line.is_empty() && std::mem::take(&mut is_header)).then_some(())?;
                 edit_object(line, |header| {
                     header.set("sessionId", fork.id);
+                    header.set("projectHash", project::hash_of(workspace));
                     header.set("startTime", now);
                     header.set("segue", fork.origin);
                 })
@@ -47,6 +48,10 @@ impl Editor for Gemini {
             )
         });
         Ok(Some((write::create(env, workspace, fork.id, content)?, Cursor::new(End { length }))))
+    }
+
+    fn can_fork_elsewhere(&self) -> bool {
+        true
     }
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {

@@ -1,6 +1,6 @@
 //! Forking, renaming and deleting sessions.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 use session_core::agent::{Editor, Fork, Hold, Locator};
 use session_core::write::{Content, Plan, Step};
@@ -21,9 +21,7 @@ impl Editor for Flavor {
     fn fork<'a>(&self, env: &Env, fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
         let meta = &fork.transcript.meta;
         let workspace = meta.workspace.as_deref().filter(|_| self.installed_version(env) == Version::One);
-        let Some(workspace) = workspace.filter(|_| source::is_database(&fork.source.path)) else {
-            return Ok(None);
-        };
+        let Some(workspace) = workspace else { return Ok(None) };
         let (now, random) = (env.now(), env.system().random());
         let rename = |id: &str| ids::forked(id, random as u64);
         let (header, mut messages) =
@@ -52,6 +50,14 @@ impl Editor for Flavor {
             })
         });
         Ok(Some((self.import(Version::One, session, workspace, true, document), cursor)))
+    }
+
+    fn can_fork_elsewhere(&self) -> bool {
+        true
+    }
+
+    fn pack(&self, env: &Env, session: &Locator) -> Result<Vec<(Utf8PathBuf, Content<'static>)>> {
+        Ok(vec![(format!("{}.json", session.id).into(), export(env, session.clone())?)])
     }
 
     /// The agent has no command for it, so this is the one write to its database.

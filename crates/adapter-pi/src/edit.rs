@@ -54,6 +54,10 @@ impl Editor for Pi {
         Ok(Some((plan, Cursor::new(LogEnd { length, leaf: Some(title_id) }))))
     }
 
+    fn can_fork_elsewhere(&self) -> bool {
+        true
+    }
+
     fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
         linked::append_one(
             session,

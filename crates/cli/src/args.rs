@@ -8,14 +8,14 @@ use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use search::{ChangedFile, Query, When};
 use segue::core::AgentId;
 use segue::registry::AGENTS;
-use segue::{CopyOptions, Env, Filter, Options, Segue};
+use segue::{CopyOptions, Env, Filter, HostName, Options, Segue};
 use switch::Orders;
 
 use crate::commands::Command;
 
 const SELECTORS: &str = "\
 SESSION is an id or a unique prefix of one, AGENT:ID, an exact title, `latest`, an agent's name (its latest),
-`current` (the one that runs the command), or a path.
+`current` (the one that runs the command), or a path. With `resume` and `convert`, SESSION@HOST is one on another machine.
 `segue AGENT` is short for `segue resume latest --in AGENT`; run by an agent, it hands that session over.";
 
 /// Find any coding agent's past session and continue it in any other agent.
@@ -35,7 +35,8 @@ pub struct Cli {
 impl Cli {
     /// Exits with the usage if the arguments are wrong.
     pub fn from_process() -> Self {
-        let matches = Self::command().get_matches_from(expand_shorthand(std::env::args_os()));
+        let matches =
+            crate::help::grouped(Self::command()).get_matches_from(expand_shorthand(std::env::args_os()));
         let has = |flag: &&str| {
             matches.subcommand().is_some_and(|(_, own)| matches!(own.try_get_one(flag), Ok(Some(true))))
         };
@@ -88,6 +89,40 @@ impl TypedValueParser for AgentOrRoot {
     }
 }
 
+/// An agent or a root, here or on another machine.
+#[derive(Debug, Clone)]
+pub struct Destination {
+    pub agent: AgentId,
+    pub host: Option<HostName>,
+}
+
+/// Accepts what [`AgentOrRoot`] does, and `AGENT@HOST`.
+#[derive(Debug, Clone, Copy)]
+pub struct AgentAnywhere;
+
+impl TypedValueParser for AgentAnywhere {
+    type Value = Destination;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&Arg>,
+        text: &OsStr,
+    ) -> Result<Destination, clap::Error> {
+        let Some((agent, host)) = text.to_str().and_then(|text| text.split_once('@')) else {
+            return Ok(Destination { agent: AgentOrRoot.parse_ref(command, arg, text)?, host: None });
+        };
+        // Only the other machine knows its own roots.
+        let agent =
+            (|name: &str| name.to_lowercase().parse::<AgentId>()).parse_ref(command, arg, agent.as_ref())?;
+        Ok(Destination { agent, host: Some(str::parse::<HostName>.parse_ref(command, arg, host.as_ref())?) })
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        AgentOrRoot.possible_values()
+    }
+}
+
 /// Accepts a number from 1.
 pub fn positive() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..)
@@ -99,6 +134,9 @@ pub struct FilterArgs {
     /// Only this agent's sessions; may be repeated
     #[arg(long, value_parser = agent(), ignore_case = true, value_delimiter = ',')]
     agent: Vec<AgentId>,
+    /// Those on this machine instead, over ssh; may be repeated
+    #[arg(long = "host", value_name = "HOST", value_delimiter = ',')]
+    pub hosts: Vec<HostName>,
     /// Only this git repository's, with its subfolders and worktrees
     #[arg(long)]
     here: bool,
@@ -120,6 +158,21 @@ pub struct FilterArgs {
 }
 
 impl FilterArgs {
+    /// A query with no text for other machines, whose paths are not expanded here.
+    pub fn to_remote_query(&self, env: &Env, all: bool) -> anyhow::Result<hosts::Query> {
+        Ok(hosts::Query {
+            file: self.file.as_ref().map(ToString::to_string),
+            agents: self.agent.clone(),
+            here: self.here,
+            workspace: self.workspace.clone(),
+            since: self.since.as_ref().map(|when| when.start(env.now())).transpose()?,
+            until: self.until.as_ref().map(|when| when.end(env.now())).transpose()?,
+            limit: self.limit,
+            all,
+            ..hosts::Query::default()
+        })
+    }
+
     /// A query with no text.
     pub fn into_query(self, env: &Env, all: bool) -> anyhow::Result<Query> {
         let file = self.file.map(|path| ChangedFile::new(env, path.as_str()));

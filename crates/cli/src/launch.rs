@@ -5,7 +5,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use segue::core::agent::Row;
 use segue::core::env::Host;
 use segue::core::read::files::resolved;
-use segue::{Action, Error, Installation, Options, Project, Segue, Session};
+use segue::{Action, Error, HandOff, Installation, Options, Project, Segue, Session};
 use switch::Stay;
 
 use crate::commands::Outcome;
@@ -38,7 +38,6 @@ pub fn prepare_from(
         options.cwd = choose_workspace(segue, expected, &row)?;
     }
     let done = segue.resume(named, target, &options)?;
-    require_installed(&done.session.installation, &done.row)?;
     // Without a target, the conversation may have gone on in another folder.
     if options.cwd.is_none()
         && done.row.workspace.as_deref().map(resolved) != row.workspace.as_deref().map(resolved)
@@ -46,7 +45,13 @@ pub fn prepare_from(
         choose_workspace(segue, expected, &done.row)?;
     }
     let is_as_named = done.action == Action::Reused && done.row.session == row.session;
-    if !is_as_named {
+    announce(segue, done, !is_as_named)
+}
+
+/// Says what a hand-off lost, and what it did if that `is_news`. Gives its session and workspace.
+pub fn announce(segue: &Segue, done: HandOff, is_news: bool) -> anyhow::Result<(Session, Utf8PathBuf)> {
+    require_installed(&done.session.installation, &done.row)?;
+    if is_news {
         output::note(done.summary());
     }
     hand_off::explain(&done);

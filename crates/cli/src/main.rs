@@ -4,9 +4,11 @@ mod args;
 mod changes;
 mod commands;
 mod hand_off;
+mod help;
 mod launch;
 mod output;
 mod pager;
+mod remote;
 mod table;
 #[cfg(unix)]
 mod waiting;

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use render::{keep_end, keep_start};
-use segue::Env;
 use segue::core::agent::Row;
 use segue::core::text::age;
+use segue::{Env, HostName};
 use unicode_width::UnicodeWidthStr;
 
 use crate::output::{self, DIM, short_path};
@@ -19,13 +19,18 @@ const WIDEST_COLUMN: usize = 200;
 /// A header and a line for each row. On a terminal, ids are cut to a prefix that tells them apart, and
 /// lines to its width.
 pub fn sessions(env: &Env, rows: &[&Row]) -> String {
+    sessions_on(env, rows, |_| None)
+}
+
+/// The same, where the row of each index may be on another machine. Its id then ends in `@HOST`.
+pub fn sessions_on<'a>(env: &Env, rows: &[&Row], host_of: impl Fn(usize) -> Option<&'a HostName>) -> String {
     let width = output::width();
     let mut ids: Vec<_> = rows.iter().map(|row| row.session.id.as_str()).collect();
     ids.sort_unstable();
     ids.dedup();
     let now = env.now();
     let mut workspaces = HashMap::new();
-    let cells = rows.iter().map(|row| {
+    let cells = rows.iter().enumerate().map(|(index, row)| {
         let id = row.session.id.as_str();
         let workspace =
             workspaces.entry(row.workspace.as_ref().map(|path| path.as_str())).or_insert_with(|| {
@@ -33,7 +38,8 @@ pub fn sessions(env: &Env, rows: &[&Row]) -> String {
                 keep_end(&short, width.map_or(usize::MAX, |width| WIDEST_WORKSPACE.min(width / 4)))
             });
         [
-            width.map_or(id, |_| unique_prefix(id, &ids)).to_owned(),
+            width.map_or(id, |_| unique_prefix(id, &ids)).to_owned()
+                + &host_of(index).map(|host| format!("@{host}")).unwrap_or_default(),
             row.session.agent.to_string(),
             age(row.updated, now),
             workspace.clone(),

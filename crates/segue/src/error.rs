@@ -1,5 +1,5 @@
 use camino::Utf8PathBuf;
-use session_core::{AgentId, SessionRef};
+use session_core::SessionRef;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -42,7 +42,19 @@ pub enum Error {
     #[error(
         "this conversation may not go to {target}: {path} is shared with {allowed}; choose another agent, or change share_with in {settings}"
     )]
-    NotShared { target: AgentId, path: Utf8PathBuf, allowed: String, settings: Utf8PathBuf },
+    NotShared { target: String, path: Utf8PathBuf, allowed: String, settings: Utf8PathBuf },
+    #[error(
+        "this conversation comes from {lender:?}, whose share_with lets only {allowed} have it here; choose one of those, or change share_with there and send it again with --new"
+    )]
+    OnLoan { lender: String, allowed: String },
+    #[error(
+        "{name:?} is not a host's name; give one that `ssh` takes: letters, digits, dots and hyphens, or USER@HOST"
+    )]
+    NotAHost { name: String },
+    #[error("{path} is not a folder; move the project there first, and then its sessions")]
+    NotMoved { path: Utf8PathBuf },
+    #[error("no session ran in {path}; `segue list --all` shows each session's folder")]
+    NothingToMove { path: Utf8PathBuf },
     #[error("cannot add to {session}: {why}")]
     CannotAdd { session: SessionRef, why: &'static str },
     #[error("cannot rename {session}: {why}")]

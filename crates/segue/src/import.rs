@@ -39,17 +39,20 @@ impl Segue {
         let lock = self.lock_unless(options.dry_run)?;
         let mut snapshot = read()?;
         snapshot.flag_masks();
-        let Snapshot { mut transcript, mut filtered_out, is_edited, .. } = snapshot;
+        let Snapshot { mut transcript, mut filtered_out, is_edited, native, .. } = snapshot;
         transcript.meta.left_out.extend(&filtered_out);
         if is_edited {
             self.set_apart(&mut transcript);
             filtered_out.clear();
         }
-        let conversation = if options.new {
+        let mut conversation = if options.new {
             Conversation::alone(transcript)
         } else {
             Conversation::gather(self, transcript, None)
         };
+        if let Some(native) = native {
+            conversation.add_guest(native);
+        }
         Transfer::without(self, conversation, options, lock, &filtered_out).finish_in(target)
     }
 

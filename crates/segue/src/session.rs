@@ -76,6 +76,11 @@ impl Segue {
         Self { settings: Settings::load(&self.env, &self.agents).into(), ..self }
     }
 
+    /// The same, in another current folder.
+    pub fn in_folder(&self, folder: &camino::Utf8Path) -> Self {
+        Self { env: self.env.clone().with_cwd(folder), ..self.clone() }.with_current_settings()
+    }
+
     /// The same, knowing what people call sources that have no store, such as a web chat.
     pub fn with_names(mut self, names: &[(AgentId, &'static str)]) -> Self {
         self.names.extend(names);

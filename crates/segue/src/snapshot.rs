@@ -7,8 +7,8 @@ use session_core::marks::{CopyOptions, Origin};
 use session_core::{Call, Entry, EntryId, Part, SessionId, Transcript};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::Segue;
 use crate::follow::first_ancestor;
+use crate::{Segue, Session};
 
 /// A session as it stood at some time, such as an export or a web chat.
 #[derive(Debug, Clone)]
@@ -21,11 +21,13 @@ pub struct Snapshot {
     pub filtered_out: HashSet<EntryId>,
     /// Whether entries were edited, moved or added. It then becomes a conversation of its own.
     pub is_edited: bool,
+    /// One of its sessions as the target agent's own records, from another machine. A fork of it may serve.
+    pub native: Option<Session>,
 }
 
 impl From<Transcript> for Snapshot {
     fn from(transcript: Transcript) -> Self {
-        Self { transcript, masked: false, filtered_out: HashSet::new(), is_edited: false }
+        Self { transcript, masked: false, filtered_out: HashSet::new(), is_edited: false, native: None }
     }
 }
 

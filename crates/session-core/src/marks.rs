@@ -80,6 +80,20 @@ pub struct Origin {
     /// The roots and folders whose `share_with` held for the conversation when it was made.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub restricted_by: Vec<Utf8PathBuf>,
+    /// The restrictions of other machines that the conversation came from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub loans: Vec<Loan>,
+}
+
+/// Another machine's `share_with`, as it holds here. The conversation may go back to that machine, and to no other.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Loan {
+    /// That machine's own name.
+    pub lender: String,
+    /// The paths of its rules, which hold again when the conversation is back there.
+    pub rules: Vec<Utf8PathBuf>,
+    /// The agents that may have the conversation here.
+    pub agents: Vec<AgentId>,
 }
 
 impl Origin {

@@ -67,6 +67,7 @@ impl Outgoing {
             created: to.now,
             generation: 1,
             options,
+            loans: source.meta.origin.as_ref().map(|origin| origin.loans.clone()).unwrap_or_default(),
             restricted_by: source.meta.origin.map(|origin| origin.restricted_by).unwrap_or_default(),
         };
         let receipt = source.entries.iter().map(|entry| entry.id).collect();

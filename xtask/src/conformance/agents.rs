@@ -47,6 +47,8 @@ pub enum Compaction {
 }
 
 impl Agent {
+    /// In place of a session's id: the one that a main agent itself takes for the folder's latest.
+    pub const LATEST: &str = "latest";
     pub const MAIN: [Self; 5] = [Claude, Codex, Gemini, OpenCode, Pi];
 
     /// The agents that are each paired with all the others among them.
@@ -103,7 +105,12 @@ impl Agent {
             Grok => (&["--always-approve"], "--resume", &["-p"]),
             Hermes => (&["chat", "--yolo", "-Q"], "--resume", &["-q"]),
         };
-        let resume = session.map_or_else(Vec::new, |id| vec![resume, id]);
+        let resume = match (session, self) {
+            (None, _) => Vec::new(),
+            (Some(Self::LATEST), Codex) => vec![resume, "--last"],
+            (Some(Self::LATEST), Claude | OpenCode | Pi) => vec!["--continue"],
+            (Some(id), _) => vec![resume, id],
+        };
         [first, &resume, last, &[prompt]].concat()
     }
 

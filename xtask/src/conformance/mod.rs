@@ -10,6 +10,7 @@ mod settings;
 mod stage;
 mod story;
 mod switching;
+mod travel;
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -43,14 +44,20 @@ pub struct Args {
     /// Only the checks of switching and limits, or those whose name holds WORD; needs tmux
     #[arg(long, value_name = "WORD", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["subset", "agents"])]
     switching: Option<String>,
+    /// Only the checks of other machines and moved folders; needs sshd
+    #[arg(long, conflicts_with_all = ["subset", "agents", "switching"])]
+    travel: bool,
     /// Test this binary instead of building one
     #[arg(long, value_name = "PATH")]
     segue: Option<Utf8PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let everyone =
-        if args.subset || args.switching.is_some() { &Agent::MAIN } else { Agent::value_variants() };
+    let everyone = if args.subset || args.travel || args.switching.is_some() {
+        &Agent::MAIN
+    } else {
+        Agent::value_variants()
+    };
     let chosen = if args.agents.is_empty() { everyone } else { &args.agents };
     let agents: Vec<_> =
         Agent::value_variants().iter().copied().filter(|agent| chosen.contains(agent)).collect();
@@ -74,6 +81,9 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(word) = &args.switching {
         return switching::run(&programs, word, word.is_empty() && !args.latest);
     }
+    if args.travel {
+        return travel::run(&programs, !args.latest);
+    }
     let (scratch, folder) = project::scratch("segue-conformance-")?;
     let outcome = play(&programs, &folder, &pairs);
     let tables = outcome.tables(&programs.agents);
@@ -89,8 +99,10 @@ pub fn run(args: &Args) -> Result<()> {
         scratch.keep().display()
     );
     match args.agents.is_empty() {
-        true if args.subset => switching::run(&programs, switching::QUICK, false),
-        true => switching::run(&programs, "", !args.latest),
+        true if args.subset => {
+            switching::run(&programs, switching::QUICK, false).and(travel::run(&programs, false))
+        }
+        true => switching::run(&programs, "", !args.latest).and(travel::run(&programs, !args.latest)),
         false => Ok(()),
     }
 }

@@ -1,20 +1,22 @@
 use std::io;
 use std::process::ExitCode;
 
-use segue::core::{AgentId, Transcript};
+use anyhow::{bail, ensure};
+use segue::core::Transcript;
 use segue::{Installation, Options};
 
 use super::{Context, Outcome};
-use crate::args::{self, HandOffArgs};
+use crate::args::{self, Destination, HandOffArgs};
+use crate::remote::{self, Named};
 use crate::{hand_off, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The session, or `-` to read a session's file from standard input
     session: String,
-    /// The agent to go on in
-    #[arg(long, value_name = "AGENT", value_parser = args::AgentOrRoot, ignore_case = true)]
-    to: AgentId,
+    /// The agent to go on in; AGENT@HOST is one on another machine
+    #[arg(long, value_name = "AGENT", value_parser = args::AgentAnywhere, ignore_case = true)]
+    to: Destination,
     /// Show what would be carried and lost, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -29,7 +31,18 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     // This thread has nothing else to do, and waking another for each step is much of a small hand-off's time.
     rayon::ThreadPoolBuilder::new().use_current_thread().build_global().ok();
     let segue = &context.segue;
-    let (target, options) = (segue.agent(args.to.as_str())?, args.hand_off.into_options(args.dry_run));
+    let options = args.hand_off.into_options(args.dry_run);
+    if let Some(host) = args.to.host {
+        ensure!(
+            !args.stdout && args.session != "-",
+            "a pipe cannot go to {host}; drop @{host}, or name a session"
+        );
+        let Named::Here(source) = remote::select(segue, &args.session)? else {
+            bail!("the session and the agent are both on other machines; run this on one of them")
+        };
+        return remote::push(context, &source, args.to.agent, host, &options);
+    }
+    let target = segue.agent(args.to.agent.as_str())?;
     if args.session == "-" {
         let source = segue.decode(io::stdin(), "standard input".as_ref())?;
         if args.stdout {
@@ -37,7 +50,15 @@ pub fn run(context: &Context, args: Args) -> Outcome {
         }
         return hand_off::print(context, &segue.hand_over(|| Ok(source), target, &options)?);
     }
-    let source = segue.select(&args.session)?;
+    let source = match remote::select(segue, &args.session)? {
+        Named::Here(source) => source,
+        Named::There(address) if args.stdout => {
+            bail!("--stdout prints a session of this machine; run this on {}", address.host)
+        }
+        Named::There(address) => {
+            return hand_off::print(context, &remote::pull(segue, &address, Some(target), &options)?);
+        }
+    };
     if args.stdout {
         return print_file(context, segue.read(&source)?, target, &options);
     }

@@ -26,6 +26,13 @@ const MOST_WARNINGS: usize = 3;
 
 pub fn run(context: &Context, args: Args) -> Outcome {
     let segue = &context.segue;
+    if !args.filter.hosts.is_empty() {
+        return crate::remote::find(
+            context,
+            &args.filter.hosts,
+            &args.filter.to_remote_query(segue.env(), args.all)?,
+        );
+    }
     let query = args.filter.into_query(segue.env(), args.all)?;
     // Freeing every row would only delay the exit.
     let catalog = ManuallyDrop::new(Catalog::current(segue));

@@ -14,10 +14,11 @@ mod keep;
 mod list;
 mod manual;
 mod mcp;
+mod moving;
 mod pick;
 mod resume;
 mod run;
-mod search;
+pub mod search;
 pub mod setup;
 mod show;
 mod show_matches;
@@ -68,6 +69,11 @@ pub enum Command {
     Import(import::Args),
     /// Archive sessions, safe from their agent's clean-up
     Keep(keep::Args),
+    /// Make a project's sessions follow it to its new folder
+    Move(moving::Args),
+    /// Answer another machine's segue on stdio
+    #[command(hide = true)]
+    Link,
     /// Print a completion script for a shell
     Completions(manual::Args),
     /// Print the man page
@@ -89,7 +95,7 @@ impl Command {
     /// The others must work whatever the settings hold, as an update may be what they need.
     fn follows_settings(&self) -> bool {
         match self {
-            Self::Completions(_) | Self::Man | Self::Init(_) | Self::Start(_) => false,
+            Self::Completions(_) | Self::Man | Self::Init(_) | Self::Start(_) | Self::Link => false,
             #[cfg(feature = "update")]
             Self::Update(_) => false,
             _ => true,
@@ -138,6 +144,8 @@ pub fn run(cli: Cli) -> Outcome {
         Command::Mcp(args) => mcp::run(context, args),
         Command::Export(args) => export::run(context, args),
         Command::Import(args) => import::run(context, args),
+        Command::Move(args) => moving::run(context, args),
+        Command::Link => crate::remote::serve(context),
         Command::Keep(args) => keep::run(context, args),
         Command::Completions(args) => manual::completions(args),
         Command::Man => manual::man(),

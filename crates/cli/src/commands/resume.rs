@@ -5,6 +5,7 @@ use switch::Stay;
 use super::{Context, Outcome, inside};
 use crate::args::{self, HandOffArgs, ThenArgs};
 use crate::launch::{self, prepare};
+use crate::remote::{self, Named};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -38,8 +39,13 @@ pub fn run(context: &Context, args: Args) -> Outcome {
         return inside::run(context, wish, &launch);
     }
     let target = args.agent.map(|agent| segue.agent(agent.as_str())).transpose()?;
-    let named = segue.select(&args.session)?;
-    let (session, workspace) = prepare(segue, &named, target, options)?;
+    let (named, (session, workspace)) = match remote::select(segue, &args.session)? {
+        Named::Here(named) => (named.clone(), prepare(segue, &named, target, options)?),
+        Named::There(address) => {
+            let ready = launch::announce(segue, remote::pull(segue, &address, target, &options)?, true)?;
+            (ready.0.clone(), ready)
+        }
+    };
     let stay = Stay::resuming(&session, &workspace, args.then.into_orders(segue, launch.yolo));
     let stay = if args.go { stay.going_on(&named, &session)? } else { stay };
     launch::start(segue, &stay.with_arguments(launch.arguments))

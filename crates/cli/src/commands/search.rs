@@ -42,12 +42,15 @@ const QUIET: Duration = Duration::from_millis(400);
 const LABEL: usize = 18;
 const HIGHLIGHT: anstyle::Style = YELLOW.bold();
 
-pub fn run(Context { segue, json, .. }: &Context, args: Args) -> Outcome {
-    let mut query = args.filter.into_query(segue.env(), args.all)?;
-    (query.text, query.roles) = (
-        text_of(args.query.into_iter().chain(args.more).collect()),
-        args.within.into_iter().map(Into::into).collect(),
-    );
+pub fn run(context @ Context { segue, json, .. }: &Context, args: Args) -> Outcome {
+    let text = text_of(args.query.into_iter().chain(args.more).collect());
+    let roles = args.within.into_iter().map(Into::into).collect();
+    if !args.filter.hosts.is_empty() {
+        let mut query = hosts::Query { text, roles, ..args.filter.to_remote_query(segue.env(), args.all)? };
+        query.limit.get_or_insert(Query::USUAL_LIMIT);
+        return crate::remote::find(context, &args.filter.hosts, &query);
+    }
+    let mut query = Query { text, roles, ..args.filter.into_query(segue.env(), args.all)? };
     query.filter.limit.get_or_insert(Query::USUAL_LIMIT);
     // Freeing them would only delay the exit.
     let (catalog, index) = &*ManuallyDrop::new(search::open(segue));
@@ -123,16 +126,19 @@ fn progress_bar(sessions: usize) -> ProgressBar {
 /// The table of `list`, with each session's matches below its line.
 fn hits(env: &Env, hits: &[Hit]) -> String {
     let table = table::sessions(env, &hits.iter().map(|hit| &hit.row).collect::<Vec<&Row>>());
+    with_matches(&table, hits.iter().map(|hit| (&hit.matches[..], &hit.missing[..])))
+}
+
+/// `table` with each row's matches, and the words that it lacks, below its line.
+pub fn with_matches<'a>(table: &str, hits: impl Iterator<Item = (&'a [Match], &'a [String])>) -> String {
     let (mut lines, width) = (table.split_inclusive('\n'), output::width());
     let mut text = lines.next().unwrap_or_default().to_owned();
-    for (line, hit) in lines.zip(hits) {
+    for (line, (matches, missing)) in lines.zip(hits) {
         text += line;
-        text.extend(hit.matches.iter().map(|found| excerpt(found, width)));
-        if !hit.missing.is_empty() {
-            let words = one_line(
-                &hit.missing.join(", "),
-                width.map_or(1000, |width| width.saturating_sub(LABEL + 2)),
-            );
+        text.extend(matches.iter().map(|found| excerpt(found, width)));
+        if !missing.is_empty() {
+            let words =
+                one_line(&missing.join(", "), width.map_or(1000, |width| width.saturating_sub(LABEL + 2)));
             writeln!(text, "  {DIM}{:<LABEL$}{words}{DIM:#}", "missing").ok();
         }
     }

@@ -4,9 +4,12 @@
 mod convert;
 mod faults;
 mod home;
+#[cfg(unix)]
+mod hosts;
 mod interchange;
 mod manual;
 mod mcp;
+mod moving;
 mod pipe;
 mod search;
 mod secrets;

@@ -24,7 +24,8 @@ mod schema;
 mod write;
 
 pub use part::{keep_messages, keep_turns};
-pub(crate) use read::{is_record, read_header, read_items, read_lines};
+pub use read::read_lines;
+pub(crate) use read::{is_record, read_header, read_items};
 pub(crate) use records::{Header, Kept};
 pub use write::write;
 pub(crate) use write::write_with;

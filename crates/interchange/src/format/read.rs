@@ -59,7 +59,7 @@ fn header(json: &str, name: &Utf8Path) -> Result<Header> {
     }
 }
 
-/// Reads one record to a line, on every core.
+/// Reads an export that has one record to a line, on every core. Errors call it `name`.
 pub fn read_lines(input: impl Read + Send, name: &Utf8Path) -> Result<Snapshot> {
     let mut report = Report::default();
     let parse = |json: &str, _: &mut Report| match Line::parse(json) {
@@ -202,7 +202,7 @@ fn assemble(lines: impl Iterator<Item = serde_json::Result<Line>>, name: &Utf8Pa
         received: head.received.into_iter().collect(),
         report,
     };
-    Ok(Snapshot { transcript, masked: head.masked, filtered_out, is_edited })
+    Ok(Snapshot { transcript, masked: head.masked, filtered_out, is_edited, native: None })
 }
 
 fn says_something(entry: &Entry) -> bool {

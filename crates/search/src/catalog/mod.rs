@@ -131,7 +131,12 @@ impl Catalog {
     /// It holds for the rows as they are now, so ask again after a refresh.
     pub fn shared_with(&self, reader: Option<&Installation>) -> segue::Result<Self> {
         let withheld = self.segue.withheld(reader, self.items.values().map(|item| &item.listed.row))?;
-        Ok(Self { withheld: withheld.into(), ..self.clone() })
+        Ok(self.without(withheld))
+    }
+
+    /// The same without these sessions.
+    pub fn without(&self, withheld: HashSet<SessionRef>) -> Self {
+        Self { withheld: withheld.into(), ..self.clone() }
     }
 
     /// Why some stores or sessions could not be read at the last refresh.

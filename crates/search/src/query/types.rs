@@ -74,7 +74,7 @@ pub(crate) fn normalised(path: &Utf8Path) -> String {
 }
 
 /// Where in a session a match is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     /// What the person said.

@@ -12,8 +12,9 @@ use session_core::secrets::{Cleaner, Masked};
 use session_core::steps::{self, Handover, Target};
 use session_core::tools::Lowering;
 use session_core::write::{Plan, WriteLock};
-use session_core::{Cursor, Entry, EntryId, Report, SessionId, SessionRef, Transcript};
+use session_core::{Cursor, Entry, EntryId, Meta, Report, SessionId, SessionRef, Transcript};
 
+use crate::settings::loans_of;
 use crate::{Action, Carried, HandOff, Installation, Reason, Result, Segue, Session, Turns};
 
 impl Segue {
@@ -32,6 +33,7 @@ impl Segue {
             generation: 1,
             options,
             restricted_by: Vec::new(),
+            loans: loans_of(source).to_vec(),
         }
     }
 }
@@ -51,6 +53,8 @@ pub(crate) struct Delivery<'a> {
     pub title: String,
     pub workspace: Utf8PathBuf,
     pub origin: Origin,
+    /// Whether the agent's list for the workspace has an earlier session of the conversation.
+    pub has_neighbour: bool,
 }
 
 /// Where a write goes.
@@ -126,6 +130,7 @@ impl<'a> Delivery<'a> {
             title: title::without_suffix(&title, is_agent).into(),
             workspace,
             origin,
+            has_neighbour: false,
         })
     }
 
@@ -138,7 +143,7 @@ impl<'a> Delivery<'a> {
     pub fn create(&mut self, news: News, action: Action) -> Result<HandOff> {
         let mut prepared = self.prepare(news)?;
         prepared.receipt = prepared.receipt.with_origin(&self.origin);
-        let title = if action == Action::Created { self.title.clone() } else { self.title_of_successor() };
+        let title = self.title_of_new_session();
         let done = self.write(None, None, &title, &prepared, action);
         // Freeing a large session takes longer than the caller need wait.
         if prepared.entries.len() > 1000 {
@@ -172,12 +177,15 @@ impl<'a> Delivery<'a> {
             return Ok(Attempt::Blocked(Reason::NoRoom));
         };
         prepared.receipt = prepared.receipt.with_origin(&origin);
-        let is_branch = origin.generation == 0;
-        let title = if is_branch { self.title.clone() } else { self.title_of_successor() };
-        let Onto { session, transcript, kept } = onto;
+        let (title, Onto { session, transcript, kept }) = (self.title_of_new_session(), onto);
+        // An adapter takes the fork's folder from the transcript, and needs none of its entries.
+        let meta = Meta { workspace: Some(self.workspace.clone()), ..transcript.meta.clone() };
+        let (received, report) = Default::default();
+        let relocated =
+            Transcript { session: transcript.session.clone(), meta, entries: Vec::new(), received, report };
         let fork = Fork {
             source: &session.locator,
-            transcript,
+            transcript: if self.is_elsewhere(transcript) { &relocated } else { transcript },
             before: transcript.entries.get(kept),
             id: &id,
             title: &title,
@@ -187,13 +195,22 @@ impl<'a> Delivery<'a> {
         let Some((plan, cursor)) = forked.flatten() else {
             return Ok(Attempt::Blocked(Reason::NoSafeAppend));
         };
+        let old_workspace = transcript.meta.workspace.as_deref().filter(|_| self.is_elsewhere(transcript));
+        let plan = old_workspace.into_iter().fold(plan, |plan, old| plan.relocated(old, &self.workspace));
         let locator = plan.session.clone();
         let done = self.write(Some(plan), Some((onto, &locator, &cursor)), &title, &prepared, action)?;
         Ok(Attempt::Done(done.into()))
     }
 
-    /// The title of a session that will stand beside an earlier one in its agent's list.
-    fn title_of_successor(&self) -> String {
+    fn is_elsewhere(&self, transcript: &Transcript) -> bool {
+        transcript.meta.workspace.as_deref().is_none_or(|own| resolved(own) != self.workspace)
+    }
+
+    /// A session that will stand beside an earlier one in its agent's list gets a suffix.
+    fn title_of_new_session(&self) -> String {
+        if !self.has_neighbour {
+            return self.title.clone();
+        }
         let Origin { root, from, generation, .. } = &self.origin;
         let is_back = root.agent == self.target.id() && from.agent != root.agent;
         title::with_suffix(&self.title, is_back.then_some(&self.source_name), *generation)

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use session_core::agent::Stamp;
+use session_core::marks::Loan;
 use session_core::read::files::resolved;
 use session_core::{Entry, EntryId, Error, Loss, Report, SessionRef, Transcript};
 
@@ -18,6 +19,8 @@ pub(crate) struct Conversation {
     pub outlines: Vec<Outline>,
     /// Where each is stored. The first is `None` if it is in no store.
     pub sessions: Vec<Option<Session>>,
+    /// Which of them came from another machine.
+    pub guest: Option<usize>,
     /// How each was before it was read.
     pub stamps: Vec<Option<Stamp>>,
     texts: Vec<Option<Text>>,
@@ -47,6 +50,7 @@ impl Conversation {
             outlines: vec![Outline::of(&source)],
             sessions: vec![None],
             stamps: vec![None],
+            guest: None,
             texts: vec![Some(source.into())],
             unreadable: Vec::new(),
             warnings: Vec::new(),
@@ -71,6 +75,26 @@ impl Conversation {
             }
         }
         conversation
+    }
+
+    /// The restrictions of other machines that any of the sessions records.
+    pub fn loans(&self) -> Vec<Loan> {
+        let mut loans = Vec::new();
+        // A guest's loans are those of the machine that it comes from.
+        let own = self.outlines.iter().take(self.guest.unwrap_or(usize::MAX));
+        for loan in own.flat_map(|outline| &outline.meta.origin).flat_map(|origin| &origin.loans) {
+            if !loans.contains(loan) {
+                loans.push(loan.clone());
+            }
+        }
+        loans
+    }
+
+    /// Adds a session's own records from another machine, which are in no store and can only be forked.
+    pub fn add_guest(&mut self, session: Session) {
+        let place = self.sessions.len();
+        self.add(session);
+        self.guest = Some(place).filter(|place| *place < self.sessions.len());
     }
 
     fn add(&mut self, session: Session) {

@@ -12,6 +12,8 @@ pub(crate) struct Candidate<'a> {
     pub is_original: bool,
     /// Why it cannot serve at all.
     pub unfit: Option<Reason>,
+    /// Whether it is in another folder or on another machine, so that only a fork of it can serve.
+    pub is_elsewhere: bool,
     /// Why nothing can be added to it.
     pub no_append: Option<Reason>,
     /// Whether its agent can fork it, and the rest of the conversation fits in the fork.
@@ -53,7 +55,18 @@ struct Shared {
 
 /// The least that gives the agent a session with exactly the union. The first candidate is its current session.
 pub(crate) fn decide(union: &Union, candidates: &[Candidate<'_>]) -> Decision {
-    let gaps: Vec<_> = candidates.iter().map(|candidate| gap(union, candidate)).collect();
+    let gap_of = |candidate: &Candidate<'_>| {
+        let from = match gap(union, candidate) {
+            Gap::None if candidate.is_elsewhere => union.picks.len(),
+            Gap::AtEnd { from } if candidate.is_elsewhere => from,
+            gap => return gap,
+        };
+        Gap::Diverged {
+            why: Reason::OtherOptions,
+            shared: Some(Shared { kept: candidate.outline.items.len(), from }),
+        }
+    };
+    let gaps: Vec<_> = candidates.iter().map(gap_of).collect();
     if let Some(candidate) = gaps.iter().position(|gap| matches!(gap, Gap::None)) {
         return Decision::Reuse { candidate };
     }

@@ -9,7 +9,7 @@
 //! | `[A1` | A turn that a summary stands for. `#3` is the summary that was written at second 3 |
 //! | `-A1`, `+A1` | A record that the turn was rewound, or that the person went back to it later |
 //! | `torn`, `erases`, `undoing` | The file is damaged; its format erases rewinds; it ends in an undo |
-//! | `open` | Its agent has it open |
+//! | `open`, `elsewhere` | Its agent has it open; it is in another folder |
 
 use std::collections::HashMap;
 
@@ -164,6 +164,8 @@ fn what_an_agent_needs() {
         ("X: A1.", "A: A1", Fresh { why: Some(ReplyGrew) }),
         ("X: A1 A2", "A: [A1 #3 A2", Fresh { why: Some(Compacted) }),
         ("X: [A1 #3 A2", "A: A1 A2 A4", Append { candidate: 0, from: 5 }),
+        ("A: A1 elsewhere", "X: A1", Fork { candidate: 0, kept: 2, from: 2, why: Reason::OtherOptions }),
+        ("X: A1 elsewhere", "A: A1", Fresh { why: Some(Reason::OtherOptions) }),
         ("B: A1 | A: A1 A2", "X: A1", Reuse { candidate: 1 }),
         ("B: A1 X3 | A: A1 A2", "X: A1 X3", Fork { candidate: 1, kept: 4, from: 4, why: BothGrew }),
     ];
@@ -173,6 +175,7 @@ fn what_an_agent_needs() {
             outline,
             is_original: text.trim().starts_with("A:"),
             unfit: None,
+            is_elsewhere: text.contains("elsewhere"),
             no_append: text.contains("open").then_some(Open),
             can_fork: true,
         };

@@ -7,6 +7,8 @@ use serde::Deserialize;
 use session_core::read::files;
 use session_core::{AgentId, Env};
 
+use super::HostName;
+
 const VERSION: u32 = 1;
 const MOST_BYTES: u64 = 1 << 20;
 
@@ -18,6 +20,7 @@ pub struct File {
     _version: u32,
     pub hide: Vec<Name>,
     pub then: Vec<Name>,
+    pub hosts: Vec<HostName>,
     pub root: Vec<Root>,
     pub folder: Vec<Folder>,
     pub secrets: Secrets,
@@ -37,14 +40,14 @@ pub struct Root {
     pub agent: Name,
     pub path: Path,
     pub name: Option<Name>,
-    pub share_with: Option<Vec<Name>>,
+    pub share_with: Option<Vec<Recipient>>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Folder {
     pub path: Path,
-    pub share_with: Vec<Name>,
+    pub share_with: Vec<Recipient>,
 }
 
 /// An agent's or a root's name, in any letter case.
@@ -61,6 +64,49 @@ impl TryFrom<String> for Name {
             .parse()
             .map(Self)
             .map_err(|_| "a name is 1 to 16 letters, digits or hyphens")
+    }
+}
+
+/// One entry of a `share_with`.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Recipient {
+    /// `AGENT`: an agent or a root on this machine.
+    Here(Name),
+    /// `AGENT@HOST`.
+    There(Name, HostName),
+    /// `@HOST`: the list's agents, on that machine too.
+    Host(HostName),
+}
+
+impl Recipient {
+    /// A name by itself is a host's if `hosts` has it.
+    pub fn among(self, hosts: &[HostName]) -> Self {
+        let Self::Here(name) = self else { return self };
+        hosts.iter().find(|host| host.is(name.0.as_str())).cloned().map_or(self, Self::Host)
+    }
+}
+
+impl TryFrom<String> for Recipient {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let host = |name: &str| name.parse::<HostName>().map_err(|error| error.to_string());
+        Ok(match text.trim().split_once('@') {
+            None => Self::Here(text.try_into()?),
+            Some(("", name)) => Self::Host(host(name)?),
+            Some((agent, name)) => Self::There(agent.to_owned().try_into()?, host(name)?),
+        })
+    }
+}
+
+impl std::fmt::Display for Recipient {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Here(agent) => write!(f, "{}", agent.0),
+            Self::There(agent, host) => write!(f, "{}@{host}", agent.0),
+            Self::Host(host) => write!(f, "@{host}"),
+        }
     }
 }
 

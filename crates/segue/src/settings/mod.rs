@@ -2,6 +2,7 @@
 
 mod accounts;
 mod file;
+mod hosts;
 mod rule;
 mod sharing;
 
@@ -13,7 +14,9 @@ use session_core::agent::Agent;
 use session_core::secrets::{Cleaner, Rules};
 use session_core::{AgentId, Env, SessionRef};
 
-use self::file::{File, Name};
+use self::file::{File, Name, Recipient};
+pub use self::hosts::HostName;
+pub(crate) use self::hosts::{check_loans, loans_of};
 use self::rule::Rule;
 use crate::{Error, Installation, Result, Segue};
 
@@ -27,6 +30,7 @@ pub(crate) struct Settings {
     /// The roots that have a name, as they are when asked for by it.
     pub named: Vec<Installation>,
     then: Vec<AgentId>,
+    hosts: Vec<HostName>,
     rules: Vec<Rule>,
     /// The numbers of the rules that reading a session has shown to hold for it.
     read_rules: Mutex<HashMap<SessionRef, BTreeSet<usize>>>,
@@ -69,8 +73,9 @@ impl Settings {
         let secrets = Arc::new(secrets.map_err(|error| format!("in [secrets], {error}"))?);
         self.stores.iter_mut().for_each(|store| store.secrets = secrets.clone());
         self.secrets = secrets.clone();
-        let names = |names: &[Name]| names.iter().map(|name| name.0).collect();
-        self.then = names(&file.then);
+        self.then = file.then.iter().map(|name| name.0).collect();
+        self.hosts.clone_from(&file.hosts);
+        let names = |names: &[Recipient]| names.iter().map(|name| name.clone().among(&file.hosts)).collect();
         for root in &file.root {
             let Some(agent) =
                 self.stores.iter().find(|each| each.id() == root.agent.0).map(|each| each.agent)
@@ -129,11 +134,13 @@ fn check_names(file: &File, agents: &[Installation]) -> Result<(), String> {
         known.push(name);
     }
     let shared = file.root.iter().flat_map(|root| root.share_with.iter().flatten());
-    let mut used = shared
-        .chain(file.folder.iter().flat_map(|folder| &folder.share_with))
-        .chain(&file.hide)
-        .chain(&file.then);
-    used.try_for_each(|name| check(name, &known))
+    let shared = shared.chain(file.folder.iter().flat_map(|folder| &folder.share_with));
+    // Only the other machine knows its own agents and roots.
+    let here = shared.filter_map(|recipient| match recipient.clone().among(&file.hosts) {
+        Recipient::Here(name) => Some(name),
+        _ => None,
+    });
+    here.chain(file.hide.iter().chain(&file.then).copied()).try_for_each(|name| check(&name, &known))
 }
 
 impl Segue {

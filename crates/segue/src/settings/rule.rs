@@ -4,6 +4,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use session_core::AgentId;
 use session_core::read::files::resolved;
 
+use super::HostName;
+use super::file::Recipient;
 use crate::Installation;
 use crate::project::in_main_worktree;
 
@@ -11,7 +13,7 @@ use crate::project::in_main_worktree;
 pub struct Rule {
     /// The root or folder, as the settings name it.
     pub path: Utf8PathBuf,
-    share_with: Vec<AgentId>,
+    share_with: Vec<Recipient>,
     /// For a root, its store. It covers sessions by where they are kept, and a folder by where they ran.
     store: Option<Installation>,
     /// Each as it is written and with links resolved.
@@ -40,12 +42,12 @@ impl Place {
 }
 
 impl Rule {
-    pub fn root(path: &Utf8Path, store: Installation, share_with: Vec<AgentId>) -> Self {
+    pub fn root(path: &Utf8Path, store: Installation, share_with: Vec<Recipient>) -> Self {
         let covered = store.roots().into_iter().flat_map(|root| [resolved(&root), root]).collect();
         Self { path: path.to_owned(), share_with, store: Some(store), covered }
     }
 
-    pub fn folder(path: &Utf8Path, share_with: Vec<AgentId>) -> Self {
+    pub fn folder(path: &Utf8Path, share_with: Vec<Recipient>) -> Self {
         Self {
             path: path.to_owned(),
             share_with,
@@ -66,13 +68,32 @@ impl Rule {
 
     /// Whom it admits, in words.
     pub fn allowed(&self) -> String {
-        let names: Vec<_> = self.share_with.iter().map(AgentId::as_str).collect();
+        let names: Vec<_> = self.share_with.iter().map(Recipient::to_string).collect();
         if names.is_empty() { "no other agent".into() } else { format!("{} only", names.join(", ")) }
+    }
+
+    /// The agents that it admits on the machine that has these names.
+    pub fn admitted_on(&self, names: &[HostName]) -> Vec<AgentId> {
+        let is_it = |host: &HostName| names.iter().any(|name| name.is(host.as_str()));
+        let admitted = |recipient: &Recipient| match recipient {
+            Recipient::There(agent, host) if is_it(host) => vec![agent.0],
+            Recipient::Host(host) if is_it(host) => {
+                self.agents_here().chain(self.store.as_ref().map(Installation::id)).collect()
+            }
+            _ => Vec::new(),
+        };
+        self.share_with.iter().flat_map(admitted).collect()
+    }
+
+    fn agents_here(&self) -> impl Iterator<Item = AgentId> {
+        self.share_with
+            .iter()
+            .filter_map(|each| if let Recipient::Here(name) = each { Some(name.0) } else { None })
     }
 
     /// A root always admits its own store.
     pub fn admits(&self, reader: &Installation) -> bool {
-        self.share_with.contains(&reader.account())
+        self.agents_here().any(|agent| agent == reader.account())
             || self.store.as_ref().is_some_and(|own| own.is_same_store(reader))
     }
 }

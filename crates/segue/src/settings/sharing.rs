@@ -8,9 +8,10 @@ use std::sync::PoisonError;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use session_core::agent::Row;
-use session_core::marks::Origin;
+use session_core::marks::{Loan, Origin};
 use session_core::{SessionRef, Transcript};
 
+use super::hosts::{HostName, check_loans, loans_of};
 use super::rule::{Place, Rule};
 use crate::follow::Family;
 use crate::{Error, Installation, Result, Segue};
@@ -89,15 +90,39 @@ impl Segue {
         reader: Option<&Installation>,
         rows: impl IntoIterator<Item = &'a Row>,
     ) -> Result<HashSet<SessionRef>> {
+        let bars_rule = |rule: &Rule| !reader.is_some_and(|reader| rule.admits(reader));
+        let bars_loan = |loan: &Loan| !reader.is_some_and(|reader| loan.agents.contains(&reader.account()));
+        self.barred(bars_rule, bars_loan, Vec::from_iter(rows))
+    }
+
+    /// The same for the machine that has these names: the sessions that no agent there may have.
+    pub fn withheld_from_host<'a>(
+        &self,
+        host: &[HostName],
+        rows: impl IntoIterator<Item = &'a Row>,
+    ) -> Result<HashSet<SessionRef>> {
+        let bars_loan = |loan: &Loan| !host.iter().any(|name| name.is(&loan.lender));
+        self.barred(|rule| rule.admitted_on(host).is_empty(), bars_loan, Vec::from_iter(rows))
+    }
+
+    fn barred(
+        &self,
+        bars_rule: impl Fn(&Rule) -> bool,
+        bars_loan: impl Fn(&Loan) -> bool,
+        rows: Vec<&Row>,
+    ) -> Result<HashSet<SessionRef>> {
         self.check_settings()?;
-        let rules = self.settings.rules.iter();
-        let bars: Vec<_> = rules.map(|rule| !reader.is_some_and(|reader| rule.admits(reader))).collect();
+        let is_on_loan = |row: &&&Row| row.origin.iter().flat_map(|origin| &origin.loans).any(&bars_loan);
+        let lent: HashSet<_> = rows.iter().filter(is_on_loan).map(|row| row.root()).collect();
+        let on_loan: HashSet<_> =
+            rows.iter().filter(|row| lent.contains(row.root())).map(|row| row.session.clone()).collect();
+        let bars: Vec<_> = self.settings.rules.iter().map(bars_rule).collect();
         if !bars.contains(&true) {
-            return Ok(HashSet::new());
+            return Ok(on_loan);
         }
         let hidden = self.scan_stores(&self.settings.stores[self.settings.shown..]).sessions;
         let hidden: Vec<_> = hidden.iter().filter_map(|(session, _)| session.peek().ok()).collect();
-        let (rows, mut named) = (Vec::from_iter(rows), HashMap::<_, Vec<&Row>>::new());
+        let mut named = HashMap::<_, Vec<&Row>>::new();
         for row in hidden.iter().chain(rows.iter().copied()) {
             named.entry(&row.session).or_default().push(row);
             if *row.root() != row.session {
@@ -113,7 +138,7 @@ impl Segue {
         let openings: HashSet<_> = barred.iter().map(|row| row.first_message.as_str()).collect();
         let alike = others.into_iter().filter(|row| openings.contains(row.first_message.as_str()));
         barred.extend(alike.filter(|row| bar(self.rules_by_reading(row))));
-        Ok(barred.into_iter().map(|row| row.session.clone()).collect())
+        Ok(barred.into_iter().map(|row| row.session.clone()).chain(on_loan).collect())
     }
 
     /// The paths of the rules that hold for `source` in `workspace`, or an error if one bars `target`.
@@ -126,6 +151,7 @@ impl Segue {
         target: &Installation,
     ) -> Result<Vec<Utf8PathBuf>> {
         self.check_settings()?;
+        check_loans(loans_of(source), target)?;
         let held = self.rules_for(source);
         let all = &held | &Judge::new(self).covering([Place::Workspace(workspace.into())]);
         let stays = || {
@@ -136,21 +162,22 @@ impl Segue {
         let rules = || all.iter().map(|number| (held.contains(number), &self.settings.rules[*number]));
         match rules().find(|(is_held, rule)| !(rule.admits(target) || *is_held && stays())) {
             None => Ok(rules().map(|(_, rule)| rule.path.clone()).collect()),
-            Some((_, rule)) => Err(Error::NotShared {
-                target: target.account(),
-                path: rule.path.clone(),
-                allowed: rule.allowed(),
-                settings: Self::settings_path(self.env()),
-            }),
+            Some((_, rule)) => Err(self.refusal(rule, target.account().to_string())),
         }
+    }
+
+    pub(super) fn refusal(&self, rule: &Rule, target: String) -> Error {
+        let (path, settings) = (rule.path.clone(), Self::settings_path(self.env()));
+        Error::NotShared { target, path, allowed: rule.allowed(), settings }
     }
 
     /// Whether every rule that holds for `source` also holds for `target`.
     pub(crate) fn is_as_restricted(&self, target: &Transcript, source: &Transcript) -> bool {
         self.rules_for(source).is_subset(&self.rules_for(target))
+            && loans_of(source).iter().all(|loan| loans_of(target).contains(loan))
     }
 
-    fn rules_for(&self, source: &Transcript) -> BTreeSet<usize> {
+    pub(super) fn rules_for(&self, source: &Transcript) -> BTreeSet<usize> {
         if self.settings.rules.is_empty() {
             return BTreeSet::new();
         }

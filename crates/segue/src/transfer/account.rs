@@ -38,7 +38,8 @@ impl Transfer<'_> {
 
     /// How many turns the target's session will have, and which of them none of its sessions had.
     pub(super) fn turns(&self, own: &[Own]) -> Turns {
-        let items = own.iter().flat_map(|own| &self.conversation.outlines[own.session].items);
+        let earlier = own.iter().filter(|own| Some(own.session) != self.conversation.guest);
+        let items = earlier.flat_map(|own| &self.conversation.outlines[own.session].items);
         let known: HashSet<_> = items.filter(|item| item.is_prompt()).map(|item| item.id).collect();
         let prompts = self.union.picks.iter().map(|pick| &pick.item).filter(|item| item.is_prompt());
         let authors: Vec<AgentId> =

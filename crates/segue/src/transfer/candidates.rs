@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use camino::Utf8Path;
+use session_core::marks::Loan;
 use session_core::read::files::resolved;
 
 use super::Transfer;
@@ -16,6 +17,7 @@ pub(super) struct Own {
     pub session: usize,
     pub stored: Session,
     pub unfit: Option<Reason>,
+    pub is_elsewhere: bool,
     pub no_append: Option<Reason>,
     pub can_fork: bool,
 }
@@ -47,23 +49,44 @@ impl Transfer<'_> {
             sessions.iter().enumerate().filter_map(|(index, stored)| Some((index, stored.as_ref()?)));
         let mut there: Vec<_> =
             stored.filter(|(_, stored)| stored.installation.is_same_store(target)).collect();
+        let is_elsewhere = |session: usize| {
+            let own = outlines[session].meta.workspace.as_deref();
+            self.conversation.guest == Some(session) || own.is_none_or(|own| resolved(own) != workspace)
+        };
         let age = |outline: &Outline| {
             Reverse((outline.generation(root), outline.items.last().map(|last| last.time)))
         };
-        there.sort_by_key(|(session, _)| age(&outlines[*session]));
+        there.sort_by_key(|(session, _)| (is_elsewhere(*session), age(&outlines[*session])));
+        // A loan is recorded at a session's head, which an append does not rewrite.
+        let is_recorded = |loan: &Loan| {
+            there
+                .iter()
+                .filter(|(session, _)| self.conversation.guest != Some(*session))
+                .flat_map(|(session, _)| &outlines[*session].meta.origin)
+                .any(|origin| origin.loans.contains(loan))
+        };
+        let lacks_loan = !self.conversation.loans().iter().all(is_recorded);
         let own = |(session, stored): (usize, &Session)| {
-            let outline = &outlines[session];
-            let is_elsewhere = outline.meta.workspace.as_deref().is_none_or(|own| resolved(own) != workspace);
-            let unfit = if outline.meta.is_stranded || outline.is_damaged() {
+            let (outline, is_guest) = (&outlines[session], self.conversation.guest == Some(session));
+            let unfit = if outline.meta.is_stranded && !is_guest || outline.is_damaged() {
                 Some(Reason::Unreadable)
             } else {
-                (is_elsewhere || !self.suits(outline, is_verbatim)).then_some(Reason::OtherOptions)
+                (!self.suits(outline, is_verbatim)).then_some(Reason::OtherOptions)
             };
-            let can_fork = target.agent.editor.is_some();
-            let no_append = (!can_fork || outline.meta.cursor.is_none()).then_some(Reason::NoSafeAppend);
-            Own { session, stored: stored.clone(), unfit, no_append, can_fork }
+            let (editor, is_away) = (target.agent.editor, is_elsewhere(session));
+            let can_fork = editor.is_some_and(|editor| !is_away || editor.can_fork_elsewhere());
+            let no_append =
+                (editor.is_none() || outline.meta.cursor.is_none()).then_some(Reason::NoSafeAppend);
+            Own {
+                session,
+                stored: stored.clone(),
+                unfit,
+                is_elsewhere: is_away || lacks_loan,
+                no_append,
+                can_fork,
+            }
         };
-        there.into_iter().map(own).collect()
+        there.iter().copied().map(own).collect()
     }
 
     /// Whether the session is shaped as the options ask.
@@ -86,18 +109,25 @@ impl Transfer<'_> {
     }
 
     pub(super) fn lacks_nothing(&self, outline: &Outline) -> bool {
-        let candidate =
-            Candidate { outline, is_original: true, unfit: None, no_append: None, can_fork: false };
+        let candidate = Candidate {
+            outline,
+            is_original: true,
+            unfit: None,
+            is_elsewhere: false,
+            no_append: None,
+            can_fork: false,
+        };
         matches!(decide(&self.union, &[candidate]), Decision::Reuse { .. })
     }
 
     pub(super) fn decide(&self, own: &[Own]) -> Decision {
-        let candidate = |&Own { session, unfit, no_append, can_fork, .. }: &Own| {
+        let candidate = |&Own { session, unfit, is_elsewhere, no_append, can_fork, .. }: &Own| {
             let outline = &self.conversation.outlines[session];
             Candidate {
                 outline,
                 is_original: outline.session == self.conversation.root,
                 unfit,
+                is_elsewhere,
                 no_append,
                 can_fork,
             }

@@ -14,6 +14,7 @@ use session_core::{EntryId, Loss, Report};
 use self::candidates::Own;
 use crate::delivery::Attempt;
 use crate::follow::{Conversation, Decision, Outline, Pick, Union};
+use crate::settings::check_loans;
 use crate::{Action, Carried, HandOff, Installation, Options, Reason, Result, Segue, Session, Turns};
 
 /// A conversation on its way to an agent.
@@ -92,6 +93,7 @@ impl<'a> Transfer<'a> {
     pub fn finish_in(mut self, target: &Installation) -> Result<HandOff> {
         let workspace = self.workspace()?;
         let target = self.segue.store_for(self.conversation.transcript(0), target);
+        check_loans(&self.conversation.loans(), target)?;
         let is_verbatim = self.stays_in_its_agent(target);
         let own = self.sessions_in(target, &workspace, is_verbatim);
         if let Decision::Reuse { candidate } = self.decide(&own) {
@@ -119,11 +121,18 @@ impl<'a> Transfer<'a> {
     ) -> Result<HandOff> {
         let turns = self.turns(&own);
         let mut delivery = self.delivery(target, workspace, is_verbatim, &own)?;
-        let has_copy = delivery.origin.generation > 1;
+        let Conversation { outlines, root, guest, unreadable, .. } = &self.conversation;
+        let earlier: Vec<_> = own.iter().filter(|own| Some(own.session) != *guest).collect();
+        let has_unread = unreadable.iter().any(|each| each.installation.is_same_store(target));
+        let (has_any, has_copy) = (
+            has_unread || !earlier.is_empty(),
+            has_unread || earlier.iter().any(|own| outlines[own.session].session != *root),
+        );
+        delivery.has_neighbour = has_unread || earlier.iter().any(|own| !own.is_elsewhere);
         // What only trying shows, such as a session that is open or full, is noted and the rule asked again.
         let why = loop {
             let attempt = match self.decide(&own) {
-                Decision::Fresh { why } => break why.or(has_copy.then_some(Reason::Unreadable)),
+                Decision::Fresh { why } => break has_any.then_some(why.unwrap_or(Reason::Unreadable)),
                 Decision::Reuse { candidate } => {
                     return self.reuse(own[candidate].session, &own[candidate].stored);
                 }

@@ -31,12 +31,13 @@ impl Transfer<'_> {
         let sessions = self.whole.iter().rev().map(|pick| &outlines[pick.session].session);
         let from =
             std::iter::once(&source.session).chain(sessions).find(|session| session.agent != target.id());
-        let latest = own.first().map_or(0, |own| outlines[own.session].generation(root));
+        let latest = own.iter().map(|own| outlines[own.session].generation(root)).max().unwrap_or(0);
         let unread = unreadable
             .iter()
             .filter(|each| each.installation.is_same_store(target) && each.reference() != *root);
         let mut origin = Origin {
             from: from.unwrap_or(&source.session).clone(),
+            loans: self.conversation.loans(),
             generation: latest.saturating_add(1 + unread.count() as u32),
             ..self.segue.origin_from(source, CopyOptions { allow_secrets, ..self.options.copy })
         };
@@ -94,11 +95,9 @@ impl Transfer<'_> {
         let kept = first_dropped
             .map_or(transcript.entries.len(), |item| self.conversation.index_of(session, item.id));
         let Some(entries) = self.entries_from(from) else { return Ok(Attempt::Blocked(Reason::NoRoom)) };
-        delivery.fork(
-            Onto { session: &own[candidate].stored, transcript, kept },
-            News { entries, ..self.news(own, from, None) },
-            action,
-        )
+        let mut news = News { entries, ..self.news(own, from, None) };
+        news.workspaces.extend(transcript.meta.workspace.clone());
+        delivery.fork(Onto { session: &own[candidate].stored, transcript, kept }, news, action)
     }
 
     /// Copies of the entries from pick `from` on, unless they are far more than any session can take.

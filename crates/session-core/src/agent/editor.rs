@@ -1,8 +1,10 @@
 use std::fs::File;
 
+use camino::Utf8PathBuf;
+
 use super::Locator;
 use crate::marks::Origin;
-use crate::write::Plan;
+use crate::write::{Content, Plan};
 use crate::{Cursor, Entry, Env, Result, SessionId, Transcript};
 
 /// Works on sessions that exist.
@@ -18,6 +20,20 @@ pub trait Editor: Sync {
     /// A self-contained copy of the session's own records, and its end. `None` if it cannot be forked.
     fn fork<'a>(&self, _env: &Env, _fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
         Ok(None)
+    }
+
+    /// Whether a fork can run in another folder than its source, and be made from the files of [`pack`](Self::pack).
+    ///
+    /// [`Fork::transcript`] then names the new folder, and each `cwd` in the fork's file is changed to it.
+    fn can_fork_elsewhere(&self) -> bool {
+        false
+    }
+
+    /// The session's own records as files with relative names, the one that names the session first.
+    fn pack(&self, _env: &Env, session: &Locator) -> Result<Vec<(Utf8PathBuf, Content<'static>)>> {
+        Ok(Vec::from_iter(
+            session.path.file_name().map(|name| (name.into(), Content::of_file(session.path.clone()))),
+        ))
     }
 
     /// Gives the session another title.

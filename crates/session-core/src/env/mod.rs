@@ -42,6 +42,10 @@ pub trait System: Send + Sync {
     fn trash(&self, path: &Utf8Path) -> io::Result<()>;
     /// What is running now.
     fn processes(&self) -> Vec<Process>;
+    /// This machine's name.
+    fn host_name(&self) -> Option<String> {
+        sysinfo::System::host_name()
+    }
     /// Which of those processes this is.
     fn pid(&self) -> u32 {
         std::process::id()

@@ -11,6 +11,8 @@ const NOTE_START: &str = "[segue] This conversation has moved between coding age
 pub(super) const DIGEST_START: &str = "[segue] The start of this conversation does not fit here.";
 const INTERLEAVED: &str = "[segue] Work went on in two windows at once. The next prompt was typed in one that had not seen the turns just before it.";
 const MOVED_START: &str = "[segue] The turns that follow happened in another folder.";
+const RELOCATED_START: &str = "[segue] This conversation has moved to another folder.";
+const NOTED: &str = "[segue] Noted.";
 const GO_ON: &str = "[segue] Go on.";
 const NO_REPLY: &str = "[No reply yet: the conversation moved to another agent at this point.]";
 
@@ -63,7 +65,9 @@ impl Handover<'_> {
 
 /// Whether a user message with this text is one of segue's own notes.
 pub fn is_segue_text(text: &str) -> bool {
-    [NOTE_START, DIGEST_START, INTERLEAVED, MOVED_START, GO_ON].iter().any(|start| text.starts_with(start))
+    [NOTE_START, DIGEST_START, INTERLEAVED, MOVED_START, RELOCATED_START, GO_ON]
+        .iter()
+        .any(|start| text.starts_with(start))
 }
 
 /// Puts a note for the model before each of `prompts`, which were typed without sight of the turn before them.
@@ -84,13 +88,20 @@ pub fn note_interleaving(entries: Vec<Entry>, prompts: &HashSet<EntryId>) -> Vec
 /// Whether the entry's words are segue's, whatever its mark.
 pub(crate) fn is_by_segue(entry: &Entry) -> bool {
     match entry.reply() {
-        Some(reply) => reply.text == NO_REPLY && reply.calls.is_empty(),
+        Some(reply) => [NO_REPLY, NOTED].contains(&reply.text.as_str()) && reply.calls.is_empty(),
         None => matches!(entry.parts(), [crate::Part::Text(text)] if is_segue_text(text)),
     }
 }
 
 pub(super) fn frame(held: &[Entry], entries: &mut Vec<Entry>, handover: &Handover<'_>) {
     if entries.is_empty() {
+        // A fork in another folder has nothing new to tell but that.
+        if let Some(old) = handover.moved_from {
+            let text =
+                format!("{RELOCATED_START} The workspace was {old} and is now {}.", handover.workspace);
+            entries.push(handover.aside(1, Body::Note(Note::new(NoteKind::Context, text))));
+            entries.push(handover.aside(2, Body::Reply(Reply::saying(NOTED))));
+        }
         return;
     }
     let is_finished_reply = |entry: &Entry| entry.reply().is_some_and(|reply| reply.calls.is_empty());

@@ -5,6 +5,7 @@ pub mod json;
 mod lines;
 mod lock;
 mod plan;
+mod relocate;
 mod staging;
 
 pub use commit::TEMPORARY_PREFIX;

@@ -23,6 +23,13 @@ impl<'a> Content<'a> {
         Self::new(move |out| out.write_all(bytes.as_ref()))
     }
 
+    /// The bytes of the file at `path`.
+    pub fn of_file(path: Utf8PathBuf) -> Self {
+        Self::new(move |out| {
+            io::copy(&mut crate::read::files::open(&path).map_err(io::Error::other)?, out).map(drop)
+        })
+    }
+
     /// Writes it.
     pub fn write_to(self, out: Sink<'_>) -> io::Result<()> {
         self.0(out)
