@@ -3,17 +3,24 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use session_core::kit::*;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Claude, ID, peek, read};
 
 const LONGEST_FOLDER: usize = 200;
 
 pub fn root(env: &Env) -> Utf8PathBuf {
-    crate::CLAUDE
-        .root_vars
-        .iter()
-        .find_map(|name| env.path_var(name))
-        .unwrap_or_else(|| env.home().join(".claude"))
+    env.path_var("CLAUDE_CONFIG_DIR").unwrap_or_else(|| env.home().join(".claude"))
+}
+
+/// The projects under `CLAUDE_HOME`. Claude Code does not know that variable, so it cannot resume them.
+fn unseen_projects(env: &Env) -> Option<Utf8PathBuf> {
+    let home = env.path_var("CLAUDE_HOME").filter(|_| env.var("CLAUDE_CONFIG_DIR").is_none())?;
+    (files::resolved(&home) != files::resolved(&root(env))).then(|| home.join("projects"))
+}
+
+fn is_unseen(env: &Env, session: &Locator) -> bool {
+    unseen_projects(env).is_some_and(|projects| session.path.starts_with(projects))
 }
 
 /// Where a new session of `workspace` goes.
@@ -23,7 +30,10 @@ pub fn new_session(env: &Env, workspace: &Utf8Path, id: &SessionId) -> Locator {
 
 /// The folder with the sessions and the memory of `workspace`.
 pub fn project_folder(env: &Env, workspace: &Utf8Path) -> Utf8PathBuf {
-    root(env).join("projects").join(folder_name(workspace.as_str()))
+    // macOS may spell `é` as `e` and an accent, which Claude Code puts together again.
+    let workspace: String =
+        if cfg!(target_os = "macos") { workspace.as_str().nfc().collect() } else { workspace.to_string() };
+    root(env).join("projects").join(folder_name(&workspace))
 }
 
 /// Claude Code works in UTF-16, and tells long paths apart by Java's string hash in base 36.
@@ -58,19 +68,25 @@ fn sidecar_title(session: &Locator) -> Option<String> {
 
 /// Every file of each session that matches, as one id can be in several project folders.
 pub fn files_of(env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
-    files::sessions_in(&root(env).join("projects"), 1, ".jsonl", |id| {
-        !read::is_subagent(id) && query.matches(id)
-    })
+    let mut found = Vec::new();
+    for projects in Claude.roots(env) {
+        found.extend(files::sessions_in(&projects, 1, ".jsonl", |id| {
+            !read::is_subagent(id) && query.matches(id)
+        })?);
+    }
+    Ok(found)
 }
 
 impl Store for Claude {
     fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
-        vec![root(env).join("projects")]
+        [root(env).join("projects")].into_iter().chain(unseen_projects(env)).collect()
     }
 
     fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
         // Entering a worktree leaves a newer stub, so the file's time does not tell which has the conversation.
-        let rank = |session: &Locator| self.peek(env, session).ok().map(|row| (!row.is_empty(), row.updated));
+        let rank = |session: &Locator| {
+            self.peek(env, session).ok().map(|row| (!row.is_empty(), row.updated, !is_unseen(env, session)))
+        };
         Ok(files::one_per_id(files_of(env, query)?, rank))
     }
 
@@ -91,9 +107,11 @@ impl Store for Claude {
         peek::peek(session, sidecar_title(session))
     }
 
-    fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+    fn load(&self, env: &Env, session: &Locator) -> Result<Transcript> {
         let (mut transcript, leaf) = read::decode(Source::open(ID, session)?, sidecar_title(session))?;
-        if let Some(read::Leaf { position, length }) = leaf {
+        if is_unseen(env, session) {
+            transcript.meta.is_stranded = true;
+        } else if let Some(read::Leaf { position, length }) = leaf {
             let leaf = read::place_at(&files::open(&session.path)?, position).at("read", &session.path)?.uuid;
             transcript.meta.cursor = Some(Cursor::new(LogEnd { length, leaf }));
         }

@@ -265,3 +265,22 @@ fn a_list_finds_a_title_and_a_move_in_the_middle_of_a_file() {
     let row = CLAUDE.store.peek(&scratch.env, &session).unwrap();
     assert_eq!((row.title.as_str(), row.workspace), ("Flour", Some("/bakery".into())));
 }
+
+#[test]
+fn claude_home_is_read_but_not_written_to() {
+    let scratch = Scratch::new();
+    scratch.write("moved/projects/-shop/s1.jsonl", format!("{}\n", say("user", "a", "")));
+    let env = scratch.env.clone().with_var("CLAUDE_HOME", "~/moved");
+    let session = CLAUDE.store.find(&env, IdQuery::All).unwrap().remove(0);
+    let meta = CLAUDE.store.read(&env, &session).unwrap().meta;
+    assert!(meta.is_stranded && meta.cursor.is_none());
+    laws::check_all(
+        &CLAUDE,
+        || {
+            let mut scratch = Scratch::new();
+            scratch.env = scratch.env.clone().with_var("CLAUDE_HOME", "~/moved");
+            scratch
+        },
+        &[],
+    );
+}

@@ -23,7 +23,7 @@ pub fn session(env: &Env) -> Result<Option<SessionId>> {
     sessions.sort_by_key(|(modified, _)| Reverse(*modified));
     sessions.truncate(MOST_SESSIONS);
     let called = sessions.into_iter().filter(|(_, session)| is_calling_segue(&session.path));
-    let folders = files::children(&project::projects_folder(env)).unwrap_or_default();
+    let folders = project::folders(env).unwrap_or_default();
     let since = env.now() - TYPED_WITHIN;
     let typed = folders.iter().filter_map(|folder| typed_segue(&folder.join("logs.json"), since));
     Ok(called.map(|(time, session)| (time, session.id)).chain(typed).max().map(|(_, id)| id))

@@ -16,9 +16,34 @@ pub fn gemini_folder(env: &Env) -> Utf8PathBuf {
     env.path_var("GEMINI_CLI_HOME").unwrap_or_else(|| env.home().into()).join(".gemini")
 }
 
+/// Where Gemini keeps its projects: the place that it uses from here, then the other. In macOS' sandbox
+/// it cannot write to its usual folder.
+fn runtime_folders(env: &Env) -> [Utf8PathBuf; 2] {
+    let usual = gemini_folder(env);
+    let sandboxed = usual.with_file_name(".cache").join(".gemini");
+    if env.var("SANDBOX") == Some("sandbox-exec") { [sandboxed, usual] } else { [usual, sandboxed] }
+}
+
+fn runtime_folder(env: &Env) -> Utf8PathBuf {
+    let [used, _] = runtime_folders(env);
+    used
+}
+
 /// The folder that holds one folder for each project.
 pub fn projects_folder(env: &Env) -> Utf8PathBuf {
-    gemini_folder(env).join("tmp")
+    runtime_folder(env).join("tmp")
+}
+
+/// The same on the other side of the sandbox, if it exists. Gemini cannot resume its sessions from here.
+pub fn unseen_projects_folder(env: &Env) -> Option<Utf8PathBuf> {
+    let [_, other] = runtime_folders(env);
+    Some(other.join("tmp")).filter(|folder| folder.is_dir())
+}
+
+/// The folder of every project, on both sides of the sandbox.
+pub fn folders(env: &Env) -> Result<Vec<Utf8PathBuf>> {
+    let unseen = unseen_projects_folder(env).and_then(|folder| files::children(&folder).ok());
+    Ok([files::children(&projects_folder(env))?, unseen.unwrap_or_default()].concat())
 }
 
 /// What a session records of its workspace, and what old versions named its folder.
@@ -46,7 +71,7 @@ fn registry(env: &Env) -> BTreeMap<Utf8PathBuf, String> {
     struct Registry {
         projects: BTreeMap<Utf8PathBuf, String>,
     }
-    let registry: Option<Registry> = files::read_settings(&gemini_folder(env).join("projects.json"));
+    let registry: Option<Registry> = files::read_settings(&runtime_folder(env).join("projects.json"));
     registry.map(|registry| registry.projects).unwrap_or_default()
 }
 
@@ -60,7 +85,7 @@ pub fn workspace_of(env: &Env, file: &Utf8Path, hash: Option<&str>) -> Option<Ut
         registered.map(|(workspace, _)| workspace.clone()).or_else(|| {
             let hash = name.filter(|name| is_hash(name)).or(hash)?;
             let nearby = env.cwd().ancestors().chain([env.home()]).map(Utf8Path::to_owned);
-            let folders = files::children(&projects_folder(env)).unwrap_or_default();
+            let folders = folders(env).unwrap_or_default();
             let marked = folders.iter().filter_map(|folder| owner_of(folder));
             registry.keys().cloned().chain(nearby).chain(marked).find(|path| hash_of(path) == hash)
         })
@@ -98,7 +123,7 @@ pub fn claim(env: &Env, workspace: &Utf8Path) -> Result<(Utf8PathBuf, Vec<Step<'
 
 /// In Gemini's own order: the registry, then any marker, then a name that is free.
 fn slug_for(env: &Env, workspace: &Utf8Path) -> String {
-    let (registry, bases) = (registry(env), ["tmp", "history"].map(|base| gemini_folder(env).join(base)));
+    let (registry, bases) = (registry(env), ["tmp", "history"].map(|base| runtime_folder(env).join(base)));
     let is_available = |slug: &String| {
         bases.iter().filter_map(|base| owner_of(&base.join(slug))).all(|owner| owner == workspace)
     };

@@ -34,6 +34,10 @@ fn parse_document(text: &str, report: &mut Report) -> Option<Box<Settings>> {
 pub fn load(env: &Env, session: &Locator) -> Result<Transcript> {
     let (mut transcript, hash) = decode(Source::open(ID, session)?, Some(session))?;
     transcript.meta.workspace = project::workspace_of(env, &session.path, hash.as_deref());
+    if project::unseen_projects_folder(env).is_some_and(|folder| session.path.starts_with(folder)) {
+        transcript.meta.is_stranded = true;
+        transcript.meta.cursor = None;
+    }
     Ok(transcript)
 }
 

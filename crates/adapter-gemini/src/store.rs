@@ -39,7 +39,7 @@ pub fn twins_of(session: &Locator) -> Vec<Utf8PathBuf> {
 
 /// Every file whose session's id matches. One session may have several.
 pub fn files_of(env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
-    let folders = files::children(&project::projects_folder(env))?;
+    let folders = project::folders(env)?;
     let in_folder =
         |folder: &Utf8PathBuf| files::walk(&folder.join("chats"), 0, &is_session).unwrap_or_default();
     let mut paths: Vec<_> = folders.iter().flat_map(in_folder).collect();
@@ -64,7 +64,7 @@ pub fn files_of(env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
 
 impl Store for Gemini {
     fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
-        vec![project::projects_folder(env)]
+        [project::projects_folder(env)].into_iter().chain(project::unseen_projects_folder(env)).collect()
     }
 
     fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {

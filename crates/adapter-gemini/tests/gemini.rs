@@ -247,3 +247,16 @@ fn turns_in_a_second_file_with_the_same_id_are_recovered_unless_rewound() {
     assert_eq!(model_view(&read.entries), ["user: one", "assistant: 1", "user: two", "assistant: 2"]);
     assert_eq!(read.report.count(Loss::RecoveredTurn), 1);
 }
+
+#[test]
+fn reads_sessions_from_the_sandbox_of_macos() {
+    let scratch = Scratch::new();
+    let prompt = json!({"id": "a", "type": "user", "content": "Hello"});
+    scratch.write(format!(".cache/{FILE}"), format!("{}\n{prompt}\n", header("2027-01-01T00:00:00Z")));
+    let is_stranded = |env| {
+        let session = GEMINI.store.find(env, IdQuery::All).unwrap().remove(0);
+        GEMINI.store.read(env, &session).unwrap().meta.is_stranded
+    };
+    let sandboxed = scratch.env.clone().with_var("SANDBOX", "sandbox-exec");
+    assert!(is_stranded(&scratch.env) && !is_stranded(&sandboxed));
+}

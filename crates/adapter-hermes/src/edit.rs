@@ -7,14 +7,14 @@ use camino::Utf8Path;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, params};
 use session_core::agent::{Editor, Fork, Hold, Locator};
+use session_core::kit::{Command, Cursor, Env, Error, Result};
 use session_core::read::files;
 use session_core::write::{Content, Plan, Step};
-use session_core::{Cursor, Env, Result};
 
 use crate::ledger::{self, OF_SESSION};
 use crate::sessions::{self, Chain, Columns};
 use crate::write::{NewFork, NewSession, transaction};
-use crate::{Hermes, read};
+use crate::{Hermes, PROGRAM, home, read};
 
 /// The rows of the session that is bound to `?1`, each table after those that it refers to.
 const ROWS: [(&str, &str); 4] = [
@@ -27,7 +27,7 @@ const ROWS: [(&str, &str); 4] = [
 impl Editor for Hermes {
     /// A running Hermes does not send what is added, and leaves no trace of which session it has open.
     fn hold(&self, env: &Env, _: &Locator, workspace: Option<&Utf8Path>) -> Hold {
-        if env.is_running_in("hermes", workspace) { Hold::Busy } else { Hold::Free(None) }
+        if env.is_running_in(PROGRAM, workspace) { Hold::Busy } else { Hold::Free(None) }
     }
 
     fn fork<'a>(&self, env: &Env, fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
@@ -89,14 +89,16 @@ impl Editor for Hermes {
         let sidecars = files::walk(&session.path.with_file_name("sessions"), 0, &is_sidecar)?;
         let path = env.state_home().join(format!("segue/hermes-{}.sql", session.id));
         let saved = Step::Replace { path: path.clone(), content: Content::bytes(script.clone()) };
-        let remove = move |db: &Connection| {
-            let is_saved = dump(db, &ids)? == script;
-            remove_rows(db, &ids).map(|()| is_saved)
+        let removal = if sqlite::read(&session.path, guards_deletes)? {
+            removal_by_hermes(env, session, &ids)?
+        } else {
+            transaction(session.clone(), move |db| {
+                let is_saved = dump(db, &ids)? == script;
+                remove_rows(db, &ids).map(|()| is_saved)
+            })
         };
         let plan = Plan { session: session.clone(), steps: vec![saved, Step::Trash(path)] };
-        Ok(plan
-            .followed_by(transaction(session.clone(), remove))
-            .followed_by(Plan::trash(session.clone(), sidecars)))
+        Ok(plan.followed_by(removal).followed_by(Plan::trash(session.clone(), sidecars)))
     }
 }
 
@@ -131,6 +133,27 @@ fn with_delegates(db: &Connection, chain: &Chain) -> rusqlite::Result<Vec<String
         next += 1;
     }
     Ok(ids)
+}
+
+/// Whether a delete sets off more than the upkeep of the search index.
+fn guards_deletes(db: &Connection) -> rusqlite::Result<bool> {
+    db.prepare(
+        "SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND tbl_name IN ('sessions', 'messages')
+         AND sql LIKE '%DELETE ON%' AND name NOT LIKE 'messages_fts%'",
+    )?
+    .exists([])
+}
+
+/// Leaves it to Hermes, which knows what its guard asks for. `ids` has parents first.
+fn removal_by_hermes(env: &Env, session: &Locator, ids: &[String]) -> Result<Plan<'static>> {
+    if !env.has_program(PROGRAM) {
+        return Err(Error::NotInstalled { program: PROGRAM.into() });
+    }
+    let profile = home::profile_arguments(env, &session.path);
+    let delete = |id: &String| {
+        Step::Run(Command::new([&[PROGRAM], &profile[..], &["sessions", "delete", "--yes", id]].concat()))
+    };
+    Ok(Plan { session: session.clone(), steps: ids.iter().rev().map(delete).collect() })
 }
 
 fn remove_rows(db: &Connection, ids: &[String]) -> rusqlite::Result<()> {

@@ -1,10 +1,12 @@
 //! Hermes' folders: one for each profile, with its own settings and database.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use jiff::SignedDuration;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use session_core::kit::{Env, Retention, SessionId};
 use session_core::read::files;
 use session_core::read::lenient::Shape;
-use session_core::{Env, SessionId};
 
 pub const DATABASE: &str = "state.db";
 const DEFAULT_PROFILE: &str = "default";
@@ -44,6 +46,11 @@ pub fn other_profile<'a>(env: &Env, database: &'a Utf8Path) -> Option<&'a str> {
     }
 }
 
+/// What makes `hermes` work on `database`.
+pub fn profile_arguments<'a>(env: &Env, database: &'a Utf8Path) -> Vec<&'a str> {
+    other_profile(env, database).map(|name| vec!["--profile", name]).unwrap_or_default()
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Model {
@@ -59,11 +66,40 @@ impl Model {
         struct Settings {
             model: Shape<Model>,
         }
-        let text = files::read_text(&active(env).join("config.yaml"), 4 << 20).unwrap_or_default();
-        match serde_saphyr::from_str(&text).map(|settings: Settings| settings.model) {
-            Ok(Shape::Object(model)) => model,
-            Ok(Shape::Text(name)) => Self { name: Some(name), context_length: None },
+        match settings(env).map(|settings: Settings| settings.model) {
+            Some(Shape::Object(model)) => model,
+            Some(Shape::Text(name)) => Self { name: Some(name), context_length: None },
             _ => Self::default(),
         }
     }
+}
+
+fn settings<T: DeserializeOwned>(env: &Env) -> Option<T> {
+    serde_saphyr::from_str(&files::read_text(&active(env).join("config.yaml"), 4 << 20).ok()?).ok()
+}
+
+/// Hermes deletes the sessions that ended long ago. Its older versions do so only if told to.
+pub fn retention(env: &Env) -> Option<Retention> {
+    const FIRST_SCHEMA_THAT_PRUNES: i64 = 33;
+    #[derive(Deserialize)]
+    struct Settings {
+        sessions: Sessions,
+    }
+    #[derive(Default, Deserialize)]
+    struct Sessions {
+        auto_prune: Option<bool>,
+        retention_days: Option<u32>,
+    }
+    let sessions = settings(env).map(|settings: Settings| settings.sessions).unwrap_or_default();
+    let prunes_by_default = || {
+        let version = |db: &rusqlite::Connection| {
+            db.query_row("SELECT max(version) FROM schema_version", [], |row| row.get::<_, i64>(0))
+        };
+        sqlite::read(&active(env).join(DATABASE), version).is_ok_and(|it| it >= FIRST_SCHEMA_THAT_PRUNES)
+    };
+    sessions.auto_prune.unwrap_or_else(prunes_by_default).then(|| Retention {
+        period: SignedDuration::from_hours(24 * i64::from(sessions.retention_days.unwrap_or(90))),
+        counts_from_write: false,
+        setting: "sessions.retention_days",
+    })
 }

@@ -15,6 +15,7 @@ use session_core::agent::{Agent, Launcher, Locator, Resume};
 use session_core::{AgentId, Env};
 
 const ID: AgentId = AgentId::new("hermes");
+const PROGRAM: &str = "hermes";
 
 /// Nous Research's Hermes Agent.
 pub static HERMES: Agent = Agent {
@@ -24,13 +25,14 @@ pub static HERMES: Agent = Agent {
     editor: Some(&Hermes),
     // There is no first prompt: given one, Hermes runs a single turn and exits.
     launcher: Some(Launcher::new(Resume::With(resume_arguments), &["--yolo"])),
-    ..Agent::new(ID, "Hermes", "hermes", &Hermes)
+    retention: Some(home::retention),
+    ..Agent::new(ID, "Hermes", PROGRAM, &Hermes)
 };
 
 /// Implements the store, the writer and the editor.
 struct Hermes;
 
 fn resume_arguments(env: &Env, session: &Locator) -> Vec<String> {
-    let profile = home::other_profile(env, &session.path).into_iter().flat_map(|name| ["--profile", name]);
+    let profile = home::profile_arguments(env, &session.path).into_iter();
     profile.chain(["--resume", session.id.as_str()]).map(Into::into).collect()
 }

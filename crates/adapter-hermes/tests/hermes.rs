@@ -176,3 +176,31 @@ fn a_database_from_before_compaction_in_place_is_read() {
     assert_eq!(texts(&read(&scratch, "s")), ["p1"]);
     assert_eq!(HERMES.store.scan(&scratch.env).unwrap().len(), 1);
 }
+
+#[test]
+fn knows_when_hermes_cleans_up() {
+    let (scratch, db) = home(&[]);
+    let days = || HERMES.retention(&scratch.env).map(|retention| retention.period.as_hours() / 24);
+    assert_eq!(days(), None);
+    db.execute("UPDATE schema_version SET version = 33", []).unwrap();
+    assert_eq!(days(), Some(90));
+    scratch.write(".hermes/config.yaml", "sessions:\n  retention_days: 7\n");
+    assert_eq!(days(), Some(7));
+    scratch.write(".hermes/config.yaml", "sessions:\n  auto_prune: false\n");
+    assert_eq!(days(), None);
+}
+
+#[test]
+fn leaves_a_guarded_delete_to_hermes() {
+    let (scratch, db) = home(&[("user", "p1", 1)]);
+    db.execute_batch("CREATE TRIGGER guard BEFORE DELETE ON sessions BEGIN SELECT RAISE(ABORT, 'no'); END")
+        .unwrap();
+    let (editor, session) = (HERMES.editor.unwrap(), find(&scratch, "s").unwrap());
+    assert!(matches!(editor.delete(&scratch.env, &session), Err(session_core::Error::NotInstalled { .. })));
+
+    let system = testkit::FakeSystem::default().with_program("hermes", |_, _| Default::default());
+    let steps = editor.delete(&scratch.env.clone().with_system(system), &session).unwrap().steps;
+    assert!(
+        matches!(&steps[2], Step::Run(command) if command.argv.join(" ") == "hermes sessions delete --yes s")
+    );
+}

@@ -98,7 +98,7 @@ impl Editor for Flavor {
         }
         // The files from before SQLite would bring the session back.
         let mut legacy = source::legacy_sessions(
-            &self.data_folder(env),
+            &self.data_folders(env),
             session_core::agent::IdQuery::Prefix(session.id.as_str()),
         )?;
         legacy.retain(|old| old.id == session.id);

@@ -43,8 +43,16 @@ impl Flavor {
     }
 
     pub(crate) fn data_folder(self, env: &Env) -> Utf8PathBuf {
-        let moved = env.path_var("OPENCODE_DATA_HOME").filter(|_| self == OpenCode);
-        moved.unwrap_or_else(|| self.folder(env, "data", env.data_home()))
+        self.folder(env, "data", env.data_home())
+    }
+
+    /// The folders to read. OpenCode does not know `OPENCODE_DATA_HOME`, so nothing new is written there.
+    pub(crate) fn data_folders(self, env: &Env) -> Vec<Utf8PathBuf> {
+        let own = self.data_folder(env);
+        let is_other =
+            |folder: &Utf8PathBuf| self == OpenCode && files::resolved(folder) != files::resolved(&own);
+        let other = env.path_var("OPENCODE_DATA_HOME").filter(is_other);
+        [own].into_iter().chain(other).collect()
     }
 
     /// The database that sessions are written to. A build of another release channel has one of its own.
@@ -64,9 +72,13 @@ impl Flavor {
 
     /// Every database to read: the one that sessions are written to, then those of other release channels.
     pub(crate) fn databases(self, env: &Env) -> Vec<Utf8PathBuf> {
-        let (main, start) = (self.database(env), format!("{}-", self.stem()));
-        let of_channel = |name: &str| name.starts_with(&start) && name.ends_with(".db");
-        let mut others = files::walk(&self.data_folder(env), 0, &of_channel).unwrap_or_default();
+        let main = self.database(env);
+        let of_channel = |name: &str| {
+            name.strip_prefix(self.stem())
+                .is_some_and(|rest| rest == ".db" || rest.starts_with('-') && rest.ends_with(".db"))
+        };
+        let in_folder = |folder: &Utf8PathBuf| files::walk(folder, 0, &of_channel).unwrap_or_default();
+        let mut others: Vec<_> = self.data_folders(env).iter().flat_map(in_folder).collect();
         others.retain(|path| *path != main && env.var(&self.variable("DB")).is_none());
         others.sort();
         [main].into_iter().chain(others).collect()

@@ -24,7 +24,11 @@ impl Flavor {
 
 impl Store for Flavor {
     fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
-        let legacy = Some(self.data_folder(env).join("storage/session")).filter(|folder| folder.exists());
+        let legacy = self
+            .data_folders(env)
+            .into_iter()
+            .map(|folder| folder.join("storage/session"))
+            .filter(|folder| folder.exists());
         self.databases(env).into_iter().chain(legacy).collect()
     }
 
@@ -35,7 +39,7 @@ impl Store for Flavor {
             found.extend(ids.map(|id| Locator::new(id, &path)));
         }
         // The move to SQLite left the old files where they were.
-        found.extend(source::legacy_sessions(&self.data_folder(env), query)?);
+        found.extend(source::legacy_sessions(&self.data_folders(env), query)?);
         let mut seen = HashSet::new();
         found.retain(|session| seen.insert(session.id.clone()));
         Ok(found)
@@ -49,7 +53,7 @@ impl Store for Flavor {
                 Some((Locator::new(id.parse().ok()?, &path), Stamp { modified, revision }))
             }));
         }
-        let legacy = source::legacy_sessions(&self.data_folder(env), IdQuery::All)?.into_iter();
+        let legacy = source::legacy_sessions(&self.data_folders(env), IdQuery::All)?.into_iter();
         found.extend(legacy.filter_map(|session| Stamp::of_file(&session).map(|stamp| (session, stamp))));
         let mut seen = HashSet::new();
         found.retain(|(session, _)| seen.insert(session.id.clone()));

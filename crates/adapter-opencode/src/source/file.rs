@@ -36,8 +36,13 @@ struct Times {
 }
 
 /// `storage/session/<project>/<id>.json`, for each id that is asked for.
-pub fn legacy_sessions(data_folder: &Utf8Path, query: IdQuery<'_>) -> Result<Vec<Locator>> {
-    files::sessions_in(&data_folder.join("storage/session"), 1, ".json", |id| query.matches(id))
+pub fn legacy_sessions(data_folders: &[Utf8PathBuf], query: IdQuery<'_>) -> Result<Vec<Locator>> {
+    let mut found = Vec::new();
+    for folder in data_folders {
+        found
+            .extend(files::sessions_in(&folder.join("storage/session"), 1, ".json", |id| query.matches(id))?);
+    }
+    Ok(found)
 }
 
 /// A session's own file, the folder of its messages, and the folder of each message's parts.

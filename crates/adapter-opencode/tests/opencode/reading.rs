@@ -69,6 +69,7 @@ fn reads_the_files_from_before_sqlite() {
         write(&format!("part/{id}/prt_1"), text(id));
     }
     let env = scratch.env.clone().with_var("OPENCODE_DATA_HOME", "~/moved");
+    assert_eq!(OPENCODE.store.roots(&env)[0], OPENCODE.store.roots(&scratch.env)[0], "writes do not move");
     let (session, _) = OPENCODE.store.scan(&env).unwrap().remove(0);
     let transcript = OPENCODE.store.read(&env, &session).unwrap();
     assert_eq!(model_view(&transcript.entries), ["user: msg_b", "assistant: msg_a"]);

@@ -1,6 +1,7 @@
 //! The world outside, passed in by the caller: variables, folders, the clock, randomness and programs.
 
 mod host;
+mod process;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -12,6 +13,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::host::Host;
+pub use self::process::Process;
 use crate::{Error, Result};
 
 /// All that a library may know of its surroundings. Cheap to clone.
@@ -49,40 +51,6 @@ pub trait System: Send + Sync {
     /// Which of those processes this is.
     fn pid(&self) -> u32 {
         std::process::id()
-    }
-}
-
-/// A running program.
-#[derive(Debug, Clone, Default)]
-pub struct Process {
-    /// Its id.
-    pub pid: u32,
-    /// The id of the process that started it.
-    pub parent: Option<u32>,
-    /// Its command line, or the title that it gave itself.
-    pub argv: Vec<String>,
-    /// Its current folder, where that can be seen.
-    pub cwd: Option<Utf8PathBuf>,
-}
-
-impl Process {
-    /// Whether it is `program`, or an interpreter that runs it.
-    ///
-    /// ```
-    /// let argv = vec!["/Python.app/Contents/MacOS/Python".into(), "/bin/demo".into()];
-    /// assert!(session_core::env::Process { argv, ..Default::default() }.is("demo"));
-    /// ```
-    pub fn is(&self, program: &str) -> bool {
-        let mut words = self
-            .argv
-            .iter()
-            .filter(|word| !word.starts_with('-'))
-            .map(|word| Utf8Path::new(word.trim()).file_stem());
-        match words.next().flatten() {
-            // macOS runs every Python as `Python`.
-            Some("node" | "bun" | "python" | "python3" | "Python") => words.next().flatten() == Some(program),
-            name => name == Some(program),
-        }
     }
 }
 
