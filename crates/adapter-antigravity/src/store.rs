@@ -22,16 +22,10 @@ impl Store for Antigravity {
 
     fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
         let (mut found, brains) = (Vec::new(), self.roots(env));
-        for brain in brains.iter().filter(|brain| brain.is_dir()) {
-            let folders =
-                brain.read_dir_utf8().at("list", brain)?.flatten().filter(|it| query.matches(it.file_name()));
-            found.extend(folders.filter_map(|folder| {
-                let path = [SHORT, FULL]
-                    .map(|name| folder.path().join(LOGS).join(name))
-                    .into_iter()
-                    .find(|path| path.is_file());
-                Some(Locator::new(folder.file_name().parse().ok()?, path?))
-            }));
+        for brain in &brains {
+            found.extend(files::session_folders(brain, query, |folder| {
+                [SHORT, FULL].map(|name| folder.join(LOGS).join(name)).into_iter().find(|path| path.is_file())
+            })?);
         }
         Ok(files::one_per_id(found, |session| {
             std::cmp::Reverse(brains.iter().position(|brain| session.path.starts_with(brain)))

@@ -101,9 +101,7 @@ impl Editor for Claude {
     }
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
-        let (length, record) =
-            (session.path.metadata().at("read", &session.path)?.len(), records::title(&session.id, title));
-        Ok(Plan::file(session.clone(), Some(length), Content::new(move |out| Lines::write_one(out, &record))))
+        Plan::add_record(session, records::title(&session.id, title))
     }
 
     fn delete(&self, env: &Env, session: &Locator) -> Result<Plan<'static>> {

@@ -3,7 +3,7 @@
 use session_core::Env;
 use session_core::config::*;
 
-use crate::store;
+use crate::paths;
 
 const MCP: McpDialect = McpDialect {
     local_type: None,
@@ -69,7 +69,7 @@ const NOT_CARRIED: [&str; 8] = [
 ];
 
 pub fn config(env: &Env) -> Config {
-    let (root, project) = (store::root(env), env.cwd());
+    let (root, project) = (paths::root(env), env.cwd());
     let both =
         |name: &str| vec![Place::user(root.join(name)), Place::project(project.join(".codex").join(name))];
     let servers = both("config.toml").iter().map(|file| file.at(&["mcp_servers"])).collect();

@@ -8,7 +8,6 @@ use session_core::agent::{IdQuery, Locator, Row, Store};
 use session_core::read::{files, jsonl};
 use session_core::{Env, Result, SessionId, Transcript};
 
-pub use crate::paths::root;
 use crate::paths::{self, NAMES, ids_in, rollouts_where};
 use crate::{Codex, peek, read, rollouts};
 
@@ -19,7 +18,7 @@ fn names(env: &Env, query: IdQuery<'_>) -> HashMap<String, String> {
         id: String,
         thread_name: String,
     }
-    let path = root(env).join(NAMES);
+    let path = paths::root(env).join(NAMES);
     let parse = |line: &str, _: &mut _| {
         serde_json::from_str(line).map(|named: Named| query.matches(&named.id).then_some(named))
     };

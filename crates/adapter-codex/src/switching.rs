@@ -7,7 +7,7 @@ use session_core::agent::{Activity, Headless, Locator, Phase, Progress, Quota, S
 use session_core::read::lenient::{Shape, Time};
 use session_core::{Env, Result, SessionId};
 
-use crate::{rollouts, store};
+use crate::{paths, rollouts};
 
 pub const SWITCHING: Switching = Switching {
     standing,
@@ -33,7 +33,7 @@ pub const SWITCHING: Switching = Switching {
 /// Releases from before the daemon refuse `--no-daemon`, so it is given only where a daemon has left its folder.
 fn stand_alone(env: &Env) -> Vec<String> {
     let has_run =
-        ["app-server-daemon", "app-server-control"].iter().any(|name| store::root(env).join(name).exists());
+        ["app-server-daemon", "app-server-control"].iter().any(|name| paths::root(env).join(name).exists());
     vec![if has_run { "--no-daemon" } else { "--config=features.daemon_auto_start=false" }.into()]
 }
 

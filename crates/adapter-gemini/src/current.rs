@@ -10,7 +10,7 @@ use session_core::agent::{IdQuery, Locator, Stamp};
 use session_core::read::{files, peek};
 use session_core::{Env, Result, SessionId};
 
-use crate::{project, store};
+use crate::{names, project};
 
 /// A call can wait for approval for hours, but few other sessions are written to meanwhile.
 const MOST_SESSIONS: usize = 16;
@@ -19,7 +19,7 @@ const TYPED_WITHIN: SignedDuration = SignedDuration::from_secs(60);
 
 pub fn session(env: &Env) -> Result<Option<SessionId>> {
     let stamped = |session: Locator| Some((Stamp::of_file(&session)?.modified, session));
-    let mut sessions: Vec<_> = store::files_of(env, IdQuery::All)?.into_iter().filter_map(stamped).collect();
+    let mut sessions: Vec<_> = names::files_of(env, IdQuery::All)?.into_iter().filter_map(stamped).collect();
     sessions.sort_by_key(|(modified, _)| Reverse(*modified));
     sessions.truncate(MOST_SESSIONS);
     let called = sessions.into_iter().filter(|(_, session)| is_calling_segue(&session.path));

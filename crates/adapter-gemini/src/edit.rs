@@ -12,7 +12,7 @@ use session_core::{Cursor, Env, IoContext, Result, SessionId};
 
 use crate::log::End;
 use crate::records::{self, Record};
-use crate::{Gemini, project, read, store, write};
+use crate::{Gemini, names, project, write};
 
 impl Editor for Gemini {
     /// A running Gemini does not send what is added, and leaves no trace of which session it has open.
@@ -55,18 +55,16 @@ impl Editor for Gemini {
     }
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
-        let path = session.path.clone();
-        if read::is_document(&path) {
-            let steps = vec![edit_document(&path, |document| document.set("summary", title))?];
+        if records::is_document(&session.path) {
+            let steps = vec![edit_document(&session.path, |document| document.set("summary", title))?];
             return Ok(Plan { session: session.clone(), steps });
         }
-        let (length, line) = (path.metadata().at("read", &path)?.len(), json!({"$set": {"summary": title}}));
-        Ok(Plan::file(session.clone(), Some(length), Content::new(move |out| Lines::write_one(out, &line))))
+        Plan::add_record(session, json!({"$set": {"summary": title}}))
     }
 
     /// Every file with the session's id goes, or the next best would be listed in its place.
     fn delete(&self, env: &Env, session: &Locator) -> Result<Plan<'static>> {
-        let twins = store::files_of(env, IdQuery::Prefix(session.id.as_str()))?;
+        let twins = names::files_of(env, IdQuery::Prefix(session.id.as_str()))?;
         let mut paths = vec![session.path.clone()];
         if twins.iter().any(|twin| twin.path == session.path) {
             for twin in twins.into_iter().filter(|twin| twin.id == session.id) {

@@ -6,6 +6,7 @@ mod current;
 mod edit;
 mod log;
 mod message;
+mod names;
 mod peek;
 mod project;
 mod prompts;
@@ -40,7 +41,7 @@ pub static GEMINI: Agent = Agent {
 
 static FORMAT: Format = Format {
     agent: ID,
-    recognise: store::recognise,
+    recognise: names::recognise,
     decode: |source| Ok(read::decode(source, None)?.0),
     encoder: Some(write::ENCODER),
 };

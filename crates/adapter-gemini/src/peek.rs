@@ -39,7 +39,7 @@ pub fn last_updated(session: &Locator) -> Option<Option<Timestamp>> {
     let file = files::open(&session.path).ok()?;
     let head = head_of(session, &file).ok()?;
     let mut latest = None;
-    if !read::is_document(&session.path) {
+    if !records::is_document(&session.path) {
         let visit = |line: &str| {
             if let Some(Record::Settings(settings)) = parse(line)? {
                 latest = settings.last_updated;
@@ -64,7 +64,7 @@ struct Head {
 }
 
 fn head_of(session: &Locator, mut file: &File) -> Result<Head> {
-    if let Some(header) = read::read_document(&session.path, &mut Default::default())? {
+    if let Some(header) = records::read_document(&session.path, &mut Default::default())? {
         return Ok(Head { has_snapshot: has_conversation(&header), header: *header, first_prompt: None });
     }
     let (mut head, mut first_id) = (Head::default(), String::new());

@@ -143,8 +143,5 @@ fn slug_for(env: &Env, workspace: &Utf8Path) -> String {
 }
 
 fn slug_of(name: &str) -> String {
-    let name = name.to_lowercase();
-    let words: Vec<_> =
-        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    if words.is_empty() { "project".into() } else { words.join("-") }
+    text::slug(name).unwrap_or_else(|| "project".into())
 }

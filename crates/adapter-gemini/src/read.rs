@@ -2,33 +2,12 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use camino::Utf8Path;
 use session_core::kit::*;
 
 use crate::log::{End, Log};
 use crate::message::{Logged, Message, Role, key_of};
 use crate::records::{self, Record, Settings};
 use crate::{ID, project, prompts, tools, twins};
-
-/// Whether the file is in the old format: one JSON object, which takes no append.
-pub fn is_document(path: &Utf8Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
-}
-
-/// The contents of a file in the old format; `None` if it is not in that format after all.
-pub fn read_document(path: &Utf8Path, report: &mut Report) -> Result<Option<Box<Settings>>> {
-    if !is_document(path) {
-        return Ok(None);
-    }
-    Ok(parse_document(&files::read_document(path)?, report))
-}
-
-fn parse_document(text: &str, report: &mut Report) -> Option<Box<Settings>> {
-    match records::parse(text, report) {
-        Ok(Some(Record::Settings(settings))) => Some(settings),
-        _ => None,
-    }
-}
 
 /// Reads a session in a store, where the project's folder tells its workspace.
 pub fn load(env: &Env, session: &Locator) -> Result<Transcript> {
@@ -47,7 +26,7 @@ pub fn load(env: &Env, session: &Locator) -> Result<Transcript> {
 pub fn decode(mut source: Source<'_>, stored: Option<&Locator>) -> Result<(Transcript, Option<String>)> {
     let (mut history, mut meta, path) = (source.history(), Meta::default(), source.name);
     let is_one_object =
-        is_document(path) || source.head()?.trim_start().lines().next().map(str::trim) == Some("{");
+        records::is_document(path) || source.head()?.trim_start().lines().next().map(str::trim) == Some("{");
     let (mut log, mut hash, mut receipts) = (Log::default(), None, Vec::new());
     let mut consume = |position: u64, record| match record {
         Record::Settings(settings) => {
@@ -66,7 +45,7 @@ pub fn decode(mut source: Source<'_>, stored: Option<&Locator>) -> Result<(Trans
     };
     if is_one_object {
         let text = files::document_in(source.bytes, path)?;
-        if let Some(document) = parse_document(&text, &mut history.report) {
+        if let Some(document) = records::parse_document(&text, &mut history.report) {
             consume(0, Record::Settings(document));
         } else {
             jsonl::read_each(text.as_bytes(), path, &mut history.report, records::parse, consume)?;

@@ -1,5 +1,6 @@
 //! One line of a session file, translated as far as it can be without the others.
 
+use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -214,5 +215,25 @@ impl WireCall<'_> {
                 _ => None,
             }
         })
+    }
+}
+
+/// Whether the file is in the old format: one JSON object, which takes no append.
+pub fn is_document(path: &Utf8Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}
+
+/// The contents of a file in the old format; `None` if it is not in that format after all.
+pub fn read_document(path: &Utf8Path, report: &mut Report) -> Result<Option<Box<Settings>>> {
+    if !is_document(path) {
+        return Ok(None);
+    }
+    Ok(parse_document(&files::read_document(path)?, report))
+}
+
+pub fn parse_document(text: &str, report: &mut Report) -> Option<Box<Settings>> {
+    match parse(text, report) {
+        Ok(Some(Record::Settings(settings))) => Some(settings),
+        _ => None,
     }
 }

@@ -10,12 +10,12 @@ use session_core::kit::*;
 
 use crate::log::Log;
 use crate::message::{Message, Role, SESSION_CONTEXT_ID};
+use crate::names;
 use crate::records::{self, Record};
-use crate::{read, store};
 
 /// Adds to `loaded` the turns that only the session's other files hold, by time. Returns whether there were any.
 pub fn recover(session: &Locator, loaded: &mut Vec<Message>, report: &mut Report) -> Result<bool> {
-    let twins = store::twins_of(session);
+    let twins = names::twins_of(session);
     if twins.is_empty() {
         return Ok(false);
     }
@@ -65,7 +65,7 @@ fn replay(path: &Utf8Path) -> Result<(Vec<Message>, HashSet<String>)> {
         Record::RewindTo(id) => log.rewind_to(&id),
         Record::Receipt(_) => {}
     };
-    match read::read_document(path, &mut report)? {
+    match records::read_document(path, &mut report)? {
         Some(document) => consume(0, Record::Settings(document)),
         None => drop(jsonl::read_each(files::open(path)?, path, &mut report, records::parse, consume)?),
     }

@@ -13,7 +13,7 @@ use session_core::steps::Cost;
 use crate::cards::{self, Card};
 use crate::log::End;
 use crate::message::CONTEXT_REPLY;
-use crate::{Gemini, project, prompts, store, tools};
+use crate::{Gemini, names, project, prompts, tools};
 
 /// Gemini cuts old output and images from 256 KiB on. It counts its own context and the thoughts too.
 const TRIMS_ABOVE: usize = 208 << 10;
@@ -35,7 +35,7 @@ impl Writer for Gemini {
     fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
         loop {
             let id = Tag::put_on(tag, env.uuid_v4());
-            if store::files_of(env, IdQuery::Prefix(&id.as_str()[..8])).unwrap_or_default().is_empty() {
+            if names::files_of(env, IdQuery::Prefix(&id.as_str()[..8])).unwrap_or_default().is_empty() {
                 return id;
             }
         }
@@ -53,7 +53,7 @@ impl Writer for Gemini {
 /// The plan that makes a session's file, in a folder that Gemini knows as the workspace's.
 pub fn create<'a>(env: &Env, workspace: &Utf8Path, id: &SessionId, content: Content<'a>) -> Result<Plan<'a>> {
     let (folder, steps) = project::claim(env, workspace)?;
-    let file = Plan::file(store::new_session(&folder, id, env.now()), None, content);
+    let file = Plan::file(names::new_session(&folder, id, env.now()), None, content);
     Ok(Plan { session: file.session.clone(), steps }.followed_by(file))
 }
 

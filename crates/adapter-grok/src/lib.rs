@@ -3,6 +3,7 @@
 mod cards;
 mod chat;
 mod edit;
+mod model;
 mod peek;
 mod read;
 mod records;

@@ -204,7 +204,9 @@ fn complete(body: &mut Body, shown: Shown) -> At {
         let cards: HashMap<_, _> = drawn.calls.iter().map(|card| (&card.id, card)).collect();
         for call in &mut reply.calls {
             let Some(card) = cards.get(&call.id) else { continue };
-            call.outcome.iter_mut().for_each(|outcome| outcome.failed |= card.failed());
+            if let Some(outcome) = &mut call.outcome {
+                outcome.failed |= card.failed();
+            }
             if let Some(Effect::Edit { diff: Some(diff), .. }) = card.only_effect() {
                 call.set_diff(diff.clone());
             }

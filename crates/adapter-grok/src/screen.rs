@@ -68,7 +68,9 @@ impl Screen {
             Event::Text(text) => self.in_step(at, stream, |reply| reply.text += &text),
             Event::Thought(text) => self.in_step(at, stream, |reply| reply.reasoning += &text),
             Event::Call(mut call, ending) => {
-                ending.into_iter().for_each(|ending| end(&mut call, ending));
+                if let Some(ending) = ending {
+                    end(&mut call, ending);
+                }
                 let (id, mut place) = (call.id.clone(), 0);
                 self.in_step(at, stream, |reply| {
                     place = reply.calls.len();
@@ -82,7 +84,9 @@ impl Screen {
                     Body::Reply(reply) => reply.calls.get_mut(*call).filter(|call| call.id == id),
                     _ => None,
                 });
-                call.into_iter().zip([ending]).for_each(|(call, ending)| end(call, ending));
+                if let Some(call) = call {
+                    end(call, ending);
+                }
                 // Without a stream to go by, a result ends the step.
                 self.open_step.take_if(|stream| stream.is_none());
             }

@@ -43,10 +43,7 @@ pub fn create<'a>(
 }
 
 fn short_name(workspace: &Utf8Path) -> String {
-    let name = workspace.file_name().unwrap_or_default().to_lowercase();
-    let words: Vec<_> =
-        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let slug = if words.is_empty() { "workspace".into() } else { words.join("-") };
+    let slug = workspace.file_name().and_then(text::slug).unwrap_or_else(|| "workspace".into());
     format!("{slug:.40}-{:.16}", blake3::hash(workspace.as_str().as_bytes()).to_hex().as_str())
 }
 
@@ -57,12 +54,10 @@ impl Store for Grok {
 
     fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
         let projects = files::children(&sessions_folder(env))?;
-        let folders = projects.iter().filter_map(|project| project.read_dir_utf8().ok()).flatten().flatten();
-        let found = folders
-            .filter(|folder| query.matches(folder.file_name()) && folder.path().join(SUMMARY).is_file())
-            .filter_map(|folder| {
-                Some(Locator::new(folder.file_name().parse().ok()?, folder.path().join(CHAT)))
-            });
+        let chat_in = |folder: &Utf8Path| folder.join(SUMMARY).is_file().then(|| folder.join(CHAT));
+        let found = projects
+            .iter()
+            .flat_map(|project| files::session_folders(project, query, chat_in).unwrap_or_default());
         Ok(files::one_per_id(found.collect(), |session| Summary::beside(&session.path)?.updated()))
     }
 

@@ -10,9 +10,10 @@ use session_core::kit::*;
 use session_core::text::one_line;
 
 use crate::chat::{CHAT, NOTE_REASON, PREAMBLE, QUERY_END, QUERY_START};
+use crate::model::Model;
 use crate::read::End;
 use crate::records::{self, Block, Update};
-use crate::summary::{self, Model, SUMMARY};
+use crate::summary::{self, SUMMARY};
 use crate::updates::{OWN_KIND, TYPED_COMMAND, UPDATES};
 use crate::{Grok, cards, store, tools};
 

@@ -61,8 +61,10 @@ pub fn without_copies(messages: Vec<Message>, ledger: &Ledger) -> Vec<Message> {
 
     let mut generations = vec![Vec::new()];
     for unit in units(messages, ledger) {
-        generations.extend(unit.starts_over.then(Vec::new));
-        generations.last_mut().into_iter().zip([unit]).for_each(|(generation, unit)| generation.push(unit));
+        match generations.last_mut() {
+            Some(generation) if !unit.starts_over => generation.push(unit),
+            _ => generations.push(vec![unit]),
+        }
     }
     let mut view = Vec::new();
     for mut next in generations {

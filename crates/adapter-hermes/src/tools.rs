@@ -51,7 +51,9 @@ pub fn call(id: String, name: String, input: Input) -> Call {
             if target == "files" =>
         {
             call.effects = vec![Effect::Glob { pattern: std::mem::take(pattern), path: path.take() }];
-            call.extras.iter_mut().for_each(|extras| extras.arguments.retain(|(key, _)| key != "target"));
+            if let Some(extras) = &mut call.extras {
+                extras.arguments.retain(|(key, _)| key != "target");
+            }
         }
         _ => {}
     }

@@ -204,3 +204,12 @@ fn leaves_a_guarded_delete_to_hermes() {
         matches!(&steps[2], Step::Run(command) if command.argv.join(" ") == "hermes sessions delete --yes s")
     );
 }
+
+#[test]
+fn an_unknown_role_or_block_is_reported() {
+    use session_core::Loss;
+    let blocks = "\0json:[{\"type\":\"hologram\"},{\"type\":\"text\",\"text\":\"r1\"}]";
+    let read = read(&home(&[("user", "p1", 1), ("oracle", "Beware.", 1), ("assistant", blocks, 1)]).0, "s");
+    assert_eq!(texts(&read), ["p1", "r1"]);
+    assert_eq!([Loss::UnknownRecord, Loss::UnknownBlock].map(|loss| read.report.count(loss)), [1, 1]);
+}

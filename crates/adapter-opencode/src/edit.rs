@@ -122,7 +122,9 @@ fn export(env: &Env, session: Locator) -> Result<Content<'static>> {
     let info = if version == Version::One { v1::session_info } else { v2::session_info };
     let mut info =
         info(&session.id, &title.unwrap_or_default(), &directory.unwrap_or_default(), updated, env.now());
-    origin.into_iter().for_each(|segue| info["metadata"] = json!(Metadata { segue }));
+    if let Some(segue) = origin {
+        info["metadata"] = json!(Metadata { segue });
+    }
     let messages: Vec<_> = messages.into_iter().flatten().collect();
     Ok(Content::new(move |out| write_document(out, &info, messages.len(), |index| &messages[index])))
 }

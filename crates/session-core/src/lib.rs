@@ -8,19 +8,17 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`model`] | What a conversation is |
-//! | [`agent`] | What an adapter implements |
-//! | [`config`] | Where an agent keeps its set-up |
-//! | [`read`] | What readers share: JSON Lines, record trees, building a transcript |
-//! | [`tools`] | Tool calls to effects and back |
+//! | [`kit`] | All that an adapter needs |
+//! | [`agent`] | What an adapter implements, for those who call one |
+//! | [`env`](mod@env) | The world outside |
 //! | [`secrets`] | Masking credentials |
 //! | [`steps`] | Preparing a transcript for a target |
 //! | [`marks`] | What a copy records about where it came from |
-//! | [`mod@write`] | Plans, and carrying them out atomically |
+//!
+//! The modules that this page does not show are for segue's own crates, and change without notice.
 //!
 //! ```
-//! use session_core::read::{At, History};
-//! use session_core::{Meta, Part, Reply};
+//! use session_core::kit::{At, History, Meta, Part, Reply};
 //!
 //! let mut history = History::new("demo:1".parse()?);
 //! history.prompt(At::key("a"), vec![Part::text("Hello")]);
@@ -37,15 +35,18 @@ pub mod env;
 mod error;
 pub mod kit;
 pub mod marks;
-pub mod model;
+mod model;
 mod outgoing;
+#[doc(hidden)]
 pub mod read;
 mod report;
 pub mod secrets;
-pub mod sidecar;
+mod sidecar;
 pub mod steps;
 pub mod text;
+#[doc(hidden)]
 pub mod tools;
+#[doc(hidden)]
 pub mod write;
 
 pub use agent::Cursor;

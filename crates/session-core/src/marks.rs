@@ -44,7 +44,7 @@ impl Tag {
     }
 
     /// Sixteen hex digits: those of `random`, with the tag, if there is one, in place of the last twelve.
-    pub fn put_on_hex(tag: Option<&Self>, random: u64) -> String {
+    pub(crate) fn put_on_hex(tag: Option<&Self>, random: u64) -> String {
         tag.map_or_else(|| format!("{random:016x}"), |tag| format!("{:04x}{tag}", random >> 48))
     }
 

@@ -16,7 +16,7 @@ use crate::{Entry, Note, NoteKind};
 /// The file `<id>.segue` beside a session.
 ///
 /// ```
-/// use session_core::{agent::Locator, sidecar::Sidecar};
+/// use session_core::kit::{Locator, Sidecar};
 /// let session = Locator::new("1".parse()?, "threads/1.json");
 /// assert_eq!(Sidecar::path(&session), camino::Utf8Path::new("threads/1.segue"));
 /// assert!(Sidecar::read(&session).origin.is_none());

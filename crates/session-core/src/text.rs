@@ -44,6 +44,18 @@ pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
     Some(text.split_once(open)?.1.rsplit_once(close)?.0)
 }
 
+/// The runs of ASCII letters and digits in `name`, in lower case and joined by hyphens; `None` if it has none.
+///
+/// ```
+/// assert_eq!(session_core::text::slug("My Shop (2)").unwrap(), "my-shop-2");
+/// ```
+pub fn slug(name: &str) -> Option<String> {
+    let name = name.to_lowercase();
+    let words: Vec<_> =
+        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    (!words.is_empty()).then(|| words.join("-"))
+}
+
 /// An element such as `<name key="value">inner</name>` that an agent put at the start of a message.
 #[derive(Debug, Clone, Copy)]
 pub struct LeadingTag<'a> {

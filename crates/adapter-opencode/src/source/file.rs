@@ -96,7 +96,9 @@ pub fn parse_document<T: Send>(
         _ => (header(&document), legacy_messages()),
     };
     header.drop_undone_messages(&mut messages);
-    messages.last_mut().into_iter().for_each(|last| header.drop_undone_parts(last));
+    if let Some(last) = messages.last_mut() {
+        header.drop_undone_parts(last);
+    }
     let converted = messages.into_par_iter().map(|message| convert(&header, message)).collect();
     Ok((header, converted))
 }

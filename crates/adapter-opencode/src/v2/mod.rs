@@ -37,7 +37,9 @@ pub fn sealed_before(messages: &[Message]) -> u64 {
 pub fn restore_marks(messages: &mut [Message], old: Vec<Message>) {
     let mut marks = HashMap::new();
     for Message { id, role, mark, mut receipts, .. } in old {
-        messages.first_mut().into_iter().for_each(|first| first.receipts.append(&mut receipts));
+        if let Some(first) = messages.first_mut() {
+            first.receipts.append(&mut receipts);
+        }
         // A compaction and its summary have become one message.
         let id = if let Role::Summary { of, .. } = role { of } else { id };
         marks.extend(mark.map(|mark| (id, mark)));

@@ -161,3 +161,18 @@ pub fn one_per_id<K: Ord>(mut found: Vec<Locator>, rank: impl Fn(&Locator) -> K)
     });
     found
 }
+
+/// The sessions that are folders in `root`, named by an id that `query` matches.
+///
+/// `file_in` gives the session's file in a folder, or `None` if the folder is no session.
+pub fn session_folders(
+    root: &Utf8Path,
+    query: crate::agent::IdQuery<'_>,
+    file_in: impl Fn(&Utf8Path) -> Option<Utf8PathBuf>,
+) -> Result<Vec<Locator>> {
+    let locate = |folder: &Utf8PathBuf| {
+        let id = folder.file_name().filter(|name| query.matches(name))?;
+        Some(Locator::new(id.parse().ok()?, file_in(folder)?))
+    };
+    Ok(children(root)?.iter().filter_map(locate).collect())
+}

@@ -2,9 +2,9 @@ use std::{fmt, io};
 
 use camino::Utf8PathBuf;
 
-use crate::Result;
 use crate::agent::Locator;
 use crate::env::Command;
+use crate::{IoContext, Result};
 
 /// Where content is written.
 pub type Sink<'a> = &'a mut (dyn io::Write + Send);
@@ -65,6 +65,16 @@ impl<'a> Plan<'a> {
             Some(length) => Step::Append { path, length, content },
         };
         Self { session, steps: vec![step] }
+    }
+
+    /// Adds one line of JSON, such as a title, to the session's file as it is now.
+    pub fn add_record(session: &Locator, record: serde_json::Value) -> Result<Self> {
+        let length = session.path.metadata().at("read", &session.path)?.len();
+        Ok(Self::file(
+            session.clone(),
+            Some(length),
+            Content::new(move |out| super::Lines::write_one(out, &record)),
+        ))
     }
 
     /// Moves those of `paths` that exist to the trash.
