@@ -1,12 +1,7 @@
 //! Renaming and deleting threads. agentty mends its own index.
 
 use camino::Utf8Path;
-use session_core::agent::{Editor, Hold, Locator};
-use session_core::read::files;
-use session_core::sidecar::Sidecar;
-use session_core::write::Plan;
-use session_core::write::json::edit_document;
-use session_core::{Env, Result};
+use session_core::kit::*;
 
 use crate::{Agentty, store};
 

@@ -1,7 +1,7 @@
 //! agentty's tools. It stores arguments as the model spelled them.
 
-use session_core::tools::Field::*;
-use session_core::tools::{Kind, Tool, Toolbox};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("bash", Kind::Shell, &[(Command, "command")]).with_local_options(&["timeout"]),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use rusqlite::{Connection, Row};
 use serde_json::Value;
-use session_core::read::files;
+use session_core::kit::*;
 
 const MOST_BYTES: u64 = 64 << 20;
 

@@ -5,8 +5,8 @@ use std::collections::{HashMap, VecDeque};
 use camino::Utf8Path;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use session_core::kit::text::between;
 use session_core::kit::*;
-use session_core::text::between;
 
 use crate::tools;
 

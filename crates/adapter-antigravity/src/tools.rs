@@ -1,7 +1,7 @@
 //! Antigravity's tools, of every release.
 
-use session_core::tools::Field::*;
-use session_core::tools::{Field, Kind, Tool, Toolbox};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 const fn tool(name: &'static str, kind: Kind, keys: &'static [(Field, &'static str)]) -> Tool {
     Tool::new(name, kind, keys).with_local_options(&[

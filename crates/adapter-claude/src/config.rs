@@ -2,10 +2,8 @@
 
 use jiff::SignedDuration;
 use serde::Deserialize;
-use session_core::Env;
-use session_core::agent::Retention;
-use session_core::config::*;
-use session_core::read::files;
+use session_core::kit::config::*;
+use session_core::kit::{Env, Retention, files};
 
 use crate::store;
 

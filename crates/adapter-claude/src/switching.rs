@@ -3,10 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use session_core::agent::{Activity, Headless, Locator, Phase, Progress, Quota, Stamp, Standing, Switching};
-use session_core::read::files;
-use session_core::read::lenient::{Blocks, Shape, Time};
-use session_core::{Env, Result, SessionId};
+use session_core::kit::*;
 
 use crate::store;
 

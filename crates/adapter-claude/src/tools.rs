@@ -1,9 +1,8 @@
 //! Claude Code's tools, and the wrapping that it puts on their results.
 
 use serde_json::value::to_raw_value;
-use session_core::tools::Field::*;
-use session_core::tools::{Field, Kind, Tool, Toolbox};
-use session_core::{Call, Effect};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 const DELEGATE: &[(Field, &str)] =
     &[(Description, "description"), (Prompt, "prompt"), (Role, "subagent_type")];

@@ -2,9 +2,7 @@
 
 use camino::Utf8Path;
 use serde_json::Value;
-use session_core::Env;
-use session_core::agent::Profile;
-use session_core::read::files;
+use session_core::kit::*;
 
 use crate::store;
 

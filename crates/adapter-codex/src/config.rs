@@ -1,7 +1,7 @@
 //! Where Codex keeps its set-up.
 
-use session_core::Env;
-use session_core::config::*;
+use session_core::kit::Env;
+use session_core::kit::config::*;
 
 use crate::paths;
 

@@ -5,10 +5,7 @@ use std::io::{self, Read};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::marks::Origin;
-use session_core::read::limits::Bounded;
-use session_core::read::{files, jsonl, peek};
-use session_core::{Env, Error, IoContext, Result};
+use session_core::kit::*;
 
 use crate::paths;
 use crate::read::lines::{self, Header, Record};

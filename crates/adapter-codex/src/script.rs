@@ -3,7 +3,7 @@
 //! In code mode the model calls tools from JavaScript. Most scripts call one tool, or run a few commands, with
 //! arguments that are written out, and print what comes back. Any other script is kept as it is.
 
-use session_core::Input;
+use session_core::kit::*;
 
 use crate::tools::PATCH;
 

@@ -7,8 +7,7 @@ use camino::Utf8Path;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
-use session_core::env::{Command, Process};
-use session_core::{Env, Error, Result, SessionId};
+use session_core::kit::*;
 
 use crate::paths;
 

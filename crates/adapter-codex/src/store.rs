@@ -4,9 +4,7 @@ use std::collections::HashMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
-use session_core::agent::{IdQuery, Locator, Row, Store};
-use session_core::read::{files, jsonl};
-use session_core::{Env, Result, SessionId, Transcript};
+use session_core::kit::*;
 
 use crate::paths::{self, NAMES, ids_in, rollouts_where};
 use crate::{Codex, peek, read, rollouts};

@@ -3,9 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use session_core::agent::{Activity, Headless, Locator, Phase, Progress, Quota, Standing, Switching};
-use session_core::read::lenient::{Shape, Time};
-use session_core::{Env, Result, SessionId};
+use session_core::kit::*;
 
 use crate::{paths, rollouts};
 

@@ -1,10 +1,9 @@
 //! Codex's tools, and the wrapping that it puts on their results.
 
 use serde::Deserialize;
-use session_core::text::shell_word;
-use session_core::tools::Field::*;
-use session_core::tools::{Kind, Tool, Toolbox};
-use session_core::{Call, Effect, Extras, Input, Outcome, Part};
+use session_core::kit::Field::*;
+use session_core::kit::text::shell_word;
+use session_core::kit::*;
 
 use crate::script;
 

@@ -1,8 +1,7 @@
 //! Command Code's tools.
 
-use session_core::Call;
-use session_core::tools::Field::*;
-use session_core::tools::{Kind, Tool, Toolbox};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("shell_command", Kind::Shell, &[(Command, "command"), (Cwd, "cwd")])
@@ -31,17 +30,12 @@ pub static TOOLS: Toolbox = Toolbox::new(&[
 pub const EXIT_CODE: &str = "\n\nExit code: ";
 
 /// A call, whose command takes in the words of `args`.
-pub fn call(id: String, name: String, input: session_core::Input) -> Call {
+pub fn call(id: String, name: String, input: Input) -> Call {
     let mut call = TOOLS.call(id, name, input);
-    if let ([session_core::Effect::Shell { command, .. }], Some(extras)) =
-        (call.effects.as_mut_slice(), &mut call.extras)
-    {
+    if let ([Effect::Shell { command, .. }], Some(extras)) = (call.effects.as_mut_slice(), &mut call.extras) {
         extras.arguments.retain(|(key, value)| {
             let words = serde_json::from_str::<Vec<String>>(value.get()).ok().filter(|_| key == "args");
-            words
-                .iter()
-                .flatten()
-                .for_each(|word| command.extend([" ", &session_core::text::shell_word(word)]));
+            words.iter().flatten().for_each(|word| command.extend([" ", &text::shell_word(word)]));
             words.is_none()
         });
     }

@@ -5,9 +5,8 @@ use std::borrow::Cow;
 use camino::Utf8Path;
 use serde::Serialize;
 use serde_json::{Value, json};
-use session_core::text::{counted, keep_ends, one_line, printable};
-use session_core::tools::diff;
-use session_core::{Call, Effect};
+use session_core::kit::text::{counted, keep_ends, one_line, printable};
+use session_core::kit::*;
 
 use crate::tools::TOOLS;
 

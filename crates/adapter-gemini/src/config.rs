@@ -2,10 +2,8 @@
 
 use jiff::SignedDuration;
 use serde_json::Value;
-use session_core::Env;
-use session_core::agent::{Retention, known_window};
-use session_core::config::*;
-use session_core::read::files;
+use session_core::kit::config::*;
+use session_core::kit::{Env, Retention, files, known_window};
 
 use crate::project::{folder_for, gemini_folder};
 

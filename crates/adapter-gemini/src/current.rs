@@ -6,9 +6,7 @@ use camino::Utf8Path;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::agent::{IdQuery, Locator, Stamp};
-use session_core::read::{files, peek};
-use session_core::{Env, Result, SessionId};
+use session_core::kit::*;
 
 use crate::{names, project};
 

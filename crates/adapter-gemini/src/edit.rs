@@ -4,11 +4,7 @@ use std::io::Read;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
-use session_core::agent::{Editor, Fork, Hold, IdQuery, Locator};
-use session_core::read::{files, peek};
-use session_core::write::json::{Iso, edit_document, edit_object};
-use session_core::write::{Content, Lines, Plan, copy_lines};
-use session_core::{Cursor, Env, IoContext, Result, SessionId};
+use session_core::kit::*;
 
 use crate::log::End;
 use crate::records::{self, Record};

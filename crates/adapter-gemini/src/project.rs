@@ -5,9 +5,7 @@ use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
-use session_core::read::files;
-use session_core::write::{Content, Step};
-use session_core::{Env, Result};
+use session_core::kit::*;
 use sha2::{Digest, Sha256};
 
 const MARKER: &str = ".project_root";

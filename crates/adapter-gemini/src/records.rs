@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use session_core::kit::gemini::Parts;
+use session_core::kit::repair::without_lone_surrogates;
 use session_core::kit::*;
-use session_core::read::repair::without_lone_surrogates;
 
 use crate::message::{Logged, Message, Role, key_of};
 

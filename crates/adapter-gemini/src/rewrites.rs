@@ -3,7 +3,7 @@
 //! Compression copies the turns that it keeps under new ids. It, and the trimming of old output, also
 //! merge neighbouring user messages. Either would make old entries pass for new ones.
 
-use session_core::kit::{Invocation, Piece};
+use session_core::kit::*;
 
 use crate::message::{Message, Role};
 

@@ -6,12 +6,7 @@ use camino::Utf8PathBuf;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use session_core::agent::{
-    Activity, EarlyPrompt, Headless, Locator, Phase, Progress, Quota, Standing, Switching,
-};
-use session_core::read::files;
-use session_core::read::lenient::{Blocks, Shape, Time};
-use session_core::{Env, Result, SessionId};
+use session_core::kit::*;
 
 use crate::project::gemini_folder;
 

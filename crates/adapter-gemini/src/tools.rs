@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use session_core::Call;
-use session_core::tools::Field::*;
-use session_core::tools::{Field, Kind, Tool, Toolbox};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 const SEARCH: &[(Field, &str)] =
     &[(Pattern, "pattern"), (Path, "dir_path"), (Path, "path"), (Glob, "include_pattern"), (Glob, "include")];

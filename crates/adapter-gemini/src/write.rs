@@ -8,7 +8,6 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use session_core::kit::gemini::NewPart;
 use session_core::kit::*;
-use session_core::steps::Cost;
 
 use crate::cards::{self, Card};
 use crate::log::End;

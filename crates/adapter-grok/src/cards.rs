@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use camino::Utf8Path;
 use serde_json::Value::{self, Null};
 use serde_json::json;
-use session_core::text::{keep_ends, one_line};
-use session_core::tools::diff::{self, Hunk};
-use session_core::{Call, Effect};
+use session_core::kit::diff::Hunk;
+use session_core::kit::text::{keep_ends, one_line};
+use session_core::kit::*;
 
 use crate::records::{Block, CommandOutput, Update, content};
 use crate::updates::Change;

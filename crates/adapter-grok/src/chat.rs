@@ -3,8 +3,8 @@
 use camino::Utf8Path;
 use serde::Deserialize;
 use session_core::kit::chat::ToolCall;
+use session_core::kit::text::is_blank;
 use session_core::kit::*;
-use session_core::text::is_blank;
 
 use crate::tools::TOOLS;
 
@@ -127,6 +127,6 @@ fn shell_command(text: &str) -> Option<Note> {
     let (command, rest) =
         text.strip_prefix("I executed a terminal command: `")?.split_once("`\n\nOutput:\n```\n")?;
     let (output, status) = rest.rsplit_once("\n```")?;
-    let code = session_core::text::between(status, "[exit code: ", "]").and_then(|code| code.parse().ok());
+    let code = text::between(status, "[exit code: ", "]").and_then(|code| code.parse().ok());
     Some(Note::command(command, output, code))
 }

@@ -5,11 +5,7 @@ use std::io::{self, Read};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use serde_json::json;
-use session_core::agent::{Editor, Fork, Hold, IdQuery, Locator, RunKind, Store};
-use session_core::read::{files, jsonl, peek};
-use session_core::write::json::edit_object;
-use session_core::write::{Content, Plan, Step, copy_lines};
-use session_core::{Cursor, Entry, Env, Error, IoContext, Result, SessionId};
+use session_core::kit::*;
 
 use crate::chat::{self, CHAT, Item};
 use crate::read::End;
@@ -29,7 +25,7 @@ impl Editor for Grok {
             files::read_settings(&store::home(env).join("active_sessions.json")).unwrap_or_default();
         open.retain(|each| each.session_id == session.id.as_str());
         // A headless run is not listed, but has the id among its arguments.
-        let has_it = |process: &session_core::env::Process| {
+        let has_it = |process: &Process| {
             open.iter().any(|each| each.pid == process.pid)
                 || process.is("grok") && process.argv.iter().any(|word| word == session.id.as_str())
         };

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
-use session_core::Part;
-use session_core::write::json::as_text;
+use session_core::kit::*;
 
 /// A part, as a message or a card holds it.
 #[derive(Serialize)]

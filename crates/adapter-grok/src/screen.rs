@@ -2,9 +2,7 @@
 
 use std::collections::HashMap;
 
-use session_core::marks::{Origin, Receipt};
-use session_core::read::At;
-use session_core::{Body, Call, Note, NoteKind, Prompt, Reply};
+use session_core::kit::*;
 
 use crate::updates::{Ending, Event, Update};
 

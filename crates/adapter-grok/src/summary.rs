@@ -3,11 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::Deserialize;
-use session_core::agent::{IdQuery, Profile, RunKind, Store};
-use session_core::read::files;
-use session_core::write::Content;
-use session_core::write::json::{Members, edit_object};
-use session_core::{Env, Error, Result};
+use session_core::kit::*;
 
 pub const SUMMARY: &str = "summary.json";
 

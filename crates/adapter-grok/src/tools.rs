@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use session_core::Call;
-use session_core::tools::Field::*;
-use session_core::tools::{Kind, Tool, Toolbox};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("run_terminal_command", Kind::Shell, &[(Command, "command")]).with_local_options(&["timeout"]),

@@ -3,10 +3,8 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::marks::{Mark, Origin, Receipt};
-use session_core::read::lenient::{Blocks, Shape, Word, parse_raw};
-use session_core::tools::diff::{self, Hunk};
-use session_core::{Call, Input, Outcome, Part, Report};
+use session_core::kit::diff::Hunk;
+use session_core::kit::*;
 
 use crate::tools::TOOLS;
 
@@ -168,7 +166,7 @@ pub fn parse(line: &str, _: &mut Report) -> serde_json::Result<Option<Update>> {
 
 impl Fields<'_> {
     fn blocks(&self) -> Vec<Block> {
-        let json = self.content.map(|raw| session_core::read::repair::without_lone_surrogates(raw.get()));
+        let json = self.content.map(|raw| repair::without_lone_surrogates(raw.get()));
         let content: Option<Blocks<Block>> = json.and_then(|json| serde_json::from_str(&json).ok());
         content.unwrap_or_default().into_blocks(|text| Block { text: Some(text), ..Block::default() })
     }

@@ -6,8 +6,8 @@ use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
+use session_core::kit::text::one_line;
 use session_core::kit::*;
-use session_core::text::one_line;
 
 use crate::chat::{CHAT, NOTE_REASON, PREAMBLE, QUERY_END, QUERY_START};
 use crate::model::Model;

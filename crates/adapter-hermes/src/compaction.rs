@@ -4,7 +4,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use session_core::Part;
+use session_core::kit::*;
 
 use crate::ledger::Ledger;
 use crate::rows::{Message, Role, State};

@@ -6,10 +6,7 @@ use std::fmt::Write;
 use camino::Utf8Path;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, params};
-use session_core::agent::{Editor, Fork, Hold, Locator};
-use session_core::kit::{Command, Cursor, Env, Error, Result};
-use session_core::read::files;
-use session_core::write::{Content, Plan, Step};
+use session_core::kit::*;
 
 use crate::ledger::{self, OF_SESSION};
 use crate::sessions::{self, Chain, Columns};

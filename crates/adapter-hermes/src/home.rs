@@ -4,9 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jiff::SignedDuration;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use session_core::kit::{Env, Retention, SessionId};
-use session_core::read::files;
-use session_core::read::lenient::Shape;
+use session_core::kit::*;
 
 pub const DATABASE: &str = "state.db";
 const DEFAULT_PROFILE: &str = "default";

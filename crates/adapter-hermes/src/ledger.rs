@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use rusqlite::{Connection, OptionalExtension, Result};
 use serde::{Deserialize, Serialize};
-use session_core::marks::{EntryMark, Mark, Origin, Receipt};
+use session_core::kit::*;
 
 /// What one write recorded.
 #[derive(Serialize, Deserialize)]

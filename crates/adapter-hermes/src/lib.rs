@@ -11,8 +11,7 @@ mod store;
 mod tools;
 mod write;
 
-use session_core::agent::{Agent, Launcher, Locator, Resume};
-use session_core::{AgentId, Env};
+use session_core::kit::*;
 
 const ID: AgentId = AgentId::new("hermes");
 const PROGRAM: &str = "hermes";

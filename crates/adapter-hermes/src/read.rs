@@ -5,13 +5,8 @@ use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 use rusqlite::Connection;
-use session_core::agent::{Locator, Row};
 use session_core::kit::chat::ToolCall;
-use session_core::marks::Mark;
-use session_core::read::{At, History, peek};
-use session_core::{
-    Cursor, Error, Loss, Meta, Note, NoteKind, Part, Reply, Report, Result, SessionRef, Transcript,
-};
+use session_core::kit::*;
 
 use crate::ledger::{self, Ledger};
 use crate::rows::{self, Message, Role, State, Walk};
@@ -159,7 +154,7 @@ impl Reader {
                 history.reply(at, reply);
             }
             (Role::Tool, _) => {
-                let outcome = session_core::Outcome { parts: message.parts, failed: false };
+                let outcome = Outcome { parts: message.parts, failed: false };
                 if let Some(call) = history.answer(&message.answers, outcome) {
                     tools::unwrap_result(call, self.copied_calls.contains(&message.answers));
                 }

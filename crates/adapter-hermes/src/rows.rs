@@ -4,10 +4,9 @@ use std::ops::ControlFlow;
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Result};
-use session_core::kit::Pieces;
 use session_core::kit::chat::ToolCall;
-use session_core::read::repair::without_lone_surrogates;
-use session_core::{Loss, Part, Report};
+use session_core::kit::repair::without_lone_surrogates;
+use session_core::kit::*;
 
 use crate::sessions::Columns;
 

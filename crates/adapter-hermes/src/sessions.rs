@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use rusqlite::{Connection, OptionalExtension, Result};
-use session_core::agent::RunKind;
+use session_core::kit::*;
 
 #[derive(Clone)]
 pub struct Header {

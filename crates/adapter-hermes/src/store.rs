@@ -6,9 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use rusqlite::Connection;
-use session_core::agent::{IdQuery, Locator, Row, RunKind, Stamp, Store};
-use session_core::read::files;
-use session_core::{Env, Result, Transcript};
+use session_core::kit::*;
 
 use crate::sessions::{self, Chain, Columns, Header};
 use crate::{Hermes, home, read, rows};

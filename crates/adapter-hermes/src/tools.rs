@@ -3,10 +3,8 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use session_core::read::lenient::Shape;
-use session_core::tools::Field::*;
-use session_core::tools::{Kind, Tool, Toolbox, patch};
-use session_core::{Call, Effect, Input, Part};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("terminal", Kind::Shell, &[(Command, "command"), (Cwd, "workdir")]).with_local_options(&[

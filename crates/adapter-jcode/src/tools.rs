@@ -1,8 +1,7 @@
 //! jcode's tools.
 
-use session_core::Call;
-use session_core::tools::Field::*;
-use session_core::tools::{Field, Kind, Tool, Toolbox};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 const EDIT: &[(Field, &str)] =
     &[(Path, "file_path"), (Old, "old_string"), (New, "new_string"), (All, "replace_all")];

@@ -2,9 +2,7 @@
 
 use camino::Utf8Path;
 use jiff::Timestamp;
-use session_core::agent::{Locator, Row, RunKind};
-use session_core::read::{At, History};
-use session_core::{Body, Cursor, Env, Loss, Meta, Note, Outcome, Result, SessionRef, Transcript};
+use session_core::kit::*;
 
 use crate::message::{End, Message, Role};
 use crate::source::{self, Database, Header};
@@ -92,7 +90,7 @@ fn join_commands(messages: &mut [Message]) {
             && let [body] = messages[index].bodies.as_mut_slice()
             && let Body::Reply(reply) = body
             && let [call] = reply.calls.as_slice()
-            && let Some(session_core::Effect::Shell { command, exit_code, .. }) = call.only_effect()
+            && let Some(Effect::Shell { command, exit_code, .. }) = call.only_effect()
         {
             *body = Body::Note(Note::command(command, &call.output(), *exit_code));
         }
@@ -157,7 +155,7 @@ struct Ends {
     first: Option<String>,
     last: Option<String>,
     time: Option<i64>,
-    origin: Option<session_core::marks::Origin>,
+    origin: Option<Origin>,
     is_mirror: bool,
 }
 

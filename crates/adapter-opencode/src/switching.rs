@@ -3,8 +3,7 @@
 use jiff::Timestamp;
 use rusqlite::Connection;
 use serde::Deserialize;
-use session_core::agent::{Activity, Headless, Locator, Phase, Progress, Quota, Standing, Switching};
-use session_core::{Env, Result, SessionId};
+use session_core::kit::*;
 
 use crate::{Flavor, Version, source};
 

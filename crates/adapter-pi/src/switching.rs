@@ -1,9 +1,7 @@
 //! Following a running Pi: how its turn stands, its usage limit, and its headless mode.
 
 use serde::Deserialize;
-use session_core::agent::{Activity, Headless, Locator, Phase, Progress, Quota, Standing, Switching};
-use session_core::read::lenient::{Shape, Time};
-use session_core::{Env, Result, SessionId};
+use session_core::kit::*;
 
 pub const SWITCHING: Switching = Switching {
     standing,

@@ -4,9 +4,7 @@ use std::collections::HashMap;
 
 use camino::Utf8Path;
 use serde::Deserialize;
-use session_core::Env;
-use session_core::agent::{Profile, known_window};
-use session_core::read::files;
+use session_core::kit::*;
 
 use crate::store::{Settings, agent_folder};
 

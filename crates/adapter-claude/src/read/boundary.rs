@@ -1,7 +1,7 @@
 //! Where a compaction happened, and which records it kept.
 
 use serde::Deserialize;
-use session_core::read::tree::Key;
+use session_core::kit::*;
 
 #[derive(Default)]
 pub struct Boundary {

@@ -1,9 +1,8 @@
 //! From a session's tree to the records that Claude Code sends on resume.
 
 use foldhash::{HashMap, HashSet};
-use session_core::read::tree::{Key, Step, Tree};
-use session_core::read::{At, History};
-use session_core::{Loss, Report};
+use session_core::kit::tree::Step;
+use session_core::kit::*;
 
 use super::blocks::Piece;
 use super::queue::Queue;

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
-use session_core::Part;
+use session_core::kit::*;
 
 use super::records::Item;
 use super::user;

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use session_core::{Loss, Report};
+use session_core::kit::*;
 
 use super::chain::Chain;
 use super::records::{Arrival, Item};

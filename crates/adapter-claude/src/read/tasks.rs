@@ -2,8 +2,7 @@
 
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
-use session_core::read::lenient::Shape;
-use session_core::{Call, Effect, Extras, PlanStep, StepStatus};
+use session_core::kit::*;
 
 /// Each call repeats the plan, so only this many of the latest tasks are in it.
 const MOST_TASKS: usize = 60;

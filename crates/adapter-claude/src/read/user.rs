@@ -1,7 +1,7 @@
 //! Telling the person's words from all else that Claude Code stores as a user message.
 
-use session_core::text::{between, is_blank, leading_tag, printable};
-use session_core::{Note, NoteKind, Part};
+use session_core::kit::text::{between, is_blank, leading_tag, printable};
+use session_core::kit::*;
 
 use super::records::Item;
 

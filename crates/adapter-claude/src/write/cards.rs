@@ -4,9 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use session_core::tools::diff;
-use session_core::write::json::as_text;
-use session_core::{Call, Effect};
+use session_core::kit::*;
 
 /// The body of a card. Commands are most of a session's bytes, so theirs is not built as a tree.
 #[derive(Serialize)]

@@ -9,7 +9,6 @@ use camino::Utf8Path;
 use jiff::Timestamp;
 use session_core::kit::anthropic::{Block, Content};
 use session_core::kit::{self, *};
-use session_core::tools::Lowering;
 
 use self::records::{Flags, Line, Record};
 use crate::tools::TOOLS;

@@ -4,11 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::marks::Mark;
-use session_core::read::files;
-use session_core::read::lenient::{Word, parse_raw};
-use session_core::tools::{command_line, diff};
-use session_core::{Call, Effect, Part};
+use session_core::kit::*;
 
 use super::items::Said;
 use super::lines::Record;

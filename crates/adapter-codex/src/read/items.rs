@@ -3,8 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::read::lenient::{Blocks, Shape, Word};
-use session_core::{Call, Input, Loss, Note, NoteKind, Outcome, Part, Reply, Report};
+use session_core::kit::*;
 
 use super::user::{self, UserMessage};
 use crate::tools::{self, TOOLS};
@@ -27,9 +26,7 @@ impl Said {
     /// As part of a model step.
     pub fn into_reply(self) -> Option<Reply> {
         match self {
-            Self::Text(text) => {
-                Some(Reply::saying(text)).filter(|reply| !session_core::text::is_blank(&reply.text))
-            }
+            Self::Text(text) => Some(Reply::saying(text)).filter(|reply| !text::is_blank(&reply.text)),
             Self::Reasoning(reasoning) => Some(Reply { reasoning, ..Reply::default() }),
             Self::Call(call) => Some(Reply { calls: vec![*call], ..Reply::default() }),
             _ => None,
@@ -135,8 +132,7 @@ impl Item<'_> {
             _ => None,
         });
         let name = self.call_id.some().or(self.id.some()).or(text).unwrap_or_default();
-        u64::from_le_bytes(session_core::read::tree::Key::of(name).bytes())
-            ^ time.map_or(0, |time| time.as_millisecond() as u64)
+        u64::from_le_bytes(Key::of(name).bytes()) ^ time.map_or(0, |time| time.as_millisecond() as u64)
     }
 
     pub fn into_mail(self, report: &mut Report) -> Said {

@@ -7,9 +7,7 @@ use jiff::Timestamp;
 use memchr::memmem;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use session_core::Report;
-use session_core::marks::{Mark, Origin, Receipt};
-use session_core::read::lenient::{Shape, Time, Word, parse_raw};
+use session_core::kit::*;
 
 use super::events::{Activity, Event};
 use super::items::{Item, Said};

@@ -9,7 +9,6 @@ use std::io::Read;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use session_core::kit::*;
-use session_core::steps::is_segue_text;
 
 use self::events::IN_SCRIPT;
 use self::items::Said;

@@ -1,8 +1,8 @@
 //! Telling the person's words from all else that Codex sends as a user message.
 
 use camino::Utf8PathBuf;
-use session_core::text::{between, is_blank, leading_tag};
-use session_core::{Note, NoteKind, Part};
+use session_core::kit::text::{between, is_blank, leading_tag};
+use session_core::kit::*;
 
 const SUMMARY_PREAMBLE: &str = "Another language model started";
 /// The headings after which an editor or Codex Desktop puts what was typed.

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use session_core::text::{keep_ends, shell_word};
-use session_core::tools::diff;
-use session_core::{AgentId, Call, Effect};
+use session_core::kit::text::{keep_ends, shell_word};
+use session_core::kit::*;
 
 use super::records::{Cell, Change, Parsed, Status, Typed};
 

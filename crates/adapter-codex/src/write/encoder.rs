@@ -5,11 +5,7 @@ use std::io;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
-use session_core::agent::Batch;
-use session_core::marks::EntryMark;
-use session_core::write::json::{DataUrl, Iso};
-use session_core::write::{Lines, Sink, write_each};
-use session_core::{Body, Call, Entry, Input, Note, NoteKind, Part, Reply};
+use session_core::kit::*;
 
 use super::cells::{self, Cells};
 use super::records::{Cell, Content, Event, Extra, Header, Item, Line, Metadata, Output, Shown, Typed};
@@ -218,7 +214,7 @@ fn typed(part: &Part) -> Typed<'_> {
 /// Lines of one turn at one time, with ordinals that count up.
 struct Log<'a> {
     lines: &'a mut Lines,
-    thread: &'a session_core::SessionId,
+    thread: &'a SessionId,
     turn: String,
     time: String,
     ordinal: Option<u64>,

@@ -4,9 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use session_core::marks::{EntryMark, is_false};
-use session_core::write::json::{DataUrl, Iso, as_text};
-use session_core::{Input, Part, SessionId};
+use session_core::kit::*;
 
 #[derive(Serialize)]
 pub struct Line<'a, P> {
@@ -50,7 +48,7 @@ pub struct Header<'a> {
     pub multi_agent_version: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub git: Option<BTreeMap<&'a str, &'a str>>,
-    pub segue: &'a session_core::marks::Origin,
+    pub segue: &'a Origin,
     pub segue_title: &'a str,
 }
 

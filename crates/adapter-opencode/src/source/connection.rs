@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 use rusqlite::Connection;
-use session_core::Result;
+use session_core::kit::*;
 
 /// The agent's database. It also holds login tokens, so only the tables of sessions are ever read.
 pub(crate) struct Database {

@@ -6,8 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use rayon::prelude::*;
 use rusqlite::{OptionalExtension, Result, Row};
-use session_core::Error;
-use session_core::agent::Locator;
+use session_core::kit::*;
 
 use super::{Database, Header, Stored, StoredPart};
 use crate::Version;

@@ -7,10 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::agent::{IdQuery, Locator};
-use session_core::read::files;
-use session_core::read::lenient::parse_raw;
-use session_core::{Error, Result, SessionId};
+use session_core::kit::*;
 
 use super::{Header, Stored, StoredPart};
 use crate::Version;

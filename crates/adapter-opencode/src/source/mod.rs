@@ -9,10 +9,7 @@ use std::io::Read;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
-use session_core::agent::Locator;
-use session_core::marks::Origin;
-use session_core::read::{files, repair};
-use session_core::{Loss, Report, Result};
+use session_core::kit::*;
 
 pub(crate) use self::connection::Database;
 pub use self::file::{legacy_files, legacy_sessions, parse_document};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use session_core::{Call, Effect};
+use session_core::kit::*;
 
 use crate::tools::{self, Change};
 

@@ -3,9 +3,7 @@
 use camino::Utf8Path;
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use session_core::SessionId;
-use session_core::marks::Origin;
-use session_core::write::json::Members;
+use session_core::kit::*;
 
 use super::write::Builder;
 use crate::ids::Ids;

@@ -3,9 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
-use session_core::read::lenient::{Shape, Word, parse_raw};
-use session_core::tools::Toolbox;
-use session_core::{Body, Call, Input, Loss, Note, NoteKind, Outcome, Part, Prompt, Reply};
+use session_core::kit::*;
 
 use super::{Projection, cards};
 use crate::message::{Compaction, Message, Role};

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
-use session_core::{Body, Note, NoteKind, Outcome};
+use session_core::kit::*;
 
 use crate::message::{Message, Role};
 

@@ -5,8 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
-use session_core::read::lenient::{Shape, Word, parse_raw};
-use session_core::{Body, Call, Input, Note, NoteKind, Outcome, Part, Prompt, Reply};
+use session_core::kit::*;
 
 use crate::message::{Compaction, Message, Role};
 use crate::source::{self, Stored};

@@ -5,11 +5,7 @@ use std::io;
 use camino::Utf8Path;
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use session_core::agent::Batch;
-use session_core::marks::EntryMark;
-use session_core::write::Sink;
-use session_core::write::json::{DataUrl, Members};
-use session_core::{AgentId, Call, Effect, Entry, NoteKind, Part, SessionId};
+use session_core::kit::*;
 
 use crate::OpenCode;
 use crate::ids::Ids;
