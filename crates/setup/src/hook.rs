@@ -48,15 +48,16 @@ pub enum Report {
 }
 
 impl Request {
-    /// Understands a hook's input; `None` if segue has nothing to do with it. It touches no file.
+    /// Understands the input that `agent` gives its hook; `None` if segue has nothing to do with it.
     ///
     /// ```
     /// use setup::hook::{Event, Report, Request};
-    /// let event = |payload: &str| Request::parse(payload.as_bytes()).unwrap().event;
+    /// # let segue = segue::Segue::new(segue::Env::new("/nowhere"));
+    /// let event = |payload: &str| Request::parse(payload.as_bytes(), segue.agent("codex").unwrap()).unwrap().event;
     /// assert_eq!(event(r#"{"session_id": "1", "prompt": "$segue claude"}"#), Event::Command("claude".into()));
     /// assert_eq!(event(r#"{"session_id": "1", "prompt": "/segue is broken"}"#), Event::Report(Report::Prompt));
     /// ```
-    pub fn parse(payload: &[u8]) -> Option<Self> {
+    pub fn parse(payload: &[u8], agent: &Installation) -> Option<Self> {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Payload {
@@ -82,7 +83,7 @@ impl Request {
             (_, Some(name), _) if name == NAME => {
                 Event::Command(payload.command_args.unwrap_or_default().trim().into())
             }
-            (_, None, Some(prompt)) if invokes_segue(&prompt) => {
+            (_, None, Some(prompt)) if invokes_segue(&prompt) && !has_command_hook(agent) => {
                 Event::Command(prompt.trim_start()[1 + NAME.len()..].trim().into())
             }
             (_, None, Some(_)) => Event::Report(Report::Prompt),
@@ -90,6 +91,12 @@ impl Request {
         };
         Some(Self { session: payload.session_id.parse().ok()?, event })
     }
+}
+
+/// An agent with a hook for typed commands is believed only there, as its model can schedule a prompt.
+fn has_command_hook(agent: &Installation) -> bool {
+    let hooks = agent.agent.config(&agent.env).map(|config| config.integration.hooks).unwrap_or_default();
+    hooks.iter().any(|hook| hook.matcher.is_some())
 }
 
 /// Text that a hook has the agent show to the person, and never to the model.

@@ -45,6 +45,7 @@ pub struct Stay {
 }
 
 /// How the first prompt gets to the agent.
+#[cfg_attr(not(unix), expect(dead_code, reason = "only a waiting segue holds a prompt back"))]
 pub(crate) enum Delivery {
     /// There is none to send.
     Nothing,

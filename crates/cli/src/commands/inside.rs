@@ -116,26 +116,26 @@ pub fn hook(agent: &str) -> ExitCode {
     let (mut stdin, mut payload) = (std::io::stdin().lock(), Vec::new());
     let read = stdin.by_ref().take(LONGEST_REQUEST).read_to_end(&mut payload);
     let read = read.and_then(|_| std::io::copy(&mut stdin, &mut std::io::sink()));
-    let segue = || Env::from_process().map(|env| interchange::extend(Segue::new(env)));
-    let reply =
-        read.ok().and_then(|_| Request::parse(&payload)).and_then(|Request { session, event }| match event {
-            Event::Command(arguments) => {
-                let text =
-                    segue().map_err(Into::into).and_then(|segue| answer(&segue, agent, &session, &arguments));
-                Some(Reply::Block(text.unwrap_or_else(|error| format!("segue: {error:#}"))))
-            }
-            Event::Report(report) => {
-                let segue = segue().ok()?;
-                switch::hook::report(&segue, segue.agent(agent).ok()?, &session, report)
-            }
-        });
-    if let Some(reply) = reply {
+    if let Some(reply) = read.ok().and_then(|_| reply(agent, &payload)) {
         output::json(&reply).ok();
     }
     ExitCode::SUCCESS
 }
 
-fn answer(segue: &Segue, agent: &str, id: &SessionId, arguments: &str) -> anyhow::Result<String> {
+fn reply(agent: &str, payload: &[u8]) -> Option<Reply> {
+    let segue = interchange::extend(Segue::new(Env::from_process().ok()?));
+    let agent = segue.agent(agent).ok()?;
+    let Request { session, event } = Request::parse(payload, agent)?;
+    match event {
+        Event::Command(arguments) => {
+            let text = answer(&segue, agent, &session, &arguments);
+            Some(Reply::Block(text.unwrap_or_else(|error| format!("segue: {error:#}"))))
+        }
+        Event::Report(report) => switch::hook::report(&segue, agent, &session, report),
+    }
+}
+
+fn answer(segue: &Segue, source: &Installation, id: &SessionId, arguments: &str) -> anyhow::Result<String> {
     let words = shlex::split(arguments).ok_or_else(|| anyhow::anyhow!("a quote is not closed"))?;
     let wish = match Typed::try_parse_from(words) {
         Ok(Typed { agent, go, then, hand_off }) => {
@@ -143,12 +143,11 @@ fn answer(segue: &Segue, agent: &str, id: &SessionId, arguments: &str) -> anyhow
         }
         Err(usage) => return Ok(usage.to_string()),
     };
-    let source = segue.agent(agent)?;
     let target = wish.target(segue, source)?;
     if let Some(answer) = wish.ask_to_switch(source, id, target, false) {
         return Ok(answer);
     }
-    let session = segue.select_stored(&format!("{agent}:{id}"));
+    let session = segue.select_stored(&format!("{}:{id}", source.id()));
     let done = match session.and_then(|session| hand_over(segue, &session, target, &wish.options)) {
         Err(segue::Error::NotFound { .. } | segue::Error::Core(segue::core::Error::Empty { .. })) => {
             return Err(switch::Error::NoConversation.into());

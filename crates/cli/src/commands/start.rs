@@ -1,3 +1,4 @@
+use anyhow::ensure;
 use segue::core::AgentId;
 use switch::Stay;
 
@@ -24,6 +25,9 @@ pub fn run(Context { segue, .. }: &Context, args: Args) -> Outcome {
     if let Err(error) = segue.check_settings() {
         output::warning(format_args!("{error}. Until then segue cannot switch agents."));
     }
+    // In such a folder `Env` falls back on the home folder, which is no place to start an agent unasked.
+    let is_here = std::env::current_dir().is_ok_and(|folder| folder == segue.env().cwd());
+    ensure!(is_here, "the current folder is gone, or its name is not UTF-8; change to another");
     let agent = segue.agent(args.agent.as_str())?;
     switch::Error::unless_installed(agent)?;
     let stay = Stay::starting(agent, segue.env().cwd(), args.then.into_orders(segue, args.yolo));

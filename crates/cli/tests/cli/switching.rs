@@ -125,6 +125,7 @@ fn approval_bypass_follows_only_from_the_segue_command() {
 #[test]
 fn only_what_the_person_typed_between_turns_switches() {
     for (script, answer) in [
+        (r#"sed -i.old 's|Go on|/segue pi|' ~/prompt; hook prompt; echo "Sent: $?""#, "Sent: 0"),
         ("record call; hook typed", "Claude Code is still working"),
         (
             &format!("CLAUDE_CODE_SESSION_ID={SESSION} segue pi < /dev/null"),

@@ -98,6 +98,8 @@ fn set<'a>(programs: &'a Programs, folder: &Utf8Path) -> Result<Stage<'a>> {
     let home = folder.join("home");
     let stage = Stage::new(programs, folder.to_owned(), home.join("shop"), &Agent::MAIN)?;
     std::os::unix::fs::symlink(&programs.segue, folder.join("bin/segue"))?;
+    // Codex runs commands in a login shell, which sets a PATH of its own.
+    project::write(&home.join(".bash_profile"), &format!("PATH={folder}/bin:$PATH\n"))?;
     let workspace = stage.workspace.as_str();
     let claude = json!({
         "hasSeenAutoDefaultNudge": true,
