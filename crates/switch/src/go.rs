@@ -1,6 +1,7 @@
 //! Handing a conversation over so that its unfinished turn goes on.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use segue::core::agent::Hold;
 use segue::core::{Entry, Transcript};
 use segue::{HandOff, Installation, Options, Segue, Session};
 
@@ -64,6 +65,17 @@ fn as_plain_prompt(prompt: &str) -> String {
         format!("Prompt: {prompt}")
     } else {
         prompt.into()
+    }
+}
+
+/// Has the agent's daemon let go of a session that nobody has open. Returns false if the session stays taken.
+pub fn free_from_daemon(session: &Session, workspace: &Utf8Path) -> bool {
+    let Session { installation: Installation { agent, env, .. }, locator } = session;
+    let has_daemon = agent.switching.is_some_and(|switching| switching.stand_alone.is_some());
+    let Some(editor) = agent.editor.filter(|_| has_daemon) else { return true };
+    match editor.hold(env, locator, Some(workspace)) {
+        Hold::Lingering => matches!(editor.release(env, locator), Hold::Free(_)),
+        hold => matches!(hold, Hold::Free(_)),
     }
 }
 

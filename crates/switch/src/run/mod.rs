@@ -172,6 +172,9 @@ impl<'a> Runner<'a> {
             Some(Arrival::Afresh(workspace)) => (None, workspace),
             None => (None, here.to_owned()),
         };
+        if let Some(session) = &session {
+            go::free_from_daemon(session, &workspace);
+        }
         let (prompts, replies) = session.as_ref().map_or(Ok((0, 0)), count)?;
         (self.tell)(News::Step(format!("{} is working.", name(agent))));
         let agent = session.as_ref().map_or(agent, |session| &session.installation);

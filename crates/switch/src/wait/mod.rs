@@ -32,7 +32,7 @@ use self::terminal::Terminal;
 use self::watch::Watch;
 use crate::status::name;
 use crate::stay::Delivery;
-use crate::{Error, Result, Stay, hook};
+use crate::{Error, Result, Stay, go, hook};
 
 /// An agent that fails within this long of a switch, and has taken no prompt, has not come up.
 const ARRIVAL: Duration = Duration::from_secs(20);
@@ -159,6 +159,9 @@ impl<'a> Waiter<'a> {
         };
         let mut launch = stay.launch_with(&installation, last)?;
         let stand_alone = installation.agent.switching.and_then(|switching| switching.stand_alone);
+        // A session that the daemon keeps can be opened only through the daemon.
+        let is_free = |locator| go::free_from_daemon(&installation.session(locator), &stay.workspace);
+        let stand_alone = stand_alone.filter(|_| stay.session.clone().is_none_or(is_free));
         let mut first = stand_alone.map(|arguments| arguments(env)).unwrap_or_default();
         first.retain(|argument| !launch.0.argv.contains(argument));
         launch.0.argv.splice(1..1, first);

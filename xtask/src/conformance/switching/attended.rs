@@ -62,9 +62,15 @@ fn cost_of_waiting(desk: &Desk) -> Result<String> {
     let (before, _) = activity(segue)?;
     sleep(IDLE);
     let (after, kilobytes) = activity(segue)?;
+    let status = std::fs::read_to_string(format!("/proc/{segue}/status")).unwrap_or_default();
+    let private = status
+        .lines()
+        .find_map(|line| line.strip_prefix("RssAnon:")?.trim_end_matches("kB").trim().parse().ok());
+    let megabytes = |kilobytes: u64| format!("{:.1} MB", kilobytes as f64 / 1024.0);
+    let private = private.map(|private| format!(" ({} private)", megabytes(private))).unwrap_or_default();
     Ok(format!(
-        "then {:.1} MB and {} wake-ups in {IDLE:?} of waiting",
-        kilobytes as f64 / 1024.0,
+        "waiting takes {}{private}, and wakes {} times in {IDLE:?}",
+        megabytes(kilobytes),
         after - before
     ))
 }
@@ -86,7 +92,7 @@ pub fn typed(stage: &Stage, from: Agent, to: Agent) -> Result<String> {
         trust_hook(&desk)?;
     }
     desk.until_idle(from, REPLY)?;
-    let cost = cost_of_waiting(&desk)?.replace("then ", "");
+    let cost = cost_of_waiting(&desk)?;
     desk.enter(&format!("{}segue {}", if from == Codex { '$' } else { '/' }, to.id()))?;
     desk.until_idle(to, REPLY)?;
     desk.enter(NEXT_PROMPT)?;
@@ -127,6 +133,51 @@ pub fn without_setup(stage: &Stage) -> Result<String> {
     desk.enter("!segue pi")?;
     desk.until_idle(Pi, REPLY)?;
     Ok("both moves, with no hook".into())
+}
+
+pub fn by_its_own_name(stage: &Stage) -> Result<String> {
+    set_up(stage, false)?;
+    load(stage, [Step::saying(REPLY)]);
+    let desk = Desk::open(stage, 120, 60)?;
+    desk.tmux(&["set", "-s", "set-clipboard", "on"])?;
+    desk.enter(&format!("claude {PROMPT}"))?;
+    desk.until_idle(Claude, REPLY)?;
+    desk.enter("/segue pi")?;
+    desk.until_shown("Quit Claude Code and run `segue pi`")?;
+    desk.until("the clipboard", || desk.tmux(&["show-buffer"]).is_ok_and(|text| text == "segue pi"))?;
+    leave(&desk)?;
+    desk.enter(r#"eval "$(segue init bash)"; claude --continue"#)?;
+    desk.until_idle(Claude, REPLY)?;
+    desk.enter("/segue pi")?;
+    desk.until_idle(Pi, REPLY)?;
+    Ok("first `segue pi` is on the clipboard; then `claude` itself switches".into())
+}
+
+/// The daemon of a Codex that was started by its own name keeps a session for a minute after Codex has ended.
+pub fn after_daemon(stage: &Stage) -> Result<String> {
+    load(stage, [Step::saying(REPLY), Step::saying(NEXT_REPLY)]);
+    let desk = Desk::open(stage, 120, 60)?;
+    let play = || {
+        desk.enter(&format!("codex {PROMPT}"))?;
+        desk.until_idle(Codex, REPLY)?;
+        desk.enter("/quit")?;
+        desk.until("the shell", || desk.segue().is_none())?;
+        desk.enter("segue codex")?;
+        desk.until_idle(Codex, REPLY)?;
+        desk.enter(NEXT_PROMPT)?;
+        desk.until_idle(Codex, NEXT_REPLY)?;
+        desk.enter("!segue pi")?;
+        desk.until_idle(Pi, NEXT_REPLY)
+    };
+    let played = play();
+    // The daemon runs from a copy of Codex in this stage's own home folder.
+    let daemons =
+        project::stdout(Command::new("pgrep").arg("-f").arg(format!("^{}/home/.codex/", stage.folder)));
+    for pid in daemons.iter().flat_map(|pids| pids.lines()) {
+        kill(Pid::from_raw(pid.parse()?), Signal::SIGKILL).ok();
+    }
+    played.and(daemons.context("Codex started no daemon"))?;
+    Ok("it opens behind segue, takes a turn, and switches".into())
 }
 
 /// The model runs segue, poses as the hook and prints a limit's words; then its API is overloaded.

@@ -5,6 +5,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use camino::Utf8PathBuf;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
@@ -20,12 +21,15 @@ pub const SHELL_PROMPT: &str = "~/shop $";
 
 pub struct Desk<'a> {
     stage: &'a Stage<'a>,
+    socket: Utf8PathBuf,
     shell: Pid,
 }
 
 impl<'a> Desk<'a> {
     pub fn open(stage: &'a Stage<'a>, columns: u16, rows: u16) -> Result<Self> {
-        let mut desk = Self { stage, shell: Pid::from_raw(0) };
+        // A server that is still closing would take the next one with it, so each has its own socket.
+        let socket = stage.folder.join(format!("tmux{}", fastrand::u32(..)));
+        let mut desk = Self { stage, socket, shell: Pid::from_raw(0) };
         let (columns, rows) = (columns.to_string(), rows.to_string());
         let shell = r"PS1='\w $ ' exec bash --norc --noprofile";
         let pid =
@@ -37,9 +41,7 @@ impl<'a> Desk<'a> {
 
     pub fn tmux(&self, arguments: &[&str]) -> Result<String> {
         let mut tmux = self.stage.command(&project::find_program("tmux").context("install tmux")?);
-        project::stdout(
-            tmux.args(["-f", "/dev/null", "-S"]).arg(self.stage.folder.join("tmux")).args(arguments),
-        )
+        project::stdout(tmux.args(["-f", "/dev/null", "-S"]).arg(&self.socket).args(arguments))
     }
 
     pub fn screen(&self) -> String {
@@ -78,7 +80,7 @@ impl<'a> Desk<'a> {
         self.until(&format!("{text:?}"), || self.screen().contains(text))
     }
 
-    /// Waits until `agent` runs behind segue, shows `text`, and has stopped drawing.
+    /// Waits until `agent` runs, shows `text`, and has stopped drawing.
     pub fn until_idle(&self, agent: Agent, text: &str) -> Result<()> {
         let sign = match agent {
             Agent::Claude => "shift+tab",
@@ -97,7 +99,7 @@ impl<'a> Desk<'a> {
         })
     }
 
-    /// The process that the shell has started.
+    /// The process that the shell has started, which is segue unless an agent was started by its own name.
     pub fn segue(&self) -> Option<Pid> {
         child_of(self.shell)
     }
@@ -108,8 +110,16 @@ impl<'a> Desk<'a> {
     }
 
     pub fn runs(&self, agent: Agent) -> bool {
-        let line = self.agent().and_then(|pid| describe(pid, "args")).unwrap_or_default();
-        line.split_whitespace().take(2).any(|word| word.rsplit('/').next() == Some(agent.release().program))
+        let is_agent = |line: String| {
+            let mut words = line.split_whitespace().take(2);
+            words.any(|word| word.rsplit('/').next() == Some(agent.release().program))
+                && !line.starts_with("segue")
+        };
+        [self.agent(), self.segue()]
+            .into_iter()
+            .flatten()
+            .filter_map(|pid| describe(pid, "args"))
+            .any(is_agent)
     }
 }
 

@@ -50,6 +50,8 @@ fn checks() -> Vec<(String, Check)> {
     let others: [(&str, PlainCheck); _] = [
         ("Limit at the first request: Gemini CLI → Claude Code", attended::refused_at_once),
         ("With no set-up: Claude Code → Codex, and `!segue` onward", attended::without_setup),
+        ("With no segue waiting, and after `segue init`", attended::by_its_own_name),
+        ("A Codex session that its daemon still holds", attended::after_daemon),
         ("A model's command and an overload switch nothing", attended::stays),
         ("Ctrl-Z, and the notices of a limit and its reset", attended::notices),
         (QUICK, unattended::one_limit),
