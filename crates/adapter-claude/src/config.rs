@@ -125,6 +125,7 @@ pub fn config(env: &Env) -> Config {
             Place::project(project.join("AGENTS.md")).only_read(),
         ],
         instructions_import: true,
+        has_powershell_hooks: false,
         rules: both("rules").into_iter().chain(second_instructions).collect(),
         memory: vec![
             Place::project(project.join("CLAUDE.local.md")),

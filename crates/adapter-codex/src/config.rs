@@ -85,6 +85,7 @@ pub fn config(env: &Env) -> Config {
             Place::project(project.join("AGENTS.md")),
         ],
         instructions_import: false,
+        has_powershell_hooks: true,
         rules: Vec::new(),
         memory: vec![Place::user(root.join("memories/memory_summary.md"))],
         not_carried: [

@@ -80,6 +80,7 @@ pub fn config(env: &Env) -> Config {
         subagents: Subagents { folders: both("agents"), dialect: SUBAGENTS },
         instructions: instructions.collect(),
         instructions_import: true,
+        has_powershell_hooks: true,
         rules: Vec::new(),
         memory: vec![Place::project(folder_for(env, project).join("memory/MEMORY.md"))],
         not_carried: [Place::keys_in(&settings, &NOT_CARRIED), both("policies"), both("extensions")].concat(),

@@ -90,6 +90,7 @@ pub fn config(env: &Env) -> Config {
             Place::project(project.join("CLAUDE.md")).only_read(),
         ],
         instructions_import: false,
+        has_powershell_hooks: false,
         rules: Vec::new(),
         memory: Vec::new(),
         not_carried: [Place::keys_in(&settings, &NOT_CARRIED), folders("plugins"), folders("tools")].concat(),

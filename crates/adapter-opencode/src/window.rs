@@ -6,11 +6,12 @@ use camino::Utf8Path;
 use serde::Deserialize;
 use session_core::kit::*;
 
-use crate::Flavor;
 use crate::settings::Model;
+use crate::{Flavor, MimoCode};
 
-/// The tokens of its system prompt and tools.
-const OWN_PROMPT: usize = 9_000;
+/// The tokens of each agent's system prompt and tools.
+const OPENCODE_PROMPT: usize = 9_000;
+const MIMOCODE_PROMPT: usize = 25_000;
 /// The most tokens that it asks a model for, and keeps free.
 const LONGEST_REPLY: usize = 32_000;
 
@@ -53,7 +54,8 @@ impl Flavor {
         let window =
             stated.or_else(|| known_window(Some(&model.provider), &model.name)).unwrap_or(usual.window);
         let reply = if limit.output > 0 { limit.output.min(LONGEST_REPLY) } else { LONGEST_REPLY };
-        Profile { window, reserved: OWN_PROMPT + reply.min(window / 2), ..usual }
+        let own_prompt = if self == MimoCode { MIMOCODE_PROMPT } else { OPENCODE_PROMPT };
+        Profile { window, reserved: own_prompt + reply.min(window / 2), ..usual }
     }
 
     fn catalog(self, env: &Env) -> Option<HashMap<String, Provider>> {

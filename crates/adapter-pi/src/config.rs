@@ -83,6 +83,7 @@ pub fn config(env: &Env) -> Config {
         subagents: Subagents { folders: both("agents"), dialect: SUBAGENTS },
         instructions: instructions.collect(),
         instructions_import: false,
+        has_powershell_hooks: false,
         rules: both("APPEND_SYSTEM.md"),
         memory: Vec::new(),
         not_carried: [

@@ -186,7 +186,15 @@ fn brief(card: &Card<'_>) -> String {
 
 /// Keeps the turn's start, and as much of its end as fits.
 fn shorten(mut messages: Vec<Message>, room: usize) -> Vec<Message> {
-    messages.iter_mut().for_each(|message| message.text = cut(&message.text, room / 8));
+    // The prompt and the answer say most, so each may take over a third of the page.
+    for message in &mut messages {
+        let (whole, mut bytes) = (std::mem::take(&mut message.text), room * 2 / 5);
+        message.text = cut(&whole, bytes);
+        while message.cost() > room * 2 / 5 + MESSAGE_BYTES {
+            bytes = bytes * 7 / 8;
+            message.text = cut(&whole, bytes);
+        }
+    }
     let start = messages.iter().take(2).position(|message| message.role == Role::User).unwrap_or(0);
     let mut rest = messages.split_off(start + 1);
     let mut kept = messages.split_off(start);

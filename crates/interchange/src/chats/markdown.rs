@@ -5,17 +5,17 @@ use session_core::Part;
 use super::text::{Fences, body};
 use super::{Block, Chat, Message, Role, TEXT};
 
-const REASONING: &str = "<details><summary>Reasoning</summary>";
 const END_OF_FOLD: &str = "</details>";
 
 /// Where a line belongs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Section {
-    /// The title, and the notes between a turn's heading and its first speaker.
+    /// Between a turn's heading and its first speaker.
     Above,
     Prompt,
     Reply,
     Reasoning,
+    Note,
 }
 
 /// The chat in `lines`, if segue wrote them.
@@ -26,7 +26,8 @@ pub fn read(lines: &[&str]) -> Option<Chat> {
     (facts.contains(" · ") && turn_number(heading).is_some()).then_some(())?;
 
     let (mut sections, mut fences) = (vec![(Section::Above, Vec::new())], Fences::default());
-    let mut next_turn = turn_number(heading);
+    let (mut next_turn, mut around_fold) = (turn_number(heading), Section::Above);
+    let mut has_prompt = false;
     for line in lines.iter().skip_while(|line| *line != heading) {
         let current = sections.last().map_or(Section::Above, |(section, _)| *section);
         let next = match (current, speaker(line)) {
@@ -37,11 +38,19 @@ pub fn read(lines: &[&str]) -> Option<Chat> {
                 Some(Section::Above)
             }
             (Section::Above, Some("You")) => Some(Section::Prompt),
+            // A session can start with a reply, which then belongs to turn 1.
+            (Section::Reply, Some("You")) if !has_prompt => Some(Section::Prompt),
             (Section::Above | Section::Prompt, Some(_)) => Some(Section::Reply),
-            (Section::Reply, _) if line.trim_end() == REASONING => Some(Section::Reasoning),
-            (Section::Reasoning, _) if line.trim_end() == END_OF_FOLD => Some(Section::Reply),
+            (Section::Reasoning | Section::Note, _) => {
+                (line.trim_end() == END_OF_FOLD).then_some(around_fold)
+            }
+            _ if let Some(fold) = fold(line) => {
+                around_fold = current;
+                Some(fold)
+            }
             _ => None,
         };
+        has_prompt |= next == Some(Section::Prompt);
         fences.pass(line);
         match next {
             Some(section) => sections.push((section, Vec::new())),
@@ -52,8 +61,8 @@ pub fn read(lines: &[&str]) -> Option<Chat> {
     let mut messages = Vec::new();
     for (section, lines) in sections {
         let (role, blocks) = match section {
-            Section::Above => (Role::Context, blocks(&lines)),
-            Section::Prompt => (Role::User, blocks(&unquoted(&lines))),
+            Section::Above | Section::Note => (Role::Context, blocks(unfenced(&lines))),
+            Section::Prompt => (Role::User, blocks(unfenced(&unquoted(&lines)))),
             Section::Reply => (Role::Assistant, blocks(&lines)),
             Section::Reasoning => (Role::Assistant, vec![Block::Thinking(body(lines.into_iter()))]),
         };
@@ -78,14 +87,33 @@ fn speaker(line: &str) -> Option<&str> {
     (rest.trim().is_empty() || rest.starts_with(" · ")).then_some(name)
 }
 
-fn unquoted<'a>(lines: &[&'a str]) -> Vec<&'a str> {
-    let mut fences = Fences::default();
-    let unquote = |line: &&'a str| {
-        let is_fenced = fences.is_open();
-        fences.pass(line);
-        line.strip_prefix("> ").or(line.strip_prefix('>')).filter(|_| !is_fenced).unwrap_or(line)
+/// The section that a fold opens. The fold around a long output, which gives its length, stays in the reply.
+fn fold(line: &str) -> Option<Section> {
+    match line.trim_end().strip_prefix("<details><summary>")?.strip_suffix("</summary>")? {
+        "Reasoning" => Some(Section::Reasoning),
+        summary => (!summary.starts_with(|c: char| c.is_ascii_digit())).then_some(Section::Note),
+    }
+}
+
+/// The lines inside the fence that the export puts around a note, and around a prompt that it cannot quote.
+fn unfenced<'a, 'b>(lines: &'b [&'a str]) -> &'b [&'a str] {
+    let is_filled = |line: &&str| !line.trim().is_empty();
+    let ends = lines.iter().position(is_filled).zip(lines.iter().rposition(is_filled));
+    let is_one_fence = |(first, last): &(usize, usize)| {
+        let closing = lines[*first].strip_suffix("text").filter(|fence| fence.starts_with("```"));
+        lines[first + 1..]
+            .iter()
+            .position(|line| Some(*line) == closing)
+            .is_some_and(|index| first + 1 + index == *last)
     };
-    lines.iter().map(unquote).collect()
+    ends.filter(is_one_fence).map_or(lines, |(first, last)| &lines[first + 1..last])
+}
+
+fn unquoted<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+    if !lines.iter().find(|line| !line.trim().is_empty()).is_some_and(|line| line.starts_with('>')) {
+        return lines.into();
+    }
+    lines.iter().map(|line| line.strip_prefix("> ").or(line.strip_prefix('>')).unwrap_or(line)).collect()
 }
 
 /// The text without the export's folds and escapes, and then its images.
@@ -96,6 +124,7 @@ fn blocks(lines: &[&str]) -> Vec<Block> {
         match image {
             _ if fences.is_open() => text.push(line.to_string()),
             Some(url) => images.push(Block::Part(Part::from_url(url))),
+            None if line.starts_with("*Compacted: ") && line.trim_end().ends_with(".*") => {}
             None if line.starts_with("<details><summary>") || line.trim_end() == END_OF_FOLD => {}
             None => text.push(line.replace("\\<", "<").replace("\\![", "![")),
         }

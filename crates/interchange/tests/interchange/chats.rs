@@ -152,6 +152,14 @@ fn speakers_go_by_many_names() {
 }
 
 #[test]
+fn the_notes_in_segues_markdown_are_not_taken_for_what_was_said() {
+    let markdown = "# Review\n\npi:1 · 1 turn\n\n## Turn 1\n\n**Pi**\n\nReady.\n\n**You** · 2027-01-02 09:30 UTC\n\n```text\n  /review\n```\n\n\
+        <details><summary>Context for the model</summary>\n\n```text\nBe thorough.\n```\n\n</details>\n\n**Pi**\n\n\
+        <details><summary>Reasoning</summary>\n\nHm.\n\n</details>\n\nLooks good.\n\n---\n\n*Compacted: only Pi can read its summary.*";
+    assert_eq!(messages(markdown), ["<Ready.", ">  /review", "<Looks good."]);
+}
+
+#[test]
 fn an_export_inside_a_second_zip_is_read() {
     let chats = format!("[{}]", sample("chatgpt-conversation.json"));
     let outer = zip(&[

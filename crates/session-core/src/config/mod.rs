@@ -35,6 +35,8 @@ pub struct Config {
     pub not_carried: Vec<Place>,
     /// What gives it `/segue`.
     pub integration: Integration,
+    /// Whether it runs hooks in PowerShell on Windows, and not in a POSIX shell.
+    pub has_powershell_hooks: bool,
     /// How it gets the compound-engineering plugin.
     pub compound: Option<Plugins>,
     /// The option that lets it write to a folder outside the workspace, if it needs one.

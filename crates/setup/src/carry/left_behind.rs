@@ -51,7 +51,10 @@ pub fn list(source: &Side, target: AgentId, edits: &mut Edits) -> Vec<Change> {
             true => (place.path.file_name().unwrap_or_default().into(), files_at(&place.path)),
             false => (
                 place.key.join("."),
-                edits.get(place).ok().and_then(|value| entries_of(value, |rule| is_carried(place, rule))),
+                edits
+                    .get(place)
+                    .ok()
+                    .and_then(|value| entries_of(value, source.id, |rule| is_carried(place, rule))),
             ),
         };
         changes.extend(names.map(|names| skipped(Kind::Setting, &name, place, names)));
@@ -82,10 +85,11 @@ fn files_at(path: &Utf8Path) -> Option<Vec<String>> {
 
 /// The keys of a table or the texts of a list; no names for any other value, which may be a secret. `None` if
 /// the setting is absent or empty.
-fn entries_of(value: Value, is_carried: impl Fn(&str) -> bool) -> Option<Vec<String>> {
+fn entries_of(value: Value, agent: AgentId, is_carried: impl Fn(&str) -> bool) -> Option<Vec<String>> {
     let is_only_ours = |groups: &Value| {
-        let is_ours =
-            |group: &Value| group["hooks"].as_array().is_some_and(|all| all.iter().all(is_our_hook));
+        let is_ours = |group: &Value| {
+            group["hooks"].as_array().is_some_and(|all| all.iter().all(|handler| is_our_hook(handler, agent)))
+        };
         groups.as_array().is_some_and(|groups| groups.iter().all(is_ours))
     };
     let mut names: Vec<String> = match value {

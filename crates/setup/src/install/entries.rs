@@ -2,11 +2,11 @@
 
 use camino::Utf8Path;
 use segue::core::config::{Config, Hook, Integration, Place, Scope, ToolFilter, Variables};
-use segue::core::text::shell_word;
 use segue::core::{AgentId, Error, Result};
 use segue::{Installation, Segue};
 use serde_json::{Value, json};
 
+use super::hook_line::{self, Shell};
 use super::{NAME, Part};
 use crate::edit::Edits;
 use crate::mcp::{self, Server, Template};
@@ -119,16 +119,9 @@ impl Entries {
         Change { status, preview, ..self.change(kind, path) }
     }
 
-    /// An exit status of 2 would block the prompt, and any other but 0 would be reported on each.
-    fn hook_arguments(&self) -> String {
-        format!(" hook {} 2>/dev/null || true", self.agent)
-    }
-
     /// The entry that holds segue's handler, and the handler.
     fn find_hook(&self, edits: &mut Edits, hook: &Hook) -> Result<Option<[Place; 2]>> {
-        let is_ours = |handler: &Value| {
-            handler["command"].as_str().is_some_and(|text| text.ends_with(&self.hook_arguments()))
-        };
+        let is_ours = |handler: &Value| is_our_hook(handler, self.agent);
         let groups = edits.get(&hook.place)?;
         Ok(groups.as_array().into_iter().flatten().enumerate().find_map(|(index, group)| {
             let handler = group["hooks"].as_array()?.iter().position(is_ours)?;
@@ -139,7 +132,9 @@ impl Entries {
 
     /// Returns whether the hook was there already.
     fn install_hook(&self, edits: &mut Edits, hook: &Hook, program: &Utf8Path) -> Result<bool> {
-        let command = format!("{}{}", shell_word(program.as_str()), self.hook_arguments());
+        let shell =
+            if cfg!(windows) && self.config.has_powershell_hooks { Shell::PowerShell } else { Shell::Posix };
+        let command = shell.hook_line(program, self.agent);
         let found = self.find_hook(edits, hook)?;
         match &found {
             Some([_, handler]) => edits.set(&handler.at(&["command"]), &command.into())?,
@@ -208,9 +203,9 @@ impl Entries {
     }
 }
 
-/// Whether a hook's handler runs segue.
-pub fn is_our_hook(handler: &Value) -> bool {
-    handler["command"].as_str().is_some_and(|command| command.contains(NAME) && command.contains(" hook "))
+/// Whether a hook's handler is the one that segue installs in `agent`.
+pub fn is_our_hook(handler: &Value, agent: AgentId) -> bool {
+    handler["command"].as_str().is_some_and(|line| hook_line::is_ours(line, agent))
 }
 
 fn has_notice(bytes: &[u8]) -> bool {

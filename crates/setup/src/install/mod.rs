@@ -1,6 +1,7 @@
 //! Putting `/segue` and the MCP server into agents, and taking exactly that out again.
 
 mod entries;
+mod hook_line;
 mod plugins;
 mod receipt;
 
