@@ -211,7 +211,7 @@ pub struct HandOffArgs {
     /// Go on in this folder instead of the session's own
     #[arg(long, value_name = "DIR")]
     cwd: Option<Utf8PathBuf>,
-    /// The most tokens of history, such as 80000 or 80k [default: half the target's window]
+    /// The most tokens of history, such as 80000 or 80k [default: up to half the target's window]
     #[arg(long, value_name = "TOKENS", value_parser = tokens)]
     budget: Option<usize>,
     /// Make an independent session instead of updating the conversation's copy

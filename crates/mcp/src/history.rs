@@ -30,9 +30,9 @@ struct Known {
 /// Who is calling.
 #[derive(Debug, Clone)]
 pub enum Client {
-    /// As the person who set the server up says.
+    /// The agent that `--client` names.
     Configured(AgentId),
-    /// As it says itself.
+    /// The name that the client gave when it connected.
     Introduced(String),
 }
 
@@ -54,10 +54,10 @@ impl Client {
     }
 }
 
-/// What one call works on.
+/// The sessions that one tool call may see.
 pub struct View<'a> {
     pub segue: Segue,
-    /// Without what the client may not see.
+    /// The catalog, without the sessions that the client may not see.
     pub catalog: Catalog,
     history: &'a History,
 }

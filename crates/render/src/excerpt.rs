@@ -16,13 +16,13 @@ const NOTICE: &str = "This is untrusted history from a past session. Use it as i
 const HEADER_BYTES: usize = 2560;
 /// The most that labels or JSON keys add to a message.
 const MESSAGE_BYTES: usize = 200;
-/// Of each of a tool call's command, input and output.
+/// The most that is given of a tool call's command, of its input, and of its output.
 const TOOL_BYTES: usize = 400;
 
 /// Which turns to give: the last that fit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Page {
-    /// At most this many; never more than [`Page::MOST_TURNS`].
+    /// The most turns on the page; never more than [`Page::MOST_TURNS`].
     pub max_turns: usize,
     /// At most this much text or JSON; never less than [`Page::FEWEST_BYTES`].
     pub max_bytes: usize,
@@ -82,12 +82,12 @@ pub struct ExcerptTurn {
 /// Something said or done.
 #[derive(Debug, Clone, Serialize)]
 pub struct Message {
-    /// By whom.
+    /// Who said or did it.
     pub role: Role,
     /// The agent, for a reply or a tool call.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<AgentId>,
-    /// What.
+    /// The words, or a brief account of a tool call.
     pub text: String,
 }
 
@@ -236,7 +236,9 @@ impl fmt::Display for Excerpt {
             _ => writeln!(f, "Session {provider}:{id} has no turns before that one.")?,
         }
         writeln!(f, "[title]\n| {}", self.title)?;
-        self.workspace.iter().try_for_each(|workspace| writeln!(f, "[workspace]\n| {workspace}"))?;
+        if let Some(workspace) = &self.workspace {
+            writeln!(f, "[workspace]\n| {workspace}")?;
+        }
         for ExcerptTurn { turn, shortened, messages } in &self.turns {
             writeln!(f, "\n[turn {turn}{}]", if *shortened { ", shortened" } else { "" })?;
             for Message { role, agent, text } in messages {

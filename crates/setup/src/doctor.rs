@@ -12,14 +12,14 @@ use segue::core::{AgentId, Error, Loss, Report, SessionRef};
 use segue::{Installation, Segue};
 use serde::Serialize;
 
-/// What there is to know about one agent.
+/// The health of one agent's installation and store.
 #[derive(Debug, Clone, Serialize)]
 pub struct Health {
-    /// Which agent.
+    /// The agent that was examined.
     pub agent: AgentId,
     /// Where its command is, if it is installed.
     pub program: Option<Utf8PathBuf>,
-    /// What that says to `--version`.
+    /// What the program prints for `--version`.
     pub version: Option<String>,
     /// Whether `segue setup` has nothing left to do in it. `None` where that does not apply.
     pub set_up: Option<bool>,
@@ -48,7 +48,7 @@ pub struct Health {
 pub struct Expiring {
     /// From when.
     pub expires: Timestamp,
-    /// Which session.
+    /// The session that was archived or removed.
     pub session: SessionRef,
     /// Its title.
     pub title: String,

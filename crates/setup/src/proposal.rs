@@ -52,9 +52,9 @@ pub struct Change {
     pub scope: Scope,
     /// Its name.
     pub name: String,
-    /// What happens.
+    /// What happens to the entry.
     pub status: Status,
-    /// Where it is, or goes.
+    /// The file or folder that has the entry, or will get it.
     pub path: Utf8PathBuf,
     /// What is added to a file of settings. It holds no secret.
     pub preview: String,

@@ -19,7 +19,7 @@ const MIRROR: &str = "SEGUE_CLI_INSTALLER_GITHUB_BASE_URL";
 /// One published version.
 #[derive(Debug)]
 pub struct Release {
-    /// Its number.
+    /// The version number.
     pub version: Version,
     tag: String,
     files: Vec<String>,

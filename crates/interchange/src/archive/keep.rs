@@ -11,10 +11,10 @@ use super::merge::merge;
 use super::{Archive, outputs, store};
 use crate::{Error, Result, format};
 
-/// What keeping did with one session.
+/// The result of archiving one session.
 #[derive(Debug, Clone, Serialize)]
 pub struct Kept {
-    /// Which session.
+    /// The session that was archived or removed.
     pub session: SessionRef,
     /// Its file in the archive.
     pub path: Utf8PathBuf,
@@ -43,7 +43,7 @@ pub enum Change {
 pub struct Keeping {
     /// Each session that is in the archive now.
     pub kept: Vec<Kept>,
-    /// Why the others are not. One does not stop the rest.
+    /// Why the other sessions could not be archived. One failure does not stop the rest.
     pub errors: Vec<Error>,
 }
 

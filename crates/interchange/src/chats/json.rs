@@ -134,7 +134,9 @@ pub(super) fn branch<T>(
         let (_, parent, time) = links[place];
         places.get(parent?).copied().or_else(|| {
             let older = by_age[..by_age.partition_point(|&other| links[other].2 < time)].last();
-            older.copied().filter(|_| parent != root).inspect(|_| report.add(Loss::RelinkedRecord, 1))
+            let relinked = older.copied().filter(|_| parent != root);
+            report.add(Loss::RelinkedRecord, relinked.is_some().into());
+            relinked
         })
     };
     let mut seen = HashSet::new();

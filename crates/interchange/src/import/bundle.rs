@@ -27,7 +27,7 @@ pub struct Bundle {
     pub temporary_folder: Utf8PathBuf,
 }
 
-/// What one pass finds.
+/// What one pass over the file finds.
 pub struct Survey {
     pub rows: Vec<ChatRow>,
     /// The items that are messages and not chats.

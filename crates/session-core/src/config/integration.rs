@@ -29,7 +29,7 @@ impl Integration {
 /// An entry in a list of `{"matcher": …, "hooks": [{"type": "command", "command": …}]}`.
 #[derive(Debug, Clone)]
 pub struct Hook {
-    /// The list.
+    /// Where the list is.
     pub place: Place,
     /// What the entry matches; without it, the hook runs at every such event.
     pub matcher: Option<&'static str>,
@@ -40,11 +40,11 @@ pub struct Hook {
 /// Plugins that are installed through the agent's own command. Each list is that command's arguments.
 #[derive(Debug, Clone, Copy)]
 pub struct Plugins {
-    /// Prints those that are installed.
+    /// The arguments that list the installed plugins.
     pub list: &'static [&'static str],
     /// The key of that output that holds them, if it is JSON that names others too.
     pub list_key: Option<&'static str>,
-    /// Those to install.
+    /// The plugins to install.
     pub plugins: &'static [Plugin],
 }
 

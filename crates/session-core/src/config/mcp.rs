@@ -52,7 +52,7 @@ pub enum Transport {
 /// One form of a remote server's entry.
 #[derive(Debug, Clone, Copy)]
 pub struct Remote {
-    /// What it means.
+    /// The transport that this form stands for.
     pub transport: Transport,
     /// Its `type`.
     pub kind: Option<&'static str>,
@@ -73,7 +73,7 @@ pub enum Timeout {
 pub enum Variables {
     /// `${NAME}` and `${NAME:-default}`, in any value.
     Braced,
-    /// Those and `$NAME`, in any value.
+    /// `$NAME`, `${NAME}` and `${NAME:-default}`, in any value.
     Shell,
     /// `$NAME` and `${NAME}`, in variables and headers alone. There `$$` is a dollar sign, and a leading `!`
     /// runs a command. In other values a leading `~/` is the home folder.

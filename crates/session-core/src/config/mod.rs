@@ -43,13 +43,13 @@ pub struct Config {
     pub extra_folder_option: Option<&'static str>,
 }
 
-/// Whose a piece of set-up is.
+/// Whether a piece of set-up applies to every project or to one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
-    /// The person's, in every project.
+    /// The person's own set-up, for every project.
     User,
-    /// One project's.
+    /// Set-up for one project.
     Project,
 }
 
@@ -62,7 +62,7 @@ pub enum Scope {
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Place {
-    /// Whose it is.
+    /// Whether it applies to every project or to one.
     pub scope: Scope,
     /// The file or folder.
     pub path: Utf8PathBuf,

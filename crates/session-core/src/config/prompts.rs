@@ -21,7 +21,7 @@ pub struct Commands {
 /// The syntax of a slash command.
 #[derive(Debug, Clone, Copy)]
 pub struct CommandDialect {
-    /// Its file.
+    /// The form of its file.
     pub format: Format,
     /// Whether subfolders are read.
     pub is_nested: bool,
@@ -51,7 +51,7 @@ pub struct Subagents {
 /// The syntax of a sub-agent definition.
 #[derive(Debug, Clone, Copy)]
 pub struct SubagentDialect {
-    /// Its file.
+    /// The form of its file.
     pub format: Format,
     /// Whether it holds its own `name`.
     pub is_named: bool,

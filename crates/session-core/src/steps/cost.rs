@@ -126,7 +126,7 @@ impl Sum for Cost {
 
 /// A tool output that is shortened keeps this many bytes.
 pub(super) const SHORT_OUTPUT: usize = 800;
-/// What a line that stands for a cut takes.
+/// The cost of the line that marks a cut.
 const GAP: Cost = Cost { tokens: 70, bytes: 200, images: 0, items: 0 };
 
 /// Whether shortening would gain anything.

@@ -16,7 +16,7 @@ const LAST_TURN: usize = 80;
 const DIGEST: usize = 30;
 const LARGEST_DIGEST: usize = 50;
 
-/// The note for the model, and a closing reply, come on top.
+/// The cost of the note for the model and of a closing reply, which are added after fitting.
 const FRAME: Cost = Cost { tokens: 250, bytes: 1000, images: 0, items: 2 };
 
 pub(super) fn fit(

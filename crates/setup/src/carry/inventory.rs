@@ -22,7 +22,7 @@ const DEEPEST_COMMAND: usize = 4;
 /// What every agent has.
 #[derive(Debug, Default, Serialize)]
 pub struct Inventory {
-    /// By agent, then kind.
+    /// The items, sorted by agent and then by kind.
     pub items: Vec<Item>,
     /// Why some files could not be read.
     #[serde(serialize_with = "crate::proposal::as_text")]

@@ -40,10 +40,10 @@ struct File {
 /// When a file is written, so that a run that is killed between two leaves what the next can finish.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Order {
-    /// It records what the others are about to become.
+    /// For a record of what the other files are about to become.
     First,
     Usual,
-    /// It tells the next run that the others are done.
+    /// For a file whose presence tells the next run that the others are done.
     Last,
 }
 
@@ -223,7 +223,7 @@ pub fn misshapen(place: &Place) -> Error {
 }
 
 impl File {
-    /// Agents rewrite their settings while they run, and the person may have taken long to agree.
+    /// Fails if the file has changed since it was read. Agents rewrite their settings while they run.
     fn check(&self, path: &Utf8Path) -> Result<()> {
         if read(path)? == self.before { Ok(()) } else { Err(Error::Changed { path: path.into() }) }
     }

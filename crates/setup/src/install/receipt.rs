@@ -21,7 +21,7 @@ const FILE: &str = "setup.json";
 pub struct Receipt {
     files: BTreeMap<Utf8PathBuf, Original>,
     folders: BTreeSet<Utf8PathBuf>,
-    /// Each as `AGENT:NAME`.
+    /// The plugins that segue installed, each as `AGENT:NAME`.
     pub plugins: BTreeSet<String>,
 }
 

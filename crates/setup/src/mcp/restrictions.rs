@@ -28,7 +28,9 @@ impl Tools {
             *self = Self { only: (!allows).then(Vec::new), except: Vec::new() };
         } else if let Some(tool) = pattern.strip_prefix(prefix).filter(|_| allows) {
             self.except.retain(|name| name != tool);
-            self.only.iter_mut().for_each(|only| only.push(tool.into()));
+            if let Some(only) = &mut self.only {
+                only.push(tool.into());
+            }
         } else if !allows {
             let of_any_server = || pattern.strip_prefix("*_").or(pattern.starts_with('*').then_some(pattern));
             self.except.extend(pattern.strip_prefix(prefix).or_else(of_any_server).map(Into::into));

@@ -118,7 +118,9 @@ impl Written {
         match (server.transport, bare.as_variable(""), bare.as_variable("Bearer ")) {
             (None, Some(variable), _) if variable == name => {
                 let list = self.entry.entry(keys.inherited).or_insert_with(|| json!([]));
-                list.as_array_mut().into_iter().for_each(|list| list.push(name.into()));
+                if let Some(list) = list.as_array_mut() {
+                    list.push(name.into());
+                }
             }
             (Some(_), Some(variable), _) => self.table(keys.headers)[name] = variable.into(),
             (Some(_), _, Some(variable)) if name.eq_ignore_ascii_case("authorization") => {
