@@ -56,7 +56,13 @@ impl Document<'_> {
                     }
                     let workspace = self.transcript.meta.workspace.as_deref();
                     let all = reply.calls.iter().flat_map(|call| cards(call, workspace, self.cleaner));
-                    blocks.extend(all.map(Block::Card));
+                    for card in all {
+                        // Some agents build a plan one step at a time. Only the last of such a run is shown.
+                        if card.is_plan() {
+                            blocks.pop_if(|last| matches!(last, Block::Card(last) if last.is_plan()));
+                        }
+                        blocks.push(Block::Card(card));
+                    }
                 }
             }
             blocks.extend(entry.parts().iter().filter_map(Part::as_media).map(Block::Media));

@@ -137,6 +137,11 @@ impl Card<'_> {
         if let Some(Effect::Plan { steps }) = &self.effect { steps } else { &[] }
     }
 
+    /// Whether the call set the plan, and succeeded.
+    pub fn is_plan(&self) -> bool {
+        !self.failed && !self.plan().is_empty()
+    }
+
     /// Whether its output only confirms what the card shows.
     pub fn is_routine(&self) -> bool {
         let is_change = |effect: &Effect| effect.changes_files() || matches!(effect, Effect::Plan { .. });

@@ -300,3 +300,17 @@ fn nothing_is_shown_twice_and_no_wrapper_is_shown() {
     let [terminal, markdown, ..] = every_form(&finish(history));
     insta::assert_snapshot!(plain(&terminal) + &markdown);
 }
+
+#[test]
+fn a_plan_that_is_built_step_by_step_is_shown_once() {
+    let mut history = history();
+    history.prompt(At::key("1"), vec![Part::text("Go")]);
+    let steps = ["Measure", "Ship"].map(|text| PlanStep { text: text.into(), status: StepStatus::Pending });
+    let calls =
+        [1, 2].map(|count| call(Effect::Plan { steps: steps[..count].to_vec() }, Outcome::ok("Added")));
+    history.reply(At::key("2"), Reply { calls: calls.into(), ..Reply::default() });
+    let [terminal, markdown, html, _, excerpt] = every_form(&finish(history));
+    for text in [terminal, markdown, html, excerpt] {
+        assert_eq!([text.matches("Measure").count(), text.matches("Ship").count()], [1, 1], "{text}");
+    }
+}
