@@ -3,9 +3,9 @@
 use segue::core::text::{is_blank, one_line};
 use segue::core::{AgentId, Body, Entry, Media, NoteKind, Part, Turn};
 
-use crate::Document;
 use crate::card::{Card, cards};
 use crate::wrappers::{plain_reply, unwrapped};
+use crate::{Document, clean};
 
 pub(crate) enum Block<'a> {
     Prompt(String),
@@ -29,7 +29,7 @@ pub(crate) enum Block<'a> {
 impl Document<'_> {
     pub(crate) fn blocks<'a>(&self, turn: Turn<'a>) -> Vec<Block<'a>> {
         let (mut blocks, mut speaker) = (Vec::new(), None);
-        let clean = |text: &str| self.cleaner.text(text).trim_end().trim_start_matches('\n').to_owned();
+        let clean = |text: &str| clean::text(text).trim_end().trim_start_matches('\n').to_owned();
         for (index, entry) in turn.entries.iter().enumerate() {
             if let Some(mark) = self.compaction_before(turn.start + index, entry) {
                 blocks.push(Block::Compaction(mark));
@@ -55,7 +55,7 @@ impl Document<'_> {
                         blocks.push(Block::Text(plain_reply(text)));
                     }
                     let workspace = self.transcript.meta.workspace.as_deref();
-                    let all = reply.calls.iter().flat_map(|call| cards(call, workspace, self.cleaner));
+                    let all = reply.calls.iter().flat_map(|call| cards(call, workspace));
                     for card in all {
                         // Some agents build a plan one step at a time. Only the last of such a run is shown.
                         if card.is_plan() {

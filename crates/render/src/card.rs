@@ -5,7 +5,7 @@ use segue::core::tools::diff::{Hunk, hunks_of};
 use segue::core::{Call, Effect, Media, Part, PlanStep};
 
 use crate::arguments;
-use crate::clean::Cleaner;
+use crate::clean;
 use crate::wrappers::unwrapped;
 
 /// What is shown of one call, or of one effect of a script. Its text has no escape codes.
@@ -29,9 +29,9 @@ pub(crate) struct Card<'a> {
 const LONGEST_REMARK: usize = 100;
 
 /// The cards of a call: one for each thing that it did, and one for a result that belongs to none of them.
-pub(crate) fn cards<'a>(call: &'a Call, workspace: Option<&Utf8Path>, cleaner: Cleaner) -> Vec<Card<'a>> {
+pub(crate) fn cards<'a>(call: &'a Call, workspace: Option<&Utf8Path>) -> Vec<Card<'a>> {
     let mut cards: Vec<_> =
-        call.effects.iter().map(|effect| Card::of(cleaner.effect(effect), workspace)).collect();
+        call.effects.iter().map(|effect| Card::of(clean::effect(effect), workspace)).collect();
     let media: Vec<_> = call.parts().iter().filter_map(Part::as_media).collect();
     // A script or a patch needs no card of its own where those of its effects tell how it went.
     let is_told = |card: &Card<'_>| card.is_routine() || card.is_shell_with_output();
@@ -41,13 +41,13 @@ pub(crate) fn cards<'a>(call: &'a Call, workspace: Option<&Utf8Path>, cleaner: C
         return cards;
     }
     let mut own = match cards.len() {
-        0 => Card { verb: cleaner.text(&call.name).replace('\n', " "), ..Card::default() },
+        0 => Card { verb: clean::text(&call.name).replace('\n', " "), ..Card::default() },
         1 => cards.remove(0),
         _ => Card { verb: "Result".into(), ..Card::default() },
     };
-    own.add_arguments(call, cleaner);
+    own.add_arguments(call);
     if own.output.is_empty() && (!own.is_shell_with_output() || hides_failure) {
-        own.output = unwrapped(cleaner.text(&call.output())).trim_end().to_owned();
+        own.output = unwrapped(clean::text(&call.output())).trim_end().to_owned();
     }
     own.media = media;
     own.failed |= call.failed();
@@ -98,7 +98,7 @@ impl Card<'_> {
     }
 
     /// Adds the arguments that the call's effects do not show.
-    fn add_arguments(&mut self, call: &Call, cleaner: Cleaner) {
+    fn add_arguments(&mut self, call: &Call) {
         let extras = call.extras.as_ref().map_or(&[][..], |extras| &extras.arguments);
         let is_opaque = matches!(call.effects.as_slice(), [] | [Effect::Mcp { .. }]);
         if !is_opaque && extras.is_empty() {
@@ -106,9 +106,9 @@ impl Card<'_> {
         }
         let is_wanted = |name: &str| is_opaque || extras.iter().any(|(extra, _)| extra == name);
         // Escape codes in JSON are harmless until they are decoded, as they are here.
-        let lines: Vec<_> = arguments::lines(&cleaner.input(&call.input), is_wanted)
+        let lines: Vec<_> = arguments::lines(&clean::input(&call.input), is_wanted)
             .iter()
-            .map(|line| cleaner.text(line))
+            .map(|line| clean::text(line))
             .collect();
         let line = lines.join(", ");
         if line.len() <= LONGEST_REMARK && !line.contains('\n') {

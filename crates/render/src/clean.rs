@@ -3,25 +3,20 @@
 use segue::core::text::printable;
 use segue::core::{Effect, Input};
 
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Cleaner;
+pub(crate) fn text(text: &str) -> String {
+    printable(text).into_owned()
+}
 
-impl Cleaner {
-    pub fn text(self, text: &str) -> String {
-        printable(text).into_owned()
-    }
+pub(crate) fn effect(effect: &Effect) -> Effect {
+    let mut effect = effect.clone();
+    effect.for_each_text(&mut |each| *each = text(each));
+    effect
+}
 
-    pub fn effect(self, effect: &Effect) -> Effect {
-        let mut effect = effect.clone();
-        effect.for_each_text(&mut |text| *text = self.text(text));
-        effect
-    }
-
-    /// JSON stays JSON.
-    pub fn input(self, input: &Input) -> Input {
-        if let Some(text) = input.free_text() {
-            return Input::Text(self.text(&text));
-        }
-        Input::parse(&printable(input.as_str()))
+/// JSON stays JSON.
+pub(crate) fn input(input: &Input) -> Input {
+    match input.free_text() {
+        Some(free) => Input::Text(text(&free)),
+        None => Input::parse(&printable(input.as_str())),
     }
 }

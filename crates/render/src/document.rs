@@ -7,21 +7,19 @@ use segue::core::{AgentId, Transcript, Turn};
 use segue::{Error, Segue};
 
 use crate::TurnRange;
-use crate::clean::Cleaner;
 
 /// A transcript to be shown, and which of it.
 #[derive(Debug, Clone, Copy)]
 pub struct Document<'a> {
     pub(crate) segue: &'a Segue,
     pub(crate) transcript: &'a Masked<Transcript>,
-    pub(crate) cleaner: Cleaner,
     range: TurnRange,
 }
 
 impl<'a> Document<'a> {
     /// All of `transcript`. `segue` names its agents.
     pub fn new(segue: &'a Segue, transcript: &'a Masked<Transcript>) -> Self {
-        Self { segue, transcript, cleaner: Cleaner, range: TurnRange::ALL }
+        Self { segue, transcript, range: TurnRange::ALL }
     }
 
     /// Only these turns. A range may end past the last turn, but not start there.

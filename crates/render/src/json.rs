@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use segue::core::{AgentId, Audience, Body, Call, Effect, Entry, Input, NoteKind, Part, SessionId};
 use serde::{Serialize, Serializer};
 
-use crate::clean::Cleaner;
+use crate::clean;
 use crate::{Document, Role};
 
 #[derive(Serialize)]
@@ -80,12 +80,12 @@ impl Serialize for Turns<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.0.turns().map(|turn| TurnJson {
             turn: turn.number,
-            entries: turn.entries.iter().map(|entry| entry_json(entry, self.0.cleaner)).collect(),
+            entries: turn.entries.iter().map(entry_json).collect(),
         }))
     }
 }
 
-fn entry_json(entry: &Entry, cleaner: Cleaner) -> EntryJson {
+fn entry_json(entry: &Entry) -> EntryJson {
     EntryJson {
         role: match entry.body {
             Body::Prompt(_) => Role::User,
@@ -94,27 +94,27 @@ fn entry_json(entry: &Entry, cleaner: Cleaner) -> EntryJson {
         },
         kind: entry.note_kind(),
         agent: entry.trace.agent,
-        model: entry.reply().and_then(|reply| reply.model.as_deref()).map(|model| cleaner.text(model)),
+        model: entry.reply().and_then(|reply| reply.model.as_deref()).map(clean::text),
         time: entry.time,
         audience: entry.audience,
-        text: cleaner.text(&entry.text()),
-        reasoning: entry.reply().map(|reply| cleaner.text(&reply.reasoning)).unwrap_or_default(),
-        calls: entry.calls().iter().map(|call| call_json(call, cleaner)).collect(),
-        attachments: attachments(entry.parts(), cleaner),
+        text: clean::text(&entry.text()),
+        reasoning: entry.reply().map(|reply| clean::text(&reply.reasoning)).unwrap_or_default(),
+        calls: entry.calls().iter().map(call_json).collect(),
+        attachments: attachments(entry.parts()),
     }
 }
 
-fn call_json(call: &Call, cleaner: Cleaner) -> CallJson {
+fn call_json(call: &Call) -> CallJson {
     CallJson {
-        name: cleaner.text(&call.name),
-        input: cleaner.input(&call.input),
-        effects: call.effects.iter().map(|effect| cleaner.effect(effect)).collect(),
-        output: call.outcome.as_ref().map(|_| cleaner.text(&call.output())),
+        name: clean::text(&call.name),
+        input: clean::input(&call.input),
+        effects: call.effects.iter().map(clean::effect).collect(),
+        output: call.outcome.as_ref().map(|_| clean::text(&call.output())),
         failed: call.failed(),
-        attachments: attachments(call.parts(), cleaner),
+        attachments: attachments(call.parts()),
     }
 }
 
-fn attachments(parts: &[Part], cleaner: Cleaner) -> Vec<String> {
-    parts.iter().filter_map(Part::as_media).map(|media| cleaner.text(&media.mime)).collect()
+fn attachments(parts: &[Part]) -> Vec<String> {
+    parts.iter().filter_map(Part::as_media).map(|media| clean::text(&media.mime)).collect()
 }

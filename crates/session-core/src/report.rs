@@ -241,8 +241,12 @@ impl Report {
             Some(turn) => format!("{} in turn {turn}", secret.kind),
             None => secret.kind.into(),
         };
-        let more = (self.secrets().len() > MOST).then(|| "…".into());
-        let names: Vec<_> = self.secrets().iter().take(MOST).map(name).chain(more).collect();
+        let mut names: Vec<_> = self.secrets().iter().map(name).collect();
+        names.dedup();
+        if names.len() > MOST {
+            names.truncate(MOST);
+            names.push("…".into());
+        }
         if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) }
     }
 

@@ -51,11 +51,11 @@ fn each_form_loses_its_secrets_and_nothing_else() {
 }
 
 #[test]
-fn nine_in_ten_forms_that_the_code_was_not_written_against_are_masked() {
+fn nearly_all_of_the_later_forms_are_masked() {
     let later = samples(LATER_FORMS, 1);
     let is_masked =
         |sample: &&Sample| sample.secrets().all(|secret| !masked(&sample.text()).contains(secret));
-    assert!(later.iter().filter(is_masked).count() * 10 >= later.len() * 9);
+    assert!(later.iter().filter(is_masked).count() * 100 >= later.len() * 97);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What a person adds to the built-in judgement, or takes from it.
 
-use regex::Regex;
+use regex_automata::meta::Regex;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::MASK_OPEN;
 use super::find::Finding;
@@ -21,6 +22,7 @@ use super::view::{View, json_strings};
 pub struct Rules {
     mask: Vec<Regex>,
     allow: Vec<Regex>,
+    fingerprint: u64,
 }
 
 /// A pattern of [`Rules`] that cannot be used. It does not quote the pattern, which may hold a secret.
@@ -36,20 +38,20 @@ impl Rules {
     /// Compiles regular expressions. Of a match of `mask`, the first group is the secret, or all of it if it has none.
     /// A pattern of `allow` must match the whole value.
     pub fn new(mask: &[impl AsRef<str>], allow: &[impl AsRef<str>]) -> Result<Self, PatternError> {
+        let patterns = mask.iter().map(AsRef::as_ref).chain(allow.iter().map(AsRef::as_ref));
+        let fingerprint =
+            patterns.fold(allow.len() as u64, |seed, pattern| xxh3_64_with_seed(pattern.as_bytes(), seed));
         let mask = mask.iter().map(|pattern| compile(pattern.as_ref()));
         let allow = allow
             .iter()
             .map(AsRef::as_ref)
             .map(|pattern| compile(pattern).and(compile(&format!("^(?:{pattern})$"))));
-        Ok(Self { mask: collect("mask", mask)?, allow: collect("allow", allow)? })
+        Ok(Self { mask: collect("mask", mask)?, allow: collect("allow", allow)?, fingerprint })
     }
 
     /// Differs whenever the patterns do, and is 0 if there are none. A cache of masked text is stale when it changes.
     pub fn fingerprint(&self) -> u64 {
-        let patterns = self.mask.iter().chain(&self.allow);
-        patterns.fold(self.allow.len() as u64, |seed, pattern| {
-            xxhash_rust::xxh3::xxh3_64_with_seed(pattern.as_str().as_bytes(), seed)
-        })
+        self.fingerprint
     }
 
     pub(super) fn find(&self, text: Text<'_>, found: &mut Vec<Finding>) {
@@ -61,9 +63,10 @@ impl Rules {
             }
             Text::Plain(text) => {
                 let view = View::visible(text);
-                let matches = self.mask.iter().flat_map(|pattern| pattern.captures_iter(&view.text));
-                let values =
-                    matches.filter_map(|groups| groups.get(1).or(groups.get(0))).map(|value| value.as_str());
+                let matches = self.mask.iter().flat_map(|pattern| pattern.captures_iter(&*view.text));
+                let values = matches
+                    .filter_map(|groups| groups.get_group(1).or(groups.get_group(0)))
+                    .map(|span| &view.text[span]);
                 let values = values
                     .filter(|value| value.len() >= super::known::SHORTEST && !value.contains(MASK_OPEN));
                 found.extend(values.map(|value| Finding {
@@ -86,7 +89,7 @@ fn compile(pattern: &str) -> Result<Regex, String> {
     }
     Regex::new(pattern).map_err(|error| {
         // The message's other lines quote the pattern.
-        let message = error.to_string();
+        let message = error.syntax_error().map_or_else(|| "it is too large".into(), ToString::to_string);
         let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
         format!("is no regular expression ({cause})")
     })

@@ -28,7 +28,7 @@ const SYNTAXES: &[(&[&str], Reader)] = &[
         search.follow_name(Keyword::ShortPassword, anchor.start..anchor.end - 1)
     }),
     // A function that logs in takes a password among its arguments.
-    (&["login(", "connect(", "connection("], |search, anchor| {
+    (&["login(", "connect(", "connection(", "PDO("], |search, anchor| {
         search.follow_name(Keyword::Credential, anchor.start..anchor.end - 1)
     }),
     (&["bearer "], headers::bearer),
@@ -108,11 +108,13 @@ fn hash(bytes: [u8; 4]) -> usize {
 fn nonzero_bits(links: &[Link; BLOCK]) -> u64 {
     const LOW_BITS: u64 = u64::from_le_bytes([0x7F; 8]);
     const GATHER_HIGH_BITS: u64 = 0x0002_0408_1020_4081;
-    links.as_chunks().0.iter().rev().fold(0, |bits, &eight| {
+    let mut bits = 0;
+    for (index, &eight) in links.as_chunks().0.iter().enumerate() {
         let word = u64::from_le_bytes(eight);
         let high_bits = (((word & LOW_BITS) + LOW_BITS) | word) & !LOW_BITS;
-        (bits << 8) | (high_bits.wrapping_mul(GATHER_HIGH_BITS) >> 56)
-    })
+        bits |= (high_bits.wrapping_mul(GATHER_HIGH_BITS) >> 56) << (8 * index);
+    }
+    bits
 }
 
 /// Calls `visit` with the rule and the span of each anchor, from left to right.

@@ -6,7 +6,7 @@ use super::Search;
 use super::quotes::{self, Quote};
 use crate::secrets::bytes::{
     WINDOW, Words, byte, byte_before, contains, ends_line, has_digit, is_bare, is_blank, is_name, is_quote,
-    is_visible, is_word, line_before, run_end, skip_blanks,
+    is_upper_case, is_visible, is_word, line_before, run_end, run_start, skip_blanks,
 };
 use crate::secrets::judge::names::{Keyword, Name};
 use crate::secrets::judge::spelling::{is_common_word, randomness, reads_as_words, words};
@@ -86,7 +86,12 @@ pub(super) fn find(search: &mut Search<'_>, name: &Name) -> bool {
     let is_segment = separator == Separator::Colon
         && start == after_name + 1
         && byte_before(text, name.span.start) == b':';
-    if !value.is_quoted && (is_type || is_call || is_segment) {
+    let is_constant =
+        place == Place::Code && is_upper_case(&text[value.span.clone()]) && value.span.len() < 16;
+    // A badge's token is made to be published.
+    let is_badge = byte_before(text, name.span.start) == b'?' && assignment.lead.ends_with(b".svg?")
+        || contains(assignment.lead, "shields.io");
+    if !value.is_quoted && (is_type || is_call || is_segment || is_constant || is_badge) {
         return false;
     }
     let span = default_of_variable(text, value.span.start + 2).unwrap_or(value.span);
@@ -96,14 +101,14 @@ pub(super) fn find(search: &mut Search<'_>, name: &Name) -> bool {
 /// Offers a value under `name`.
 pub(super) fn offer(search: &mut Search<'_>, name: &Name, span: Range<usize>, place: Place) -> bool {
     let value = &search.text[span.clone()];
-    if name.is_plain_key() && !matches!(byte_before(search.text, name.span.start), b'?' | b'&') {
+    if name.is_plain_key && !matches!(byte_before(search.text, name.span.start), b'?' | b'&') {
         // Programs are full of keys for test vectors, and of ids and digests that are the keys of maps.
         let has_owner = words(&search.text[name.span.clone()]).count() > 1;
         let is_mixed = value.iter().any(u8::is_ascii_uppercase) && value.iter().any(u8::is_ascii_lowercase);
         let is_path = value.contains(&b':')
             || reads_as_words(value.split(|b| b"/.".contains(b)).next().unwrap_or(value));
         let is_telling = (has_owner || is_mixed) && !is_path && search.file_at(span.start) != FileKind::Test;
-        if value.len() < 20 || !is_telling || search.text[..name.span.end].ends_with(b"keys") {
+        if value.len() < 20 || !is_telling || name.is_plural {
             return false;
         }
     }
@@ -112,7 +117,10 @@ pub(super) fn offer(search: &mut Search<'_>, name: &Name, span: Range<usize>, pl
 
 /// The value in `<name>value</name>`, given the end of the first name.
 pub(super) fn element_text(text: &[u8], name_end: usize) -> Option<Range<usize>> {
-    let start = (byte(text, name_end) == b'>').then_some(name_end + 1)?;
+    let is_tag = byte(text, name_end) == b' '
+        && byte_before(text, run_start(text, name_end, 64, |b| is_name(b) || b == b':')) == b'<';
+    let close = if is_tag { run_end(text, name_end, WINDOW, |b| b != b'>' && b != b'\n') } else { name_end };
+    let start = (byte(text, close) == b'>').then_some(close + 1)?;
     let end = run_end(text, start, 8 * WINDOW, |b| b != b'<' && b != b'\n');
     text[end..].starts_with(b"</").then_some(start..end)
 }
@@ -204,10 +212,15 @@ impl<'a> Assignment<'a> {
         let quoted = quote.contents(text).map(|span| Value { end: quote.end(&span), span, is_quoted: true });
         let is_followed_by_code = |value: &Value| {
             let rest = text.get(value.end..word_end).unwrap_or_default();
-            rest.iter().all(|b| b",;".contains(b)) || b".,;".contains(&rest[0]) && reads_as_words(rest)
+            rest.iter().all(|b| b",;".contains(b) || *b == b')' && !self.name.is_upper_case)
+                || b".,;".contains(&rest[0]) && reads_as_words(rest)
         };
         match quoted {
-            Some(value) if !fills_line || is_followed_by_code(&value) && is_quote(text[start]) => Some(value),
+            Some(value)
+                if !fills_line || is_followed_by_code(&value) && !matches!(text[start], b'@' | b'\\') =>
+            {
+                Some(value)
+            }
             _ if !fills_line => None,
             _ if is_quote(text[start]) && word_end > quote.start && text[word_end - 1] == quote.mark => {
                 Some(Value { span: quote.start..word_end - 1, is_quoted: true, end: word_end })
@@ -224,7 +237,7 @@ impl<'a> Assignment<'a> {
             mark if Some(mark) == self.enclosing => true,
             b'\\' if is_escaped || !fills_line => matches!(byte(text, at + 1), b'n' | b'r' | b'"' | b'\\'),
             b'&' | b'#' | b'"' | b'\'' | b'`' | b'<' | b'>' | b')' if matches!(before, b'?' | b'&') => true,
-            b';' if before == b';' => true,
+            b';' | b',' if before == text[*at] => true,
             b';' | b',' | b'&' => starts_field(&text[at + 1..word.end]),
             _ => false,
         };
@@ -248,7 +261,7 @@ impl<'a> Assignment<'a> {
         let is_variable = !value.is_quoted
             && is_identifier
             && if is_argument || next == b';' {
-                !self.starts_line || reads_as_words(word) || randomness(word) < 0.0
+                !self.starts_line || is_upper_case(word) || reads_as_words(word) || randomness(word) < 0.0
             } else {
                 words(word).count() > 1 && !has_digit(word) && words(word).all(is_common_word)
                     || word.iter().any(|b| b"._".contains(b)) && randomness(word) < -6.0

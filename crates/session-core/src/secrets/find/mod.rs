@@ -8,10 +8,12 @@ mod anchors;
 mod assignments;
 mod commands;
 mod headers;
-mod nearby;
+mod lists;
 mod pairs;
 mod private_keys;
 mod quotes;
+mod sentences;
+mod statements;
 mod tables;
 mod urls;
 mod vendors;
@@ -87,12 +89,22 @@ impl<'a> Search<'a> {
 
     fn follow_name(&mut self, keyword: Keyword, anchor: Range<usize>) {
         let Some(end) = names::end(self.text, &anchor) else { return };
-        if nearby::is_mere_word(self.text, keyword, &anchor, end) {
+        if sentences::is_mere_word(self.text, keyword, &anchor, end) {
             return;
         }
         let Some(name) = Name::read(self.text, keyword, anchor, end) else { return };
-        let readers = [headers::find, assignments::find, pairs::find, tables::find, nearby::find];
-        for read in readers {
+        // Further from a name, only a sure one is followed: not a map's key, nor a member such as `token.kind`.
+        let is_member = name.has_more_words && self.text[name.span.clone()].contains(&b'.');
+        let readers = [
+            headers::find,
+            assignments::find,
+            pairs::find,
+            tables::find,
+            lists::find,
+            statements::find,
+            sentences::find,
+        ];
+        for read in &readers[..if name.is_plain_key || is_member { 3 } else { readers.len() }] {
             if read(self, &name) {
                 break;
             }

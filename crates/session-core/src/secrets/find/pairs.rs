@@ -25,7 +25,7 @@ pub(super) fn find(search: &mut Search<'_>, name: &Name) -> bool {
 /// The value in a record that the name is the key of: `"db_password": {"value": "…"}`.
 fn below_name(text: &[u8], name: &Name) -> Option<Range<usize>> {
     let (separator, start) = read_separator(text, quotes::skip_closing(text, name.span.end))?;
-    if separator == Separator::Blank || name.is_plain_key() {
+    if separator == Separator::Blank || name.is_plain_key {
         return None;
     }
     let limit = text.len().min(start + 2 * WINDOW);

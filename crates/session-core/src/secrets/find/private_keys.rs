@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::Search;
 use crate::secrets::bytes::{byte, contains, is_base64, run_end};
-use crate::secrets::judge::spelling::randomness;
+use crate::secrets::judge::spelling::{randomness, reads_as_words};
 
 const DASHES: &[u8] = b"----";
 
@@ -59,6 +59,9 @@ pub(super) fn find(search: &mut Search<'_>, anchor: Range<usize>) {
             None => break,
         }
     }
+    // A short word among the lines is a remark, and would be masked wherever it recurs.
+    material
+        .retain(|line| !reads_as_words(&text[line.clone()]) && !contains(&text[line.clone()], "REDACTED"));
     // Short lines alone are a placeholder, such as `MIIE...`.
     if material.iter().any(|line| line.len() >= 16) {
         search.record("private-key", &material, false);

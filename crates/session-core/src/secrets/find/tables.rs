@@ -15,8 +15,9 @@ pub(super) fn find(search: &mut Search<'_>, name: &Name) -> bool {
     let text = search.text;
     let after = quotes::skip_closing(text, name.span.end);
     let ends_cell = b",;|\t\r\n)".contains(&byte(text, run_end(text, after, 64, |b| b == b' ')))
-        || text[after..].starts_with(b"  ");
-    if !ends_cell || name.is_plain_key() {
+        || text[after..].starts_with(b"  ")
+        || text[after..].starts_with(" │".as_bytes());
+    if !ends_cell {
         return false;
     }
     let lead = line_before(text, name.span.start);
@@ -29,7 +30,7 @@ pub(super) fn find(search: &mut Search<'_>, name: &Name) -> bool {
     }
     let heading = name.span.start - lead.len()..run_end(text, after, WINDOW, is_heading);
     let line = &text[heading.clone()];
-    let delimiter = ["|", ",", ";", "  ", "\t"]
+    let delimiter = ["|", "│", ",", ";", "  ", "\t"]
         .into_iter()
         .find(|delimiter| cells(text, heading.clone(), delimiter).filter(|cell| cell.len() > 1).count() > 1);
     let Some(delimiter) = delimiter.filter(|_| matches!(byte(text, heading.end), b'\r' | b'\n')) else {

@@ -196,7 +196,7 @@ impl Vendor {
                     has_long_run || !reads_as_words(head) && randomness(head) > -10.0
                 }
             }
-            && !["xxxxxxxx", "00000000000", "EXAMPLE"].iter().any(|mark| contains(head, mark))
+            && !["xxxxxxxx", "00000000000", "EXAMPLE", "REDACTED"].iter().any(|mark| contains(head, mark))
     }
 }
 

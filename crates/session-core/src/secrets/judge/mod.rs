@@ -114,7 +114,12 @@ fn is_chosen(value: &[u8], strength: Strength, place: Place) -> bool {
     } else if word_count == 0 {
         is_password && (is_literal || value.is_ascii())
     } else if has_symbol {
-        true
+        // Not a field of a query or a phrase about secrets, such as `name=value` or `lock&key`.
+        let value: &[u8] = &percent_encoding::percent_decode(value).collect::<Vec<_>>();
+        let is_small_letters = !value.iter().any(|b| b.is_ascii_uppercase() || b.is_ascii_digit());
+        !(is_small_letters
+            && value.iter().any(|b| b"=&".contains(b))
+            && words(value).all(|word| word.len() == 2 || is_common_word(word)))
     } else if has_digit(value) {
         !(is_label(value) && value.iter().any(|b| b"-_.:".contains(b)))
     } else if !value.is_ascii() {

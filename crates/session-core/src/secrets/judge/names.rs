@@ -27,7 +27,7 @@ pub(in crate::secrets) enum Keyword {
 
 /// The words that make a name telling. Some come with an underscore, as they alone are too common.
 pub(in crate::secrets) const KEYWORDS: &[(Words, Keyword)] = &[
-    (Words("password passwd passwort passphrase passcode mnemonic"), Keyword::Password),
+    (Words("password passwd passwort passphrase passcode mnemonic masterauth"), Keyword::Password),
     (Words("pass pwd psk"), Keyword::ShortPassword),
     (Words("secret"), Keyword::Secret),
     (Words("token jwt _pat"), Keyword::Token),
@@ -78,6 +78,9 @@ pub(in crate::secrets) struct Name {
     pub(in crate::secrets) is_upper_case: bool,
     /// Whether more words follow the keyword, as in `token.expired` or `API_KEY_MISTRAL`.
     pub(in crate::secrets) has_more_words: bool,
+    pub(in crate::secrets) is_plural: bool,
+    /// Whether it is no more than `key`, which maps, caches and tables use for what is not secret.
+    pub(in crate::secrets) is_plain_key: bool,
 }
 
 /// Where the name ends whose keyword is at `keyword`, or `None` if that is only the start of a longer word.
@@ -121,6 +124,10 @@ impl Name {
         let owned_by = |owners: Words| owners.has(owner);
 
         let (kind, strength) = match keyword {
+            // Assemblers have mnemonics too, and only a wallet's is put in a variable.
+            Keyword::Password if !is_upper_case && contains(&text[anchor.clone()], "mnemonic") => {
+                return None;
+            }
             Keyword::Password => ("password", Strength::Password),
             Keyword::ShortPassword if owned_by(PASSWORD_OWNERS) => ("password", Strength::Password),
             Keyword::Secret => ("secret", Strength::Secret),
@@ -162,20 +169,25 @@ impl Name {
             return None;
         }
         let has_more_words = later_words().any(|word| !QUALIFIERS.has(word));
+        let is_plain_key =
+            keyword == Keyword::Key && !is_upper_case && (strength == Strength::Weak || has_more_words);
         let strength = match strength {
             Strength::Password if has_more_words && is_upper_case => Strength::Secret,
             _ if has_more_words || is_plural && later_words().next().is_none() => Strength::Weak,
             _ => strength,
         };
-        Some(Self { span: start..end, keyword, sign: Sign { kind, strength }, is_upper_case, has_more_words })
+        Some(Self {
+            span: start..end,
+            keyword,
+            sign: Sign { kind, strength },
+            is_upper_case,
+            has_more_words,
+            is_plural,
+            is_plain_key,
+        })
     }
 
     pub(in crate::secrets) fn is_flag(&self, text: &[u8]) -> bool {
         text[self.span.start] == b'-' && !self.is_upper_case
-    }
-
-    /// Whether it is no more than `key`, which maps, caches and tables use for what is not secret.
-    pub(in crate::secrets) fn is_plain_key(&self) -> bool {
-        self.keyword == Keyword::Key && self.sign.strength == Strength::Weak && !self.is_upper_case
     }
 }

@@ -4,7 +4,9 @@
 //! must also read as words.
 
 use super::spelling::{is_common_word, is_patterned, pieces, randomness, reads_as_words, words};
-use crate::secrets::bytes::{Words, contains, has_digit, is_name, is_upper_case, is_word, run_end};
+use crate::secrets::bytes::{
+    Words, contains, ends_with, has_digit, is_name, is_upper_case, is_word, run_end,
+};
 
 /// Words by which a value says that it is made up.
 const MADE_UP: Words = Words(
@@ -63,6 +65,8 @@ fn is_variable(value: &[u8]) -> bool {
         [function @ .., b'(', b')'] => {
             function.iter().all(|&b| is_name(b) || b == b':') && randomness(function) < 16.0
         }
+        // The start of an array's type, as in `[UCHAR; 8]`.
+        [b'[', name @ ..] if name.iter().all(u8::is_ascii_uppercase) => true,
         [b'<', name @ .., b'>'] if name.iter().all(|&b| is_name(b) || b == b' ') => true,
         [b'$', name @ ..] | [b'%', name @ .., b'%'] if is_capitals(name) => {
             name.contains(&b'_') || is_telling(name) || (!has_digit(name) && randomness(name) < 6.0)
@@ -132,15 +136,31 @@ pub(super) fn is_well_known(value: &[u8]) -> bool {
         _ => true,
     };
     let is_made_up = words(value).any(|word| MADE_UP.has(word) || word.len() > 7 && says_made_up(word));
-    // A vendor's prefix with digits that count, as in `sk-12345`.
-    let is_counting = value.rsplit(|b| b"-_".contains(b)).next().is_some_and(|end| {
-        value.len() - end.len() <= 4 && end.iter().all(u8::is_ascii_digit) && is_patterned(end)
-    });
+    // A vendor's prefix with characters that count, as in `sk-12345` or `ghp_abc`.
+    let is_counting = value
+        .rsplit(|b| b"-_".contains(b))
+        .next()
+        .is_some_and(|end| value.len() - end.len() <= 4 && is_patterned(end));
     is_common_word(value)
+        || names_itself(value)
         || is_counting
         || value.iter().all(|&b| b == value[0])
         || (is_plain && pieces(value).all(is_trivial) && words(value).all(|word| word.len() > 1))
         || (is_made_up && (reads_as_words(value) || starts_or_ends_made_up(value)))
+}
+
+/// Whether `value` only says what it is, as `supersecret`, `TOPSECRET2` and `s3cret` do.
+fn names_itself(value: &[u8]) -> bool {
+    let (word, number) =
+        value.split_at(value.iter().rposition(u8::is_ascii_alphabetic).map_or(0, |last| last + 1));
+    let is_one_case = is_upper_case(word) || !word.iter().any(u8::is_ascii_uppercase);
+    let adjective = Words("secret token")
+        .iter()
+        .find(|noun| ends_with(word, noun))
+        .map(|noun| &word[..word.len() - noun.len()]);
+    let is_trivial = number.iter().all(u8::is_ascii_digit) && (number.len() <= 2 || is_patterned(number));
+    Words("s3cret s3cr3t sekrit sekret passw0rd").has(value)
+        || is_one_case && is_trivial && adjective.is_some_and(is_common_word)
 }
 
 fn says_made_up(word: &[u8]) -> bool {
