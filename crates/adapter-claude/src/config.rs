@@ -8,6 +8,7 @@ use session_core::kit::{Env, Retention, files};
 use crate::store;
 
 const MCP: McpDialect = McpDialect {
+    type_key: "type",
     local_type: Some("stdio"),
     command_is_list: false,
     env: "env",

@@ -8,6 +8,7 @@ use session_core::kit::{Env, Retention, files, known_window};
 use crate::project::{folder_for, gemini_folder};
 
 const MCP: McpDialect = McpDialect {
+    type_key: "type",
     local_type: None,
     command_is_list: false,
     env: "env",

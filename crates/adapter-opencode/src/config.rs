@@ -5,6 +5,7 @@ use session_core::Env;
 use session_core::config::*;
 
 const MCP: McpDialect = McpDialect {
+    type_key: "type",
     local_type: Some("local"),
     command_is_list: true,
     env: "environment",

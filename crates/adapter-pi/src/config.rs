@@ -6,6 +6,7 @@ use session_core::kit::config::*;
 use crate::store::agent_folder;
 
 const MCP: McpDialect = McpDialect {
+    type_key: "type",
     local_type: None,
     command_is_list: false,
     env: "env",

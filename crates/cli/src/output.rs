@@ -91,7 +91,7 @@ pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> String
     let mut previous = "";
     let line = |(label, value): (&'a str, String)| {
         let label = if std::mem::replace(&mut previous, label) == label { "" } else { label };
-        format!("  {DIM}{label:<12}{DIM:#}{value}\n")
+        format!("  {DIM}{label:<11}{DIM:#} {value}\n")
     };
     fields.into_iter().filter(|(_, value)| !value.is_empty()).map(line).collect()
 }

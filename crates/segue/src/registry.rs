@@ -17,6 +17,14 @@ pub static AGENTS: &[&Agent] = &[
     &adapter_commandcode::COMMAND_CODE,
     #[cfg(feature = "pi")]
     &adapter_pi::PI,
+    #[cfg(feature = "copilot")]
+    &adapter_copilot::COPILOT,
+    #[cfg(feature = "qwen")]
+    &adapter_qwen::QWEN,
+    #[cfg(feature = "kimi")]
+    &adapter_kimi::KIMI,
+    #[cfg(feature = "vibe")]
+    &adapter_vibe::VIBE,
     #[cfg(feature = "mimocode")]
     &adapter_opencode::MIMOCODE,
     #[cfg(feature = "hermes")]

@@ -72,7 +72,10 @@ impl Fixture {
     /// Asserts that the model's view is the history that the real agent sent.
     fn check_seen(&self, transcript: &Transcript) {
         let Ok(seen) = std::fs::read_to_string(self.folder.join("seen.json")) else { return };
-        let seen: Vec<Value> = serde_json::from_str(&repair::without_lone_surrogates(&seen)).unwrap();
+        let mut seen: Vec<Value> = serde_json::from_str(&repair::without_lone_surrogates(&seen)).unwrap();
+        // An agent may withhold images from the stand-in model that it would send to a real one.
+        let unsent = self.expect()["unsent_images"].as_u64().unwrap_or(0);
+        seen.extend((0..unsent).map(|_| serde_json::json!({"kind": "image"})));
         let stock: Vec<String> =
             files::read_settings(&self.folder.with_file_name("stock.json")).unwrap_or_default();
         let differences = crate::seen::differences(transcript, &seen, &stock);

@@ -11,7 +11,8 @@ use super::{Bench, Group, printing};
 use crate::project;
 
 /// The agents that segue can read and write without the agent's own program, besides the generated formats.
-const COPIED: [&str; 6] = ["gemini", "grok", "hermes", "jcode", "commandcode", "agentty"];
+const COPIED: &[&str] =
+    &["gemini", "copilot", "qwen", "kimi", "vibe", "grok", "hermes", "jcode", "commandcode", "agentty"];
 
 /// The one of them that txcript can write, and can read from segue's copy.
 const WITH_PEER: &str = "grok";
@@ -36,7 +37,7 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         for source in [codex, pi] {
             convert_beside_peer(bench, &mut table, &generate(bench, source, &sizes)?, source, claude);
         }
-        for agent in COPIED {
+        for &agent in COPIED {
             convert(bench, &mut table, samples, claude.agent, agent, "");
             if agent == WITH_PEER {
                 peer_converts(bench, &mut table, samples, claude.peer_name, agent);

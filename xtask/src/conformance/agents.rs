@@ -16,6 +16,10 @@ pub enum Agent {
     Hermes,
     MimoCode,
     OpenCode2,
+    Copilot,
+    Qwen,
+    Kimi,
+    Vibe,
 }
 
 use Agent::*;
@@ -63,7 +67,7 @@ impl Agent {
     pub fn installer(self) -> Installer {
         match self {
             Claude | Codex | Gemini | OpenCode | Pi | OpenCode2 => Installer::Npm,
-            Hermes => Installer::Pip,
+            Hermes | Vibe => Installer::Pip,
             _ => Installer::NpmWithoutScripts,
         }
     }
@@ -79,6 +83,10 @@ impl Agent {
             Hermes => ("Hermes", "hermes", "hermes-agent", "0.19.0"),
             MimoCode => ("MiMoCode", "mimo", "@mimo-ai/cli", "0.1.15"),
             OpenCode2 => ("OpenCode 2", "opencode", "@opencode/cli", "2.2.5"),
+            Copilot => ("Copilot CLI", "copilot", "@github/copilot", "1.0.102"),
+            Qwen => ("Qwen Code", "qwen", "@qwen-code/qwen-code", "0.24.4"),
+            Kimi => ("Kimi Code", "kimi", "@moonshot-ai/kimi-code", "2.11.1"),
+            Vibe => ("Mistral Vibe", "vibe", "mistral-vibe", "3.2.10"),
         };
         Release { name, program, package, pinned }
     }
@@ -104,6 +112,10 @@ impl Agent {
             Pi => (&[], "--session", &["-p"]),
             Grok => (&["--always-approve"], "--resume", &["-p"]),
             Hermes => (&["chat", "--yolo", "-Q"], "--resume", &["-q"]),
+            Copilot => (&["--allow-all"], "--resume", &["-p"]),
+            Qwen => (&["--yolo"], "--resume", &["-p"]),
+            Kimi => (&["--model=__kimi_env_model__"], "--session", &["-p"]),
+            Vibe => (&["--trust", "--auto-approve"], "--resume", &["-p"]),
         };
         let resume = match (session, self) {
             (None, _) => Vec::new(),
@@ -116,7 +128,10 @@ impl Agent {
 
     pub fn compaction(self) -> Option<Compaction> {
         match self {
-            Claude => Some(Compaction::Command("/compact")),
+            Claude | Copilot => Some(Compaction::Command("/compact")),
+            Qwen => Some(Compaction::Command("/compress")),
+            Kimi => Some(Compaction::Usage(195_000)),
+            Vibe => Some(Compaction::Usage(203_000)),
             OpenCode | OpenCode2 => Some(Compaction::Usage(195_000)),
             Pi => Some(Compaction::Usage(995_000)),
             Codex | Gemini | Grok | Hermes | MimoCode => None,
@@ -126,10 +141,12 @@ impl Agent {
     pub fn shell(self, command: &str) -> Call {
         let described = json!({"command": command, "description": "Print a file"});
         match self {
-            Claude => call("Bash", described),
+            Claude | Kimi => call("Bash", described),
+            // Qwen Code can lose the output of a command that ends at once.
+            Qwen => call("run_shell_command", json!({"command": format!("{command}; sleep 0.2")})),
             Codex => script("exec_command", &json!({"cmd": command})),
             Gemini => call("run_shell_command", described),
-            OpenCode | MimoCode => call("bash", described),
+            OpenCode | MimoCode | Copilot | Vibe => call("bash", described),
             OpenCode2 => call("shell", json!({"command": command})),
             Pi => call("bash", json!({"command": command})),
             Grok => call("run_terminal_command", described),
@@ -141,12 +158,14 @@ impl Agent {
         let (name, key) = match self {
             Claude => ("Read", "file_path"),
             Codex => return self.shell(&format!("cat '{path}'")),
-            Gemini => ("read_file", "file_path"),
+            Gemini | Qwen => ("read_file", "file_path"),
+            Copilot => ("view", "path"),
+            Kimi => ("Read", "path"),
             OpenCode => ("read", "filePath"),
             MimoCode => ("read", "file_path"),
             OpenCode2 | Pi => ("read", "path"),
             Grok => ("read_file", "target_file"),
-            Hermes => ("read_file", "path"),
+            Hermes | Vibe => ("read_file", "path"),
         };
         call(name, json!({key: path}))
     }
@@ -167,7 +186,9 @@ impl Agent {
             ),
             OpenCode => call("edit", json!({"filePath": path, "oldString": old, "newString": new})),
             OpenCode2 => call("edit", json!({"path": path, "oldString": old, "newString": new})),
-            MimoCode => call("edit", usual),
+            MimoCode | Qwen | Vibe => call("edit", usual),
+            Copilot => call("edit", json!({"path": path, "old_str": old, "new_str": new})),
+            Kimi => call("Edit", json!({"path": path, "old_string": old, "new_string": new})),
             Pi => call("edit", json!({"path": path, "edits": [{"oldText": old, "newText": new}]})),
             Grok => call("search_replace", usual),
             Hermes => {

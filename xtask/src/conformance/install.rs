@@ -76,7 +76,14 @@ impl Cache {
             eprintln!("Installing {agent} in {prefix}");
             if agent.installer() == Installer::Pip {
                 let wanted = if self.latest { package.into() } else { format!("{package}=={pinned}") };
-                stdout(Command::new("python3").args(["-m", "venv"]).arg(&prefix))?;
+                // Hermes needs Python 3.13 at most, and Mistral Vibe 3.12 at least.
+                match find_program("micromamba") {
+                    Some(micromamba) => {
+                        let create = ["create", "-yq", "-c", "conda-forge", "python=3.12", "pip", "-p"];
+                        stdout(Command::new(micromamba).args(create).arg(&prefix))?
+                    }
+                    None => stdout(Command::new("python3").args(["-m", "venv"]).arg(&prefix))?,
+                };
                 stdout(Command::new(prefix.join("bin/pip")).args(["install", "--upgrade", &wanted]))?;
                 continue;
             }

@@ -3,7 +3,7 @@
 use super::api::{Item, Place};
 
 /// Every codeword starts so, and goes on in letters and digits.
-const MARK: &str = "zq7";
+pub const MARK: &str = "zq7";
 /// The codeword of a reply that no script gave, such as a summary, before its number.
 pub const ASIDE: &str = "zq7aside";
 

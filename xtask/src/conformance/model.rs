@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tiny_http::{Header, Method, Response, Server};
 
 use super::api::{Api, Refusal, Request, Step};
-use super::judge::ASIDE;
+use super::judge::{ASIDE, MARK};
 use crate::project;
 
 /// The model's side of one turn.
@@ -132,8 +132,15 @@ impl State {
                 return (400, json!({"type": "error", "error": error}).to_string());
             }
         };
-        let is_cued =
-            request.offers_tools() && request.history.iter().any(|item| item.text.contains(self.script.cue));
+        // Mistral Vibe offers its tools in a request to compact too, and insists on the element that it names.
+        let wants_element = api == Api::Chat
+            && request
+                .history
+                .last()
+                .is_some_and(|last| last.text.contains("<summary>") && !last.text.contains(MARK));
+        let is_cued = request.offers_tools()
+            && !wants_element
+            && request.history.iter().any(|item| item.text.contains(self.script.cue));
         let model = request.body["model"].as_str().unwrap_or(api.name()).to_owned();
         let reset = self.spent.get(&model).filter(|reset| is_cued && **reset > Timestamp::now());
         let scripted = match reset {
@@ -148,7 +155,8 @@ impl State {
             return (status, body.to_string());
         }
         // Titles and summaries: each is told apart by its number. OpenCode 2 insists on the heading.
-        let aside = Step::saying(&format!("## Objective\nThe work so far: {ASIDE}{}", self.requests));
+        let aside = format!("## Objective\nThe work so far: {ASIDE}{}", self.requests);
+        let aside = Step::saying(&if wants_element { format!("<summary>{aside}</summary>") } else { aside });
         let step = scripted.as_ref().unwrap_or(&aside);
         let events = request.reply(step, step.reported_tokens.unwrap_or(tokens));
         if scripted.is_some() {

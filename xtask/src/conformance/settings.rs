@@ -6,7 +6,7 @@ use serde_json::json;
 pub const KEY: &str = "no-key-is-needed-on-loopback";
 
 pub fn variables(url: &str, home: &Utf8Path) -> Vec<(String, String)> {
-    let temporary = home.join(".cache");
+    let (temporary, api) = (home.join(".cache"), format!("{url}/v1"));
     let values = [
         ("HOME", home.as_str()),
         ("LANG", "C.UTF-8"),
@@ -18,6 +18,22 @@ pub fn variables(url: &str, home: &Utf8Path) -> Vec<(String, String)> {
         ("CLAUDE_CODE_TMPDIR", temporary.as_str()),
         ("DISABLE_AUTOUPDATER", "1"),
         ("CODEX_API_KEY", KEY),
+        ("COPILOT_AUTO_UPDATE", "false"),
+        ("COPILOT_MODEL", "stand-in"),
+        ("COPILOT_OFFLINE", "true"),
+        ("COPILOT_PROVIDER_API_KEY", KEY),
+        ("COPILOT_PROVIDER_BASE_URL", &api),
+        ("COPILOT_PROVIDER_MAX_OUTPUT_TOKENS", "16000"),
+        ("COPILOT_PROVIDER_MAX_PROMPT_TOKENS", "200000"),
+        ("KIMI_CODE_NO_AUTO_UPDATE", "1"),
+        ("KIMI_CODE_TRUST_WORKSPACE", "1"),
+        ("KIMI_DISABLE_TELEMETRY", "1"),
+        ("KIMI_MODEL_API_KEY", KEY),
+        ("KIMI_MODEL_BASE_URL", &api),
+        ("KIMI_MODEL_MAX_CONTEXT_SIZE", "200000"),
+        ("KIMI_MODEL_NAME", "stand-in"),
+        ("KIMI_MODEL_PROVIDER_TYPE", "openai"),
+        ("STAND_IN_API_KEY", KEY),
         ("GEMINI_API_KEY", KEY),
         ("GEMINI_CLI_TRUST_WORKSPACE", "true"),
         ("GOOGLE_GEMINI_BASE_URL", url),
@@ -71,7 +87,21 @@ pub fn files(url: &str) -> Vec<(&'static str, String)> {
         "model_catalog": {"enabled": false},
         "security": {"allow_lazy_installs": false, "tirith_enabled": false},
     });
+    // Qwen Code's background requests would use up a script's steps.
+    let qwen = json!({
+        "general": {"enableAutoUpdate": false},
+        "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
+        "model": {"name": "stand-in", "generationConfig": {"contextWindowSize": 200_000}},
+        "privacy": {"usageStatisticsEnabled": false},
+        "security": {"auth": {"selectedType": "openai", "apiKey": KEY, "baseUrl": api}},
+    });
+    let vibe = format!(
+        "active_model = 'stand-in'\nenable_telemetry = false\nenable_update_checks = false\n\
+         [[providers]]\nname = 'local'\napi_base = '{api}'\napi_key_env_var = 'STAND_IN_API_KEY'\n\
+         [[models]]\nname = 'stand-in'\nalias = 'stand-in'\nprovider = 'local'\n"
+    );
     let documents = [
+        (".qwen/settings.json", qwen),
         (".claude.json", json!({"hasCompletedOnboarding": true})),
         (".codex/auth.json", json!({"OPENAI_API_KEY": KEY})),
         (".config/mimocode/mimocode.json", opencode.clone()),
@@ -82,5 +112,7 @@ pub fn files(url: &str) -> Vec<(&'static str, String)> {
         (".pi/agent/settings.json", pi),
     ];
     let documents = documents.into_iter().map(|(path, document)| (path, document.to_string()));
-    documents.chain([(".codex/config.toml", codex), (".grok/config.toml", grok)]).collect()
+    documents
+        .chain([(".codex/config.toml", codex), (".grok/config.toml", grok), (".vibe/config.toml", vibe)])
+        .collect()
 }

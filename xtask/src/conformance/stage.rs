@@ -91,6 +91,8 @@ impl<'a> Stage<'a> {
             .env_clear()
             .envs(settings::variables(self.model.url(), &self.folder.join("home")))
             .env("PATH", format!("{}/bin:/usr/local/bin:/usr/bin:/bin", self.folder))
+            // Otherwise Copilot CLI unpacks 235 MB into every HOME.
+            .env("COPILOT_PKG_CACHE_HOME", self.folder.with_file_name("copilot-packages"))
             .env("PWD", &self.workspace);
         command
     }

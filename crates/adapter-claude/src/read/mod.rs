@@ -41,6 +41,11 @@ pub fn recognise(path: &Utf8Path, head: &str) -> Option<SessionId> {
         uuid: Option<String>,
     }
     let lines = head.lines().filter_map(|line| serde_json::from_str::<Line>(line.trim_matches('\0')).ok());
+    // Records with the same links, but with Gemini's parts or a payload in place of content, are another agent's.
+    let first = head.trim_start().lines().next()?;
+    if first.contains("\"role\":\"user\",\"parts\":") || first.contains("\"systemPayload\":") {
+        return None;
+    }
     // A first prompt with an image can be longer than the head.
     let is_cut_record = head.starts_with("{\"parentUuid\":");
     let stored = lines

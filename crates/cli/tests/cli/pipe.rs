@@ -14,9 +14,20 @@ fn pipe(home: &Home, input: &str, to: &str, more: &[&str]) -> Run {
 #[test]
 fn a_session_goes_through_every_format_of_one_file_and_nothing_is_stored() {
     let (home, mut file) = (Home::default(), PI.to_owned());
-    for agent in
-        ["claude", "codex", "gemini", "opencode", "mimocode", "commandcode", "jcode", "agentty", "pi"]
-    {
+    for agent in [
+        "claude",
+        "codex",
+        "gemini",
+        "opencode",
+        "mimocode",
+        "commandcode",
+        "jcode",
+        "agentty",
+        "copilot",
+        "qwen",
+        "kimi",
+        "pi",
+    ] {
         let run = pipe(&home, &file, agent, &["--stdout"]);
         assert_eq!(run.code, 0, "{agent}: {run}");
         assert!(run.stdout.contains("Logged in.") && !run.stdout.contains("hunter2"), "{agent}: {run}");

@@ -119,6 +119,16 @@ impl Stamp {
         let title = session.title.as_ref().map_or(0, |title| xxhash_rust::xxh3::xxh3_64(title.as_bytes()));
         Some(Self { modified: metadata.modified().ok()?.try_into().ok()?, revision: metadata.len() ^ title })
     }
+
+    /// The stamp of a session that also has those of the `other` files that exist.
+    pub fn of_files(session: &Locator, other: impl IntoIterator<Item = Utf8PathBuf>) -> Option<Self> {
+        let others =
+            other.into_iter().filter_map(|path| Self::of_file(&Locator::new(session.id.clone(), path)));
+        Some(others.fold(Self::of_file(session)?, |all, one| Self {
+            modified: all.modified.max(one.modified),
+            revision: all.revision.wrapping_add(one.revision),
+        }))
+    }
 }
 
 /// How a session was started.
@@ -232,6 +242,12 @@ impl Row {
             None | Some(crate::Error::Empty { .. }) => Ok(Self::of(transcript, session)),
             Some(error) => Err(error),
         }
+    }
+
+    /// The same row for a session that may be a copy, which counts as updated when it was made.
+    pub fn with_origin(self, origin: Option<Origin>) -> Self {
+        let updated = origin.as_ref().map_or(self.updated, |origin| origin.created.max(self.updated));
+        Self { origin, updated, ..self }
     }
 
     /// The session that began its conversation: itself, unless it is a copy.

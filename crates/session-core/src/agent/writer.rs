@@ -147,6 +147,11 @@ impl<'a> Batch<'a> {
         xxh3_128_with_seed([index, line].map(usize::to_le_bytes).as_flattened(), write)
     }
 
+    /// [`Batch::line_id`] as a UUID.
+    pub fn line_uuid(&self, index: usize, line: usize) -> String {
+        uuid::Builder::from_random_bytes(self.line_id(index, line).to_le_bytes()).into_uuid().to_string()
+    }
+
     /// When `entry` happened: never in the future, and now if unknown.
     pub fn time_of(&self, entry: &Entry) -> Timestamp {
         entry.time.map_or(self.now, |time| time.min(self.now))

@@ -16,7 +16,9 @@ pub struct Mcp {
 /// The keys of a server's entry. What an agent cannot express is `None` or empty.
 #[derive(Debug, Clone, Copy)]
 pub struct McpDialect {
-    /// The `type` of a local server.
+    /// The key that tells a server's kind, most often `type`.
+    pub type_key: &'static str,
+    /// The type of a local server.
     pub local_type: Option<&'static str>,
     /// Whether `command` is a list that holds the arguments too.
     pub command_is_list: bool,
@@ -38,6 +40,24 @@ pub struct McpDialect {
     pub enabled: Option<&'static str>,
     /// Which of its tools are offered.
     pub tool_filter: Option<ToolFilter>,
+}
+
+impl McpDialect {
+    /// The keys that nearly every agent has: a local server's `command`, `args` and `env`, with literal values.
+    pub const LOCAL: Self = Self {
+        type_key: "type",
+        local_type: None,
+        command_is_list: false,
+        env: "env",
+        cwd: None,
+        remotes: &[],
+        headers: "headers",
+        variables: Variables::Literal,
+        startup_timeout: &[],
+        call_timeout: &[],
+        enabled: None,
+        tool_filter: None,
+    };
 }
 
 /// How a remote server is reached.
@@ -80,6 +100,8 @@ pub enum Variables {
     ShellOrCommand,
     /// `{env:NAME}`, and `{file:PATH}` for a file's content, in any value.
     Tagged,
+    /// Values are literal, and nothing refers to a variable.
+    Literal,
     /// Values are literal, and other keys name variables.
     ByName(Environment),
 }
@@ -101,6 +123,10 @@ pub struct Environment {
 pub enum ToolFilter {
     /// A list of the `only` tools, and a list of those to leave out.
     Lists { only: &'static str, except: &'static str },
+    /// Just a list of the only tools, under this key. `*` in it is every tool.
+    Only(&'static str),
+    /// Just a list of the tools to leave out, under this key.
+    Except(&'static str),
     /// A mode for `all` tools, and a table of modes for `each` name or pattern: `shown`, `hidden` or another.
     /// The model gets a tool in the mode `on_demand` only once it has searched for it.
     Modes {
@@ -123,6 +149,8 @@ pub enum Switch {
     OnlyOn,
     /// A table from lower-cased name to `{"enabled": false}`.
     States,
+    /// A table from name to an object in which this key is `true`.
+    Flags(&'static str),
 }
 
 /// Permission rules that name a server's tools.

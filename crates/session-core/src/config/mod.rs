@@ -73,6 +73,9 @@ pub struct Place {
 }
 
 impl Place {
+    /// A step in a key, after a list of TOML tables: it treats the list as one table, keyed by each one's `name`.
+    pub const BY_NAME: &str = "[name]";
+
     /// A place that applies to all of the person's projects.
     pub fn user(path: impl Into<Utf8PathBuf>) -> Self {
         Self { scope: Scope::User, path: path.into(), key: Vec::new(), is_written: true }
@@ -110,5 +113,44 @@ impl Place {
     /// The one of `places` that new entries of this scope go to.
     pub fn written(places: &[Self], scope: Scope) -> Option<&Self> {
         places.iter().find(|place| place.scope == scope && place.is_written)
+    }
+}
+
+/// An agent with no set-up at all, to fill in what an agent lacks.
+impl Default for Config {
+    fn default() -> Self {
+        let dialect = SubagentDialect {
+            format: Format::Markdown,
+            is_named: true,
+            fixed: &[],
+            tool_limit: ToolLimit::Names { as_list: false, except: None },
+            has_placeholders: false,
+            needs: None,
+        };
+        Self {
+            mcp: Mcp {
+                servers: Vec::new(),
+                dialect: &McpDialect::LOCAL,
+                switches: Vec::new(),
+                tool_rules: None,
+            },
+            skills: Vec::new(),
+            commands: None,
+            subagents: Subagents { folders: Vec::new(), dialect },
+            instructions: Vec::new(),
+            instructions_import: false,
+            has_powershell_hooks: false,
+            rules: Vec::new(),
+            memory: Vec::new(),
+            not_carried: Vec::new(),
+            integration: Integration {
+                files: Vec::new(),
+                hooks: Vec::new(),
+                command: "segue",
+                usage: "quit, then run `segue AGENT`",
+            },
+            compound: None,
+            extra_folder_option: None,
+        }
     }
 }

@@ -224,6 +224,12 @@ impl Env {
         self.system.processes().iter().any(|process| process.is(program) && is_there(process))
     }
 
+    /// Whether the process `pid` is running, with `name` in its command line. The name guards against a reused id.
+    pub fn is_running(&self, pid: u32, name: &str) -> bool {
+        let is_named = |process: &Process| process.argv.concat().to_ascii_lowercase().contains(name);
+        self.system.processes().iter().any(|process| process.pid == pid && is_named(process))
+    }
+
     /// Runs a program. One that is missing, or exits with anything but 0, is an error.
     pub fn run(&self, command: &Command) -> Result<Output> {
         let program = command.program().to_owned();

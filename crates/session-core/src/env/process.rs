@@ -35,7 +35,8 @@ impl Process {
         match name.to_ascii_lowercase().as_str() {
             "node" | "bun" => is_named || is_bin_of_package(script, program),
             "python" | "python3" => is_named || names_python_package(script.as_str(), program),
-            _ => name == program,
+            // Some programs go on under a longer name, such as that of their package or of a native build.
+            _ => matches!(name.strip_prefix(program), Some("" | "-code" | "-rs")),
         }
     }
 }
@@ -73,6 +74,12 @@ mod tests {
         assert!(is_demo(&["python3", "-I", "-c", "import sys; from demo_cli.main import main; main()"]));
         assert!(!is_demo(&["python3", "-c", "print('demo')"]));
         assert!(!is_demo(&["vim", "demo"]));
+    }
+
+    #[test]
+    fn knows_a_program_that_renames_itself() {
+        assert!(is_demo(&["demo-code"]) && is_demo(&["/bin/demo-rs", "--resume"]));
+        assert!(!is_demo(&["demo-monitor"]));
     }
 
     #[test]

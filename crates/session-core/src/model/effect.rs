@@ -111,6 +111,7 @@ pub struct PlanStep {
 pub enum StepStatus {
     Pending,
     InProgress,
+    #[serde(alias = "done")]
     Completed,
     Cancelled,
     Blocked,

@@ -34,6 +34,11 @@ impl Part {
         }
     }
 
+    /// The address, if this is the line that [`Part::from_url`] makes of one.
+    pub fn as_attachment_url(&self) -> Option<&str> {
+        self.as_text()?.strip_prefix("[Attachment: ")?.strip_suffix(']')
+    }
+
     /// The words, if this is text.
     pub fn as_text(&self) -> Option<&str> {
         match self {

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use super::tree::Key;
 use crate::marks::{Mark, Origin, Receipt};
 use crate::{
-    AgentId, Audience, Body, Call, Entry, EntryId, Error, Fate, Home, Loss, Meta, Note, Outcome, Part,
-    Prompt, Reply, Report, Result, Rewinds, SessionRef, Trace, Transcript,
+    AgentId, Audience, Body, Call, Entry, EntryId, Error, Fate, Home, Loss, Meta, Note, NoteKind, Outcome,
+    Part, Prompt, Reply, Report, Result, Rewinds, SessionRef, Trace, Transcript,
 };
 
 /// Which record an entry comes from.
@@ -163,6 +163,50 @@ impl History {
     pub fn hide_all(&mut self) {
         self.entries[self.hidden..].iter_mut().for_each(|entry| entry.audience = Audience::PersonOnly);
         self.hidden = self.entries.len();
+    }
+
+    /// Takes the entries before index `kept` out of the model's view, and puts notes in their place.
+    ///
+    /// The notes are the `recalled` prompts, which the agent sends again, and then the summary.
+    ///
+    /// ```
+    /// use session_core::kit::{At, History, Note, NoteKind, Part, Reply};
+    /// let mut history = History::new("demo:1".parse()?);
+    /// history.prompt(At::key("a"), vec![Part::text("Hello")]);
+    /// history.reply(At::key("b"), Reply::saying("Hi."));
+    /// let recalled = history.prompts_in_view(1);
+    /// history.compact(1, recalled, At::key("c"), Note::new(NoteKind::Summary, "A greeting"));
+    /// let transcript = history.into_transcript(Default::default());
+    /// let view: Vec<_> = transcript.model_view().iter().map(|entry| entry.text()).collect();
+    /// assert_eq!(view, ["Hello", "A greeting", "Hi."]);
+    /// # Ok::<(), session_core::Error>(())
+    /// ```
+    pub fn compact(&mut self, kept: usize, recalled: Vec<Vec<Part>>, at: At, summary: Note) {
+        let tail = self.entries.split_off(kept.clamp(self.hidden, self.entries.len()));
+        // Each compaction may repeat every prompt, so the repeats that are now out of view are freed.
+        for entry in &mut self.entries[self.hidden..] {
+            if let Body::Note(Note { kind: NoteKind::Recalled, parts }) = &mut entry.body {
+                *parts = Vec::new();
+            }
+        }
+        self.hide_all();
+        for (index, parts) in recalled.into_iter().enumerate() {
+            self.note(at.sibling(index), Note { kind: NoteKind::Recalled, parts });
+        }
+        self.note(at, summary);
+        for entry in tail {
+            for (index, call) in entry.calls().iter().enumerate().rev() {
+                self.calls.insert(Key::of(&call.id), (self.entries.len(), index));
+            }
+            self.entries.push(entry);
+        }
+    }
+
+    /// The prompts that the model gets before index `end`, with those that an earlier compaction recalled.
+    pub fn prompts_in_view(&self, end: usize) -> Vec<Vec<Part>> {
+        let view = self.entries.iter().take(end).skip(self.hidden);
+        let typed = view.filter(|entry| entry.is_prompt() || entry.note_kind() == Some(NoteKind::Recalled));
+        typed.map(|entry| entry.parts().to_vec()).collect()
     }
 
     /// Puts the entries from index `start` on back in the model's view.

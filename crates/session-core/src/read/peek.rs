@@ -6,10 +6,14 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 
+use jiff::Timestamp;
+
+use super::files;
 use super::jsonl::{MOST_LINE_BYTES, parse_line};
 pub use super::searches::{FileEnd, Searches, rfind};
-use crate::Part;
+use crate::agent::{Locator, Row};
 use crate::marks::Mark;
+use crate::{AgentId, IoContext, Part, Result};
 
 const FIRST_READ: usize = 16 << 10;
 /// How far from an end to look before giving up.
@@ -98,6 +102,34 @@ pub fn last<T>(
 fn keep_first<T>(found: &mut Option<T>, next: Option<T>) -> Visit {
     *found = found.take().or(next);
     stop_if(found.is_some())
+}
+
+/// What a list needs of one message.
+#[derive(Debug)]
+pub struct Glimpse {
+    /// When it was written.
+    pub time: Option<Timestamp>,
+    /// Its text, if it is a prompt: see [`listed_prompt`].
+    pub prompt: Option<String>,
+}
+
+/// A list's row, from the two ends of a session's file. `glimpse` gives `None` for a line that is no message.
+pub fn row(
+    agent: AgentId,
+    session: &Locator,
+    title: Option<&str>,
+    glimpse: impl Fn(&str) -> serde_json::Result<Option<Glimpse>>,
+) -> Result<Row> {
+    let (path, file, mut updated) = (&session.path, files::open(&session.path)?, None);
+    let first =
+        first(&file, |line| Ok(glimpse(line)?.and_then(|message| message.prompt))).at("read", path)?;
+    let last = last(&file, |line| {
+        let Some(Glimpse { time, prompt }) = glimpse(line)? else { return Ok(None) };
+        updated = updated.or(time);
+        Ok(prompt)
+    });
+    let row = Row::new(agent, session, title, first.as_deref(), last.at("read", path)?.as_deref());
+    Ok(Row { updated: updated.unwrap_or(row.updated), ..row })
 }
 
 /// The text that a list shows for a user message; `None` if the message is a note or the `/segue` command.

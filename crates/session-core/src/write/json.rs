@@ -109,6 +109,13 @@ impl Members {
         }
     }
 
+    /// Sets a member and puts it first, where a look at the start of a long record finds it.
+    pub fn set_first(&mut self, key: &str, value: impl Serialize) {
+        self.remove(key);
+        self.set(key, value);
+        self.0.rotate_right(1);
+    }
+
     /// Removes a member.
     pub fn remove(&mut self, key: &str) {
         self.0.retain(|(each, _)| each != key);

@@ -102,6 +102,16 @@ impl fmt::Debug for Plan<'_> {
     }
 }
 
+impl<'a> Step<'a> {
+    /// Adds lines to a file that only segue writes, or creates it with them.
+    pub fn create_or_append(path: Utf8PathBuf, content: Content<'a>) -> Self {
+        match path.metadata() {
+            Ok(file) => Self::Append { path, length: file.len(), content },
+            Err(_) => Self::Create { path, content },
+        }
+    }
+}
+
 /// One change.
 #[allow(missing_docs, reason = "each variant describes its fields")]
 pub enum Step<'a> {

@@ -3,6 +3,7 @@
 mod document;
 mod in_place;
 mod json;
+mod named;
 mod toml;
 
 use std::collections::BTreeMap;

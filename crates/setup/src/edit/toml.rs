@@ -6,6 +6,8 @@ use serde_json::Value;
 use toml_edit::ser::ValueSerializer;
 use toml_edit::{DocumentMut, Item, Table};
 
+use super::named;
+
 /// The parser's own message quotes the line, which may hold a secret.
 pub fn parse(text: &str) -> Result<DocumentMut, String> {
     text.parse().map_err(|error: toml_edit::TomlError| {
@@ -19,10 +21,16 @@ fn find<'a>(root: &'a DocumentMut, key: &[String]) -> Option<&'a Item> {
 }
 
 pub fn get(root: &DocumentMut, key: &[String]) -> Option<Value> {
+    if let Some((list, rest)) = named::split(key) {
+        return named::get(get(root, list)?, rest);
+    }
     Value::deserialize(find(root, key)?.clone().into_value().ok()?.into_deserializer()).ok()
 }
 
 pub fn set(root: &mut DocumentMut, key: &[String], value: &Value) -> Option<()> {
+    if let Some((list, rest)) = named::split(key) {
+        return named::set(root, list, rest, value);
+    }
     let (name, above) = key.split_last()?;
     let mut parent = root.as_item_mut();
     for part in above {
@@ -47,6 +55,9 @@ pub fn set(root: &mut DocumentMut, key: &[String], value: &Value) -> Option<()> 
 }
 
 pub fn remove(root: &mut DocumentMut, key: &[String]) -> Option<()> {
+    if let Some((list, rest)) = named::split(key) {
+        return named::remove(root, list, rest);
+    }
     let (name, above) = key.split_last()?;
     let parent =
         above.iter().try_fold(root.as_item_mut(), |item, part| item.as_table_like_mut()?.get_mut(part))?;

@@ -73,7 +73,7 @@ fn decode(mut entry: Entry, dialect: &McpDialect, home: &Utf8Path) -> Result<Opt
         (syntax, _) => Template::parse(text, syntax),
     };
     let (mut server, kind) =
-        (Server::default(), entry.take::<String>("type")?.map(|kind| kind.to_lowercase()));
+        (Server::default(), entry.take::<String>(dialect.type_key)?.map(|kind| kind.to_lowercase()));
     let forms: Vec<_> = dialect.remotes.iter().filter(|form| entry.0.contains_key(form.url)).collect();
     let pairs = if entry.0.contains_key("command") {
         let words = match dialect.command_is_list {
@@ -84,7 +84,7 @@ fn decode(mut entry: Entry, dialect: &McpDialect, home: &Utf8Path) -> Result<Opt
         server.cwd = dialect.cwd.map_or(Ok(None), |key| entry.take::<String>(key))?.as_deref().map(word);
         entry.pairs(dialect.env)?
     } else if let Some(first) = forms.first() {
-        let form = forms.iter().find(|form| form.kind == kind.as_deref());
+        let form = forms.iter().find(|form| form.kind.map(str::to_lowercase) == kind);
         let form = form.or((kind.is_none() || first.kind.is_none()).then_some(first));
         let form = form.ok_or("no other agent has its `type`")?;
         server.transport = Some(form.transport);
@@ -130,6 +130,11 @@ fn named_variables(entry: &mut Entry, keys: Environment, server: &mut Server) ->
 fn tools(entry: &mut Entry, filter: ToolFilter) -> Result<Tools, String> {
     Ok(match filter {
         ToolFilter::Lists { only, except } => Tools { only: entry.take(only)?, except: entry.words(except)? },
+        ToolFilter::Only(key) => {
+            let only = entry.take::<Vec<String>>(key)?.filter(|names| !names.iter().any(|name| name == "*"));
+            Tools { only, except: Vec::new() }
+        }
+        ToolFilter::Except(key) => Tools { only: None, except: entry.words(key)? },
         ToolFilter::Modes { all, each, hidden, .. } => {
             let is_hidden = entry.take::<String>(all)?.as_deref() == Some(hidden);
             let (except, only): (Vec<_>, Vec<_>) =

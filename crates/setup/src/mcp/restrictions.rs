@@ -67,6 +67,7 @@ pub fn read(edits: &mut Edits, mcp: &Mcp, name: &str, server: &mut Server) -> Re
             Switch::OnlyOn => value.is_array() && !is_listed,
             Switch::OffObjects(key) => value.as_array().into_iter().flatten().any(|each| each[key] == name),
             Switch::States => value[name.to_lowercase()]["enabled"] == false,
+            Switch::Flags(key) => value[name][key] == true,
         };
     }
     let Some((rules, places)) = &mcp.tool_rules else { return Ok(()) };
@@ -106,6 +107,7 @@ pub fn switch_off(edits: &mut Edits, mcp: &Mcp, name: &str, scope: Scope) -> Res
     match mcp.switches.iter().find(|(_, place)| place.scope == scope && place.is_written) {
         Some((Switch::Off, place)) => edits.push(place, &name.into()),
         Some((Switch::OffObjects(key), place)) => edits.push(place, &json!({ *key: name })),
+        Some((Switch::Flags(key), place)) => edits.set(&place.at(&[name, key]), &true.into()),
         Some((Switch::States, place)) => {
             edits.set(&place.at(&[&name.to_lowercase(), "enabled"]), &false.into())
         }

@@ -111,7 +111,7 @@ fn reference(text: &str, syntax: Variables, has_brace: bool) -> Option<(Piece, &
         default: default.map(Into::into),
     };
     match syntax {
-        Variables::ByName(_) => None,
+        Variables::Literal | Variables::ByName(_) => None,
         Variables::Tagged => {
             if let Some((name, rest)) = text.strip_prefix("{env:").and_then(split_name) {
                 return Some((variable(name, None), rest.strip_prefix('}')?));

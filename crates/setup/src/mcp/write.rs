@@ -33,11 +33,11 @@ pub fn write(server: &Server, mcp: &Mcp) -> Option<Written> {
     match server.transport {
         Some(transport) => {
             let form = dialect.remotes.iter().find(|form| form.transport == transport)?;
-            written.set("type", form.kind);
+            written.set(dialect.type_key, form.kind);
             written.set(form.url, words.first());
         }
         None => {
-            written.set("type", dialect.local_type);
+            written.set(dialect.type_key, dialect.local_type);
             if dialect.command_is_list {
                 written.set("command", Some(words));
             } else {
@@ -164,6 +164,12 @@ impl Written {
             (Some(ToolFilter::Lists { only: only_key, except: except_key }), _) if !tools.has_patterns() => {
                 self.set(only_key, only.as_ref());
                 self.set(except_key, Some(except).filter(|names| !names.is_empty()));
+            }
+            (Some(ToolFilter::Only(key)), _) if except.is_empty() && !tools.has_patterns() => {
+                self.set(key, only.as_ref())
+            }
+            (Some(ToolFilter::Except(key)), _) if only.is_none() && !tools.has_patterns() => {
+                self.set(key, Some(except))
             }
             (None, Some((rules, _))) if restrictions::can_express(*rules, &tools) => self.tools = tools,
             _ => self.switch_off(format!("its tool restriction ({tools}) cannot be expressed")),

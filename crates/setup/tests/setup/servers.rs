@@ -140,3 +140,21 @@ fn a_target_that_does_not_parse_is_refused() {
     let proposal = home.propose("pi", &Options::default()).unwrap();
     assert_eq!((proposal.changes.len(), proposal.problems.len()), (1, 1));
 }
+
+#[test]
+fn a_list_of_named_tables_is_read_and_added_to() {
+    let vibe = "# Mine\n[[mcp_servers]]\nname = \"old\"\ntransport = \"stdio\"\ncommand = \"old\"\ndisabled_tools = [\"drop\"]\n";
+    let codex = "[mcp_servers.idle]\ncommand = \"idle\"\nenabled = false\n";
+    let home = Home::with(&[(".vibe/config.toml", vibe), (".codex/config.toml", codex)]);
+    let from = |source: &str| Options { from: source.parse().ok(), ..Options::default() };
+    home.carry("vibe", &from("codex"));
+    let added =
+        "\n[[mcp_servers]]\nname = \"idle\"\ntransport = \"stdio\"\ncommand = \"idle\"\ndisabled = true\n";
+    assert_eq!(home.read(".vibe/config.toml"), format!("{vibe}{added}"));
+    assert!(!home.propose("vibe", &from("codex")).unwrap().writes());
+    home.carry("codex", &from("vibe"));
+    assert!(
+        home.read(".codex/config.toml")
+            .contains("[mcp_servers.old]\ncommand = \"old\"\ndisabled_tools = [\"drop\"]")
+    );
+}

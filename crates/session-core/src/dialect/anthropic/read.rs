@@ -27,6 +27,7 @@ struct Fields<'a> {
     tool_name: Shape,
 
     thinking: Shape,
+    think: Shape,
     summary: Shape<IgnoredAny, Pieces>,
     redacted: Flag,
 
@@ -53,6 +54,8 @@ struct Fields<'a> {
     url: Shape,
     image: Shape,
     image_url: Shape<Box<Fields<'a>>>,
+    #[serde(rename = "imageUrl")]
+    camel_image_url: Shape<Box<Fields<'a>>>,
 }
 
 impl<'de> pieces::Block<'de> for Fields<'de> {
@@ -99,13 +102,14 @@ impl Fields<'_> {
     }
 
     fn add_reasoning(self, pieces: &mut Pieces) {
-        let text = self.thinking.text().or(self.text.text()).or_else(|| match self.summary {
-            Shape::List(paragraphs) => {
-                let parts = pieces.parts_within(joined(paragraphs));
-                Some(parts.iter().filter_map(Part::as_text).collect::<Vec<_>>().join("\n\n"))
-            }
-            other => other.text(),
-        });
+        let text =
+            self.thinking.text().or(self.think.text()).or(self.text.text()).or_else(|| match self.summary {
+                Shape::List(paragraphs) => {
+                    let parts = pieces.parts_within(joined(paragraphs));
+                    Some(parts.iter().filter_map(Part::as_text).collect::<Vec<_>>().join("\n\n"))
+                }
+                other => other.text(),
+            });
         match text.filter(|text| !text.is_empty() && !self.redacted.0) {
             Some(text) => pieces.push(Piece::Reasoning(text)),
             None => pieces.sealed += 1,
@@ -154,7 +158,8 @@ impl Fields<'_> {
         if let Some(data) = take(&mut self.data).text().filter(|_| is_file || mime.is_some()) {
             return Some(Part::media(mime.unwrap_or_default(), data));
         }
-        let url = match take(&mut self.image_url) {
+        let address = take(&mut self.camel_image_url).object().map(Shape::Object);
+        let url = match address.unwrap_or(take(&mut self.image_url)) {
             Shape::Object(address) => address.url.text(),
             Shape::Text(url) => Some(url),
             _ if is_file || kind.is_empty() => take(&mut self.image).text().or(take(&mut self.url).text()),

@@ -45,7 +45,8 @@ pub fn read<X: Send>(source: Source<'_>, parse: Parser<X>) -> Result<Branch<X>> 
             }
             at.position = position;
             let (parent, last_id) = match parent {
-                Parent::Id(parent) => (parent.as_deref().map(Key::of), id),
+                Parent::IdOfWhole(_) if nodes.last().is_some_and(|last| last.key == key) => (Some(key), id),
+                Parent::Id(parent) | Parent::IdOfWhole(parent) => (parent.as_deref().map(Key::of), id),
                 Parent::Previous => (nodes.last().map(|last| last.key), None),
             };
             tree.push(key, parent);
@@ -97,6 +98,8 @@ fn note_rewinds<X>(nodes: &[Node<X>], tree: &Tree, on_branch: &[bool], history: 
     let is_chosen = nodes.last().filter(|last| last.at.mark.is_none()).is_some_and(|last| {
         matches!(&last.item, Item::User(it) if !it.parts.is_empty() && it.note.is_some_and(|kind| kind != NoteKind::Command))
     });
+    let mut since_last_prompt = (0..nodes.len()).rev().take_while(|index| step(*index) != Step::Prompt);
+    let is_chosen = is_chosen || since_last_prompt.any(|index| matches!(nodes[index].item, Item::Rewind));
     history.lists_every_rewind();
     for (index, fate) in tree.fates(on_branch, is_chosen, step) {
         history.set_fate(&nodes[index].at, fate);

@@ -63,6 +63,8 @@ pub struct Record<X> {
 pub enum Parent {
     /// The one with this id; `None` for the first record of a branch.
     Id(Option<String>),
+    /// The same, in a format where the next lines with this record's id are further parts of it.
+    IdOfWhole(Option<String>),
     /// The one on the line before, in an older version of a format that had no links. Such a log takes no append.
     Previous,
 }
@@ -85,6 +87,8 @@ pub enum Item<X> {
     Title(String),
     /// What segue stored with a write.
     Receipt(Receipt),
+    /// The person went back to this record's parent, and so took back all that followed that.
+    Rewind,
     /// Something that only this format has.
     Own(X),
     /// Bookkeeping, which matters only as a link between other records.
@@ -107,7 +111,7 @@ impl<X> Item<X> {
             Self::User(message) => message.add_to(history, at, unwrap),
             Self::Reply(reply) => history.reply(at, reply),
             Self::Compaction { summary, .. } => history.note(at, Note::new(NoteKind::Summary, summary)),
-            Self::Title(_) | Self::Receipt(_) | Self::Own(_) | Self::Other => {}
+            Self::Title(_) | Self::Receipt(_) | Self::Rewind | Self::Own(_) | Self::Other => {}
         }
     }
 }
