@@ -113,7 +113,8 @@ fn is_unwrapped(output: &str, result: &str, has_long_wrapping: bool) -> bool {
     }
     let (decoded, output) = (json.as_ref().map(strings_in), words(output));
     [Some(result), decoded.as_deref()].into_iter().flatten().map(words).any(|result| {
-        let is_inside = output.is_empty() || result.windows(output.len()).any(|run| run == output);
+        // A reader may keep one line of the wrapping and drop the next, so the words need not be adjacent.
+        let is_inside = is_subsequence(&output, &result);
         is_inside && (has_long_wrapping || result.len() <= output.len() + MOST_WRAPPING_WORDS)
     })
 }
