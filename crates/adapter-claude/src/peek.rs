@@ -1,7 +1,7 @@
 //! A list's row, from the two ends of a file.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek};
 
 use camino::Utf8PathBuf;
 use memchr::memmem;
@@ -159,7 +159,15 @@ fn row(session: &Locator, saved_title: Option<String>, file: &File) -> io::Resul
     if !has_title(&tail) && (seen as u64) < file.metadata()?.len() {
         tail.look_at_last_title(file)?;
         if !has_title(&tail) && tail.place.as_ref().is_some_and(writes_summaries) {
-            tail.look_at_last(file, "{\"type\":\"summary\"")?;
+            // The last of them is often another session's, so all are needed.
+            let mut whole = file;
+            whole.rewind()?;
+            peek::forwards(whole, |line| {
+                if line.starts_with("{\"type\":\"summary\"") {
+                    head.look_at(line, |_| false)?;
+                }
+                peek::stop_if(false)
+            })?;
         }
     }
     let folder = |end: &End| end.place.as_ref().and_then(|place| place.cwd.clone());

@@ -62,6 +62,22 @@ fn goal(record: &Record) -> Option<String> {
     message.goal.clone()
 }
 
+/// The last name that the rollout logs. Codex did so, wherever the name was set, before it paginated its history.
+fn logged_title(rollout: &Rollout) -> Result<Option<String>> {
+    if rollout.header.history_mode.as_deref() == Some("paginated") {
+        return Ok(None);
+    }
+    let name = |payload: &str| {
+        #[derive(serde::Deserialize)]
+        struct Named {
+            thread_name: Option<String>,
+        }
+        serde_json::from_str(payload).map(|named: Named| named.thread_name)
+    };
+    peek::last_record(&files::open(&rollout.path)?, "{\"type\":\"thread_name_updated\"", name)
+        .at("read", &rollout.path)
+}
+
 fn from_ends(session: &Locator, chain: &Chain) -> Result<Row> {
     let (mut first, mut last, mut title, mut cwd, mut updated) = (None, None, None, None, None);
     let (mut rolled_back, mut is_done, mut shown) = (0usize, false, None);
@@ -103,7 +119,11 @@ fn from_ends(session: &Locator, chain: &Chain) -> Result<Row> {
         }
     }
     let own = chain.first_own();
-    let title = session.title.clone().or(title).or(own.segue_title.clone());
+    let mut title = session.title.clone().or(title);
+    if let (None, Some(rollout)) = (&title, chain.rollouts.last()) {
+        title = logged_title(rollout)?;
+    }
+    let title = title.or(own.segue_title.clone());
     let row = Row::new(ID, session, title.as_deref(), first.as_deref(), shown.or(last).as_deref());
     Ok(Row {
         workspace: cwd.or(chain.current().cwd.clone()),

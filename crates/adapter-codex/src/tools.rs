@@ -172,7 +172,7 @@ pub fn unwrap_result(call: &mut Call) {
 
 /// Removes the lines up to `Output:` if they are Codex's header, and returns the exit code in it.
 ///
-/// A line that says that the command is still running stays.
+/// If the command is still running, the header stays from the line that says so.
 fn strip_header(outcome: &mut Outcome) -> Option<Option<i32>> {
     let Part::Text(text) = outcome.parts.first_mut()? else { return None };
     let noise = [
@@ -185,18 +185,19 @@ fn strip_header(outcome: &mut Outcome) -> Option<Option<i32>> {
     ];
     // Some versions repeat the command first, on as many lines as it has.
     let start = text.strip_prefix("Command: ").and_then(|_| text.find("\nChunk ID: ")).map_or(0, |at| at + 1);
-    let (mut length, mut exit_code, mut running) = (start, None, String::new());
+    let (mut length, mut exit_code) = (start, None);
     for line in text[start..].split_inclusive('\n').take(6) {
-        let is_first = length == 0;
+        let line_start = length;
         length += line.len();
         match line.trim_end_matches('\n') {
-            "Output:" if !is_first => {
-                text.replace_range(..length, &running);
+            "Output:" if line_start > 0 => {
+                text.drain(..length);
                 outcome.parts.retain(|part| part.as_text() != Some(""));
                 return Some(exit_code);
             }
-            line if line.starts_with(RUNNING) || line.starts_with("Script running") => {
-                running = format!("{line}\n")
+            line if line.starts_with(RUNNING) => {
+                text.drain(..line_start);
+                return Some(None);
             }
             line if noise.iter().any(|start| line.starts_with(start)) => {}
             line => {

@@ -173,3 +173,12 @@ fn an_unknown_part_is_told_and_an_extra_key_does_no_harm() {
     assert_eq!(model_view(&read.entries), ["assistant: Done."]);
     assert_eq!(read.report.examples(Loss::UnknownBlock), ["hologram"]);
 }
+
+#[test]
+fn a_list_finds_a_name_that_was_set_in_an_earlier_turn() {
+    let named = line("event_msg", json!({"type": "thread_name_updated", "thread_name": "Flour"}));
+    let lines = [say("user", "one"), named, say("user", "two"), say("user", "three")];
+    let scratch = Scratch::new();
+    scratch.write(format!(".codex/sessions/rollout-2026-01-01-{THREAD}.jsonl"), rollout(&lines));
+    assert_eq!(CODEX.store.peek(&scratch.env, &find(&scratch)).unwrap().title, "Flour");
+}

@@ -122,10 +122,11 @@ pub struct Details {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct ChangedFile {
-    #[serde(alias = "relativePath")]
     file: Shape,
-    #[serde(alias = "diff")]
+    #[serde(rename = "relativePath")]
+    relative_path: Shape,
     patch: Shape,
+    diff: Shape,
 }
 
 impl Details {
@@ -142,7 +143,9 @@ impl Details {
         let files: Vec<_> = files
             .into_iter()
             .filter_map(Shape::object)
-            .filter_map(|each| each.file.text().zip(each.patch.text()))
+            .filter_map(|each| {
+                each.file.text().or(each.relative_path.text()).zip(each.patch.text().or(each.diff.text()))
+            })
             .collect();
         for effect in &mut call.effects {
             if let Effect::Edit { path, diff, .. } = effect {

@@ -229,6 +229,15 @@ pub fn parse(text: &str, report: &mut Report) -> serde_json::Result<Option<Recor
         },
     };
     node.item = line.into_item(&mut node, report)?;
+    // Older versions have no `planContent`.
+    if let Item::Prompt(parts, _) = &node.item
+        && parts
+            .first()
+            .and_then(Part::as_text)
+            .is_some_and(|text| text.starts_with("Implement the following plan:"))
+    {
+        node.arrival = Arrival::AfterClearing;
+    }
     Ok(Some(Record::Chain(node)))
 }
 

@@ -37,8 +37,16 @@ struct Record<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Named {
-    #[serde(alias = "id", alias = "output", alias = "directory", alias = "message")]
-    value: Option<String>,
+    message: Shape,
+    output: Shape,
+    directory: Shape,
+    id: Shape,
+}
+
+impl Named {
+    fn value(self) -> Option<String> {
+        [self.message, self.output, self.directory, self.id].into_iter().find_map(Shape::text)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -92,17 +100,16 @@ pub fn parse(stored: &Stored, message: &mut Message) {
         let mut record: Record = serde_json::from_str(json)?;
         message.take_marks(record.metadata.as_ref().and_then(|extra| extra.segue));
         if stored.parts.is_empty() {
-            if record.translate(&stored.kind, message).is_none() {
+            if record.translate(&stored.kind, message, report).is_none() {
                 report.note_unknown(&stored.kind, json);
             }
             return Ok(());
         }
         // A reply that is streaming, or was when the agent died, has its content in rows of their own.
-        let mut reply =
-            Reply { model: record.model.take().and_then(|model| model.value), ..Reply::default() };
+        let mut reply = Reply { model: record.model.take().and_then(Named::value), ..Reply::default() };
         for part in &stored.parts {
-            source::parse(&part.id, &part.data, report, |json, _| {
-                serde_json::from_str(json).map(|block| add(&mut reply, block))
+            source::parse(&part.id, &part.data, report, |json, report| {
+                serde_json::from_str(json).map(|block| add(&mut reply, block, report))
             });
         }
         message.bodies.push(Body::Reply(reply));
@@ -113,10 +120,10 @@ pub fn parse(stored: &Stored, message: &mut Message) {
 
 impl Record<'_> {
     /// `None` if the kind is not known.
-    fn translate(self, kind: &str, message: &mut Message) -> Option<()> {
+    fn translate(self, kind: &str, message: &mut Message, report: &mut Report) -> Option<()> {
         let (extra, text) = (self.metadata.unwrap_or_default(), self.text.unwrap_or_default());
         let note = |kind, text: String| Body::Note(Note::new(kind, text));
-        let value = |named: Option<Named>| named.and_then(|named| named.value);
+        let value = |named: Option<Named>| named.and_then(Named::value);
         message.bodies = match kind {
             "user" => {
                 let files = self.files.into_iter().flatten().map(Block::attachment);
@@ -130,7 +137,7 @@ impl Record<'_> {
             }
             "assistant" => {
                 let mut reply = Reply { model: value(self.model), ..Reply::default() };
-                self.content.into_iter().flatten().for_each(|block| add(&mut reply, block));
+                self.content.into_iter().flatten().for_each(|block| add(&mut reply, block, report));
                 vec![Body::Reply(reply)]
             }
             "compaction" if &*self.status == "completed" => {
@@ -190,11 +197,15 @@ impl Block<'_> {
     }
 }
 
-fn add(reply: &mut Reply, block: Block<'_>) {
+fn add(reply: &mut Reply, block: Block<'_>, report: &mut Report) {
     match &*block.r#type {
         "reasoning" => reply.think(block.text.unwrap_or_default()),
         "tool" => reply.calls.push(call(block)),
-        _ => reply.say(block.text.unwrap_or_default()),
+        kind => match block.text {
+            Some(text) => reply.say(text),
+            None if kind == "text" => {}
+            None => report.note(Loss::UnknownBlock, kind),
+        },
     }
 }
 
@@ -212,7 +223,7 @@ fn call(block: Block<'_>) -> Call {
         .flatten()
         .map(|block| block.text.map_or_else(|| Part::from_url(&block.uri), Part::Text));
     let mut parts: Vec<_> =
-        state.error.and_then(|error| error.value).map(Part::Text).into_iter().chain(content).collect();
+        state.error.and_then(Named::value).map(Part::Text).into_iter().chain(content).collect();
     let exit_note = details.exit_code().map(super::exit_note);
     parts.pop_if(|last| exit_note.is_some() && last.as_text() == exit_note.as_deref());
     if matches!(&*state.status, "completed" | "error") {

@@ -3,7 +3,7 @@
 use camino::Utf8Path;
 
 use super::express::Arguments;
-use super::{Field, Kind, Toolbox, diff, patch, shell};
+use super::{Field, Kind, Tool, Toolbox, diff, patch, shell};
 use crate::text::shell_word;
 use crate::{AgentId, Call, Effect, Extras, Input, Loss, Outcome, Part, Report};
 
@@ -41,6 +41,9 @@ impl Lowering<'_> {
         }
         let mut lowered = self.native_calls(call).unwrap_or_default();
         let Some(last) = lowered.pop() else {
+            if !is_own {
+                self.unwrap_script(call);
+            }
             if self.tools.prefixes_foreign_tools && !is_own && !call.name.starts_with("mcp__") {
                 call.name = format!("mcp__{author}__{}", call.name);
             }
@@ -55,6 +58,21 @@ impl Lowering<'_> {
         }
         *call = Call { id: std::mem::take(&mut call.id), outcome: call.outcome.take(), ..last };
         lowered
+    }
+
+    /// Turns a script that only sets the plan into that call, which is easier to read than code.
+    fn unwrap_script(&self, call: &mut Call) {
+        static PLAIN: Toolbox = Toolbox::new(&[Tool::new(
+            "update_plan",
+            Kind::Plan,
+            &[(Field::Steps, "plan"), (Field::StepText, "step")],
+        )]);
+        if let (Input::Text(_), Some(plan @ Effect::Plan { .. }), Some(extras)) =
+            (&call.input, call.only_effect(), &call.extras)
+            && let Some(plain) = (Self { tools: &PLAIN, ..*self }).as_call(plan.clone(), extras)
+        {
+            (call.name, call.input) = (plain.name, plain.input);
+        }
     }
 
     /// The target's own calls for what a script did, to draw and never to send. Other calls have none.
