@@ -1,5 +1,7 @@
 //! The near side: one call, one connection.
 
+use std::io::BufReader;
+
 use segue::{HostName, Installation, Options, Segue, Session};
 use serde::{Deserialize, Serialize};
 use session_core::text::one_line;
@@ -15,7 +17,16 @@ use crate::{Error, Found, Query, Received, Result, finding, receiving, sending, 
 pub struct Host<'a> {
     segue: &'a Segue,
     name: HostName,
-    is_unattended: bool,
+    route: Route<'a>,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Route<'a> {
+    Ssh {
+        is_unattended: bool,
+    },
+    /// To a segue in this process.
+    Direct(&'a Segue),
 }
 
 /// `SESSION@HOST` or `AGENT@HOST`.
@@ -80,12 +91,17 @@ impl Pushed {
 impl<'a> Host<'a> {
     /// The machine that `ssh` knows as `name`.
     pub fn new(segue: &'a Segue, name: HostName) -> Self {
-        Self { segue, name, is_unattended: false }
+        Self { segue, name, route: Route::Ssh { is_unattended: false } }
+    }
+
+    /// The same, answered by `other` in this process: for a home folder that is mounted here, or a test.
+    pub fn answered_by(self, other: &'a Segue) -> Self {
+        Self { route: Route::Direct(other), ..self }
     }
 
     /// The same, for work in the background: `ssh` fails rather than ask for a password.
     pub fn unattended(self) -> Self {
-        Self { is_unattended: true, ..self }
+        Self { route: Route::Ssh { is_unattended: true }, ..self }
     }
 
     /// Lists its sessions, or searches them if the query has text or a file.
@@ -136,10 +152,21 @@ impl<'a> Host<'a> {
         request: &Request,
         talk: impl FnOnce(&mut Link<'_>, &[HostName]) -> Result<T>,
     ) -> Result<T> {
-        ssh::connect(self.segue.env(), &self.name, self.is_unattended, |link| {
+        let converse = |link: &mut Link<'_>| {
             let sent = link.say_hello(self.segue.env()).and_then(|()| link.send(request));
             let names = [self.name.clone(), link.hear_hello()?];
             sent.and_then(|()| talk(link, &names))
-        })
+        };
+        match self.route {
+            Route::Ssh { is_unattended } => {
+                ssh::connect(self.segue.env(), &self.name, is_unattended, converse)
+            }
+            Route::Direct(other) => std::thread::scope(|scope| {
+                let pipe = || std::io::pipe().map_err(|cause| Error::Dropped { cause });
+                let ((their_input, mut output), (input, mut their_output)) = (pipe()?, pipe()?);
+                scope.spawn(move || crate::serve(other, &mut BufReader::new(their_input), &mut their_output));
+                converse(&mut Link::new(&mut BufReader::new(input), &mut output, self.name.clone()))
+            }),
+        }
     }
 }

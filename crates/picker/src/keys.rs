@@ -117,7 +117,7 @@ pub(crate) const HELP: [&[(&str, &str)]; 2] = [
         ("^O", "continue in another agent"),
         ("^F", "branch, at any turn"),
         ("^S", "compound: save its lessons"),
-        ("^E", "rename a copy"),
+        ("^E", "rename"),
         ("^X ^X", "delete, to the trash"),
         ("^Y", "bypass approvals, or not"),
         ("^R", "rescan"),

@@ -7,9 +7,11 @@ use jiff::Timestamp;
 use search::{Match, Progress};
 use segue::core::agent::Row;
 use segue::core::{AgentId, SessionRef};
-use segue::{Filter, HandOff, Installation, Options, Session};
+use segue::{Filter, HandOff, HostName, Installation, Options, Session};
 
-/// What the person chose. Nothing has been converted or started.
+use crate::keys::Action;
+
+/// What the person chose. Nothing has been started, and only a conversation from another machine has been written.
 #[derive(Debug, Clone)]
 pub struct Choice {
     /// The session that was selected. Its conversation may have gone on in another.
@@ -22,6 +24,8 @@ pub struct Choice {
     pub yolo: bool,
     /// What to open it for.
     pub purpose: Purpose,
+    /// What to tell the person of a conversation that was brought from another machine.
+    pub warnings: Vec<String>,
 }
 
 /// What a session is opened for.
@@ -53,12 +57,21 @@ pub(crate) enum Task {
     },
     /// The filter is that of the search, so that matches rank as they do in the list.
     Preview(Arc<Item>, View, Filter),
-    Targets(Arc<Item>),
+    Targets(Session),
     /// A dry run, numbered so that a late one is not taken for the current.
     Plan(u64, Box<Choice>),
-    Branch(Arc<Item>, Option<usize>),
-    Rename(Arc<Item>, String),
-    Delete(Arc<Item>),
+    Branch(Session, Option<usize>),
+    Rename(Session, String),
+    Delete(Session),
+    DeleteConversation(Session),
+    /// Lists another machine, or with text searches it.
+    AskHost {
+        host: HostName,
+        text: String,
+        filter: Filter,
+    },
+    /// Brings a conversation from another machine, for the key that was pressed on it.
+    Pull(HostName, Arc<Item>, Action),
 }
 
 #[derive(Debug)]
@@ -78,13 +91,29 @@ pub(crate) enum Event {
         notice: String,
         select: Option<SessionRef>,
     },
+    HostAnswered {
+        host: HostName,
+        text: String,
+        hits: Result<Vec<Hit>, String>,
+    },
+    Pulled {
+        item: Arc<Item>,
+        warnings: Vec<String>,
+        action: Action,
+    },
     Failed(String),
+}
+
+#[derive(Debug)]
+pub(crate) enum Source {
+    Here(Session),
+    There(HostName),
 }
 
 /// A session, with all that its line shows.
 #[derive(Debug)]
 pub(crate) struct Item {
-    pub session: Session,
+    pub source: Source,
     pub row: Row,
     /// Its workspace, as people write it.
     pub place: String,
@@ -101,9 +130,36 @@ pub(crate) struct Item {
 }
 
 impl Item {
+    /// A session in `place`, of which nothing is amiss.
+    pub fn new(source: Source, row: Row, place: String) -> Self {
+        Self {
+            group: place.clone(),
+            place,
+            lower_title: row.title.to_lowercase(),
+            lower_id: row.session.to_string().to_lowercase(),
+            is_gone: false,
+            is_installed: true,
+            is_kept: false,
+            expires: None,
+            source,
+            row,
+        }
+    }
+
+    /// The session, if it is on this machine.
+    pub fn session(&self) -> Option<&Session> {
+        if let Source::Here(session) = &self.source { Some(session) } else { None }
+    }
+
+    pub fn host(&self) -> Option<&HostName> {
+        if let Source::There(host) = &self.source { Some(host) } else { None }
+    }
+
     /// Two stores may hold the same id.
     pub fn is(&self, other: &Self) -> bool {
-        self.row.session == other.row.session && self.row.path == other.row.path
+        self.row.session == other.row.session
+            && self.row.path == other.row.path
+            && self.host() == other.host()
     }
 }
 
@@ -131,7 +187,7 @@ pub(crate) struct Found {
 }
 
 /// A session whose text matches.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Hit {
     pub item: Arc<Item>,
     /// Its best match in a turn.

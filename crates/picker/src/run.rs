@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use ratatui::crossterm::event::{self, KeyCode, KeyModifiers};
-use segue::Segue;
+use segue::{HostName, Segue};
 
 use crate::message::{Event, Task};
 use crate::terminal::Screen;
@@ -73,7 +73,7 @@ pub fn pick(segue: &Segue) -> io::Result<Option<Choice>> {
 }
 
 /// Jobs of one kind wait only for each other.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 enum Lane {
     Scan,
     Index,
@@ -83,6 +83,10 @@ enum Lane {
     Targets,
     Plan,
     Write,
+    HostList(HostName),
+    HostSearch(HostName),
+    /// What is pulled appears whole or not at all, so leaving need not wait for a slow link.
+    Pull,
 }
 
 struct Lanes {
@@ -94,7 +98,7 @@ struct Lanes {
 
 impl Lanes {
     fn start(&mut self, job: Job) {
-        let lane = match job.0 {
+        let lane = match &job.0 {
             Task::Scan => Lane::Scan,
             Task::Index => Lane::Index,
             Task::List(_) => Lane::List,
@@ -102,12 +106,17 @@ impl Lanes {
             Task::Preview(..) => Lane::Preview,
             Task::Targets(_) => Lane::Targets,
             Task::Plan(..) => Lane::Plan,
-            Task::Branch(..) | Task::Rename(..) | Task::Delete(_) => Lane::Write,
+            Task::Branch(..) | Task::Rename(..) | Task::Delete(_) | Task::DeleteConversation(_) => {
+                Lane::Write
+            }
+            Task::AskHost { host, text, .. } if text.is_empty() => Lane::HostList(host.clone()),
+            Task::AskHost { host, .. } => Lane::HostSearch(host.clone()),
+            Task::Pull(..) => Lane::Pull,
         };
-        let (queue, _) = self.threads.entry(lane).or_insert_with(|| {
+        let (queue, _) = self.threads.entry(lane.clone()).or_insert_with(|| {
             let (queue, jobs) = mpsc::channel();
             let (worker, sender, pending) = (self.worker.clone(), self.sender.clone(), self.pending.clone());
-            (queue, thread::spawn(move || serve(lane, &jobs, &worker, &sender, &pending)))
+            (queue, thread::spawn(move || serve(&lane, &jobs, &worker, &sender, &pending)))
         });
         self.pending.fetch_add(1, Ordering::SeqCst);
         queue.send(job).ok();
@@ -115,7 +124,7 @@ impl Lanes {
 }
 
 fn serve(
-    lane: Lane,
+    lane: &Lane,
     jobs: &mpsc::Receiver<Job>,
     worker: &Worker,
     sender: &mpsc::Sender<Answer>,
@@ -124,7 +133,7 @@ fn serve(
     let answer = |answer| drop(sender.send(answer));
     while let Ok(first) = jobs.recv() {
         // Every write is done; of anything else, only the latest is still wanted.
-        let later = jobs.try_iter().take(if lane == Lane::Write { 0 } else { usize::MAX });
+        let later = jobs.try_iter().take(if *lane == Lane::Write { 0 } else { usize::MAX });
         let (job, count) = later.fold((first, 1), |(_, count), job| (job, count + 1));
         if catch_unwind(AssertUnwindSafe(|| worker.run(job, answer))).is_err() {
             answer(Answer(Event::Failed(format!(

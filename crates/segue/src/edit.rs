@@ -7,14 +7,14 @@ use session_core::write::{Plan, WriteLock};
 use crate::{Error, Result, Segue, Session};
 
 impl Segue {
-    /// Gives another title to a session that segue wrote. An original is never changed.
+    /// Gives a session another title, in the way that its agent does. One that is running is refused.
     pub fn rename(&self, session: &Session, title: &str) -> Result<()> {
-        let refuse = |why| Err(Error::CannotRename { session: session.reference(), why });
         let title = one_line(title, Row::TITLE_CHARS);
         if title.is_empty() {
-            return refuse("the title is empty; type one");
-        } else if session.peek()?.origin.is_none() {
-            return refuse("segue did not write it; rename it in its own agent");
+            return Err(Error::CannotRename {
+                session: session.reference(),
+                why: "the title is empty; type one",
+            });
         }
         let env = &session.installation.env;
         self.edit(session, "rename sessions of", |editor| editor.retitle(env, &session.locator, &title))
@@ -26,6 +26,16 @@ impl Segue {
     pub fn delete(&self, session: &Session) -> Result<()> {
         let env = &session.installation.env;
         self.edit(session, "delete sessions of", |editor| editor.delete(env, &session.locator))
+    }
+
+    /// [Deletes](Self::delete) every session of a conversation, and gives how many. It stops at one that is refused.
+    pub fn delete_conversation(&self, session: &Session) -> Result<usize> {
+        let name = session.peek()?;
+        let mut sessions = self.sessions_of(name.root(), name.workspace.as_deref());
+        // A fork may depend on the original, so that goes last.
+        sessions.sort_by_key(|each| each.reference() == *name.root());
+        sessions.iter().try_for_each(|each| self.delete(each))?;
+        Ok(sessions.len())
     }
 
     fn edit(

@@ -47,7 +47,7 @@ impl Segue {
     ///
     /// This is [`convert`](Self::convert) for a person who is about to start the agent. Without a `target`, the
     /// agent is the one in which the conversation went on last. A session that lacks nothing is given as it is,
-    /// whatever options made it.
+    /// whatever options made it, unless it needs a [repair](Self::repair).
     ///
     /// ```no_run
     /// let segue = segue::Segue::new(segue::Env::from_process()?);
@@ -80,12 +80,16 @@ impl Segue {
         }
     }
 
-    /// A session that has never been handed over is its whole conversation, and need not be read.
+    /// A session that has never been handed over is its whole conversation. If segue cannot read it, its agent may.
     fn only_session(&self, session: &Session, options: &Options) -> Result<Option<HandOff>> {
         let row = session.peek()?;
         let (sessions, errors) = Family::new(self, row.root().clone(), row.workspace.as_deref()).sessions();
         let is_alone = matches!(&sessions[..], [only] if resolved(&only.locator.path) == resolved(&session.locator.path));
         if !is_alone || !errors.is_empty() || row.origin.is_some() {
+            return Ok(None);
+        }
+        let needs_repair = |read: Transcript| read.meta.is_stranded || !crate::damage(&read).is_empty();
+        if session.installation.agent.writer.is_some() && session.read_stored().is_ok_and(needs_repair) {
             return Ok(None);
         }
         self.workspace_for(&row.session, row.workspace.as_deref(), None)?;
@@ -94,7 +98,12 @@ impl Segue {
 
     fn transfer<'a>(&'a self, source: &Session, options: &'a Options) -> Result<Transfer<'a>> {
         let lock = self.lock_unless(options.dry_run)?;
-        let conversation = match options.new {
+        Ok(Transfer::new(self, self.gather(source, options)?, options, lock))
+    }
+
+    /// The conversation that `source` is part of, or with [`Options::new`] that session alone.
+    pub(crate) fn gather(&self, source: &Session, options: &Options) -> Result<Conversation> {
+        Ok(match options.new {
             true => Conversation::alone(self.read(source)?),
             false => {
                 let stamp = source.stamp();
@@ -102,8 +111,7 @@ impl Segue {
                 conversation.stamps[0] = stamp;
                 conversation
             }
-        };
-        Ok(Transfer::new(self, conversation, options, lock))
+        })
     }
 
     /// Hands over a transcript from anywhere. `read` runs once no other hand-off is under way.

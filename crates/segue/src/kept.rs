@@ -8,6 +8,11 @@ use session_core::{AgentId, SessionRef, Transcript};
 use crate::{Installation, Result, Segue, Session};
 
 impl Segue {
+    /// Whether the settings ask for sessions to be archived before their agent's clean-up.
+    pub fn keeps_by_itself(&self) -> bool {
+        self.settings.keep
+    }
+
     /// The agent that a session belongs to, also if it is only kept.
     pub fn owner_of<'a>(&'a self, session: &'a Session) -> Result<&'a Installation> {
         if session.is_kept() {

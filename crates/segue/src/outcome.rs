@@ -59,6 +59,9 @@ impl HandOff {
             }
             Action::Appended if turns.total == 0 => format!("Added {carried} to \"{title}\" in {agent}."),
             Action::Appended | Action::Forked => format!("Back in {agent}: {turns}."),
+            Action::Superseded(Reason::Damaged) => {
+                format!("Repaired in {agent} as \"{title}\": {turns}. The damaged session stays as it is.")
+            }
             Action::Superseded(reason) => {
                 format!("Back in {agent}: {turns}. This is a new session, \"{title}\", as {reason}.")
             }
@@ -120,6 +123,7 @@ pub enum Reason {
     NoSafeAppend,
     NoRoom,
     Unreadable,
+    Damaged,
 }
 
 impl fmt::Display for Reason {
@@ -134,7 +138,8 @@ impl fmt::Display for Reason {
             Self::Open => "the earlier session is still open",
             Self::NoSafeAppend => "nothing can safely be added to the earlier session",
             Self::NoRoom => "the new turns do not fit in the earlier session",
-            Self::Unreadable => "the earlier session is empty, damaged or archived",
+            Self::Unreadable => "the earlier session is empty, unreadable or archived",
+            Self::Damaged => "the earlier session is damaged",
         })
     }
 }

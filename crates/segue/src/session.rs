@@ -281,6 +281,12 @@ impl Session {
 
     /// What its store holds, unmasked and with segue's own notes. [`Segue::read`] gives the conversation.
     pub fn read_stored(&self) -> Result<Transcript> {
-        Ok(self.installation.agent.store.read(&self.installation.env, &self.locator)?)
+        let mut transcript = self.installation.agent.store.read(&self.installation.env, &self.locator)?;
+        let mut start = [0; 3];
+        let file = self.installation.agent.format.and_then(|_| std::fs::File::open(&self.locator.path).ok());
+        transcript.meta.has_byte_order_mark = file.is_some_and(|mut file| {
+            std::io::Read::read_exact(&mut file, &mut start).is_ok() && start == *b"\xEF\xBB\xBF"
+        });
+        Ok(transcript)
     }
 }

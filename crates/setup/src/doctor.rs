@@ -29,8 +29,10 @@ pub struct Health {
     pub variables: BTreeMap<&'static str, Option<String>>,
     /// How many sessions were read.
     pub read: usize,
-    /// How many of those needed a repair or lost a damaged record.
+    /// How many of those their agent would refuse, or lose turns of.
     pub damaged: usize,
+    /// What is wrong with each of those.
+    pub damage: BTreeMap<SessionRef, Vec<String>>,
     /// How many hold no conversation.
     pub empty: usize,
     /// Why each of the others, or the store itself, could not be read.
@@ -64,10 +66,12 @@ impl Health {
         self.skipped.push(one_line(&error.to_string(), 400));
     }
 
-    fn count(&mut self, report: &Report) {
-        let damage = [Loss::DamagedRecord, Loss::RepairedRecord, Loss::RelinkedRecord, Loss::MissingHistory];
+    fn count(&mut self, session: SessionRef, damage: Vec<String>, report: &Report) {
         self.read += 1;
-        self.damaged += usize::from(damage.into_iter().any(|loss| report.count(loss) > 0));
+        if !damage.is_empty() {
+            self.damaged += 1;
+            self.damage.insert(session, damage);
+        }
         let unknown = [Loss::UnknownRecord, Loss::UnknownBlock, Loss::UnknownBookkeeping];
         for kind in unknown.into_iter().flat_map(|loss| report.examples(loss)) {
             *self.unknown_records.entry(one_line(kind, 60)).or_default() += 1;
@@ -105,6 +109,7 @@ fn examine_store(segue: &Segue, agent: &Installation, own_program: &Utf8Path) ->
         variables: info.root_vars.iter().map(|name| (*name, env.var(name).map(Into::into))).collect(),
         read: 0,
         damaged: 0,
+        damage: BTreeMap::new(),
         empty: 0,
         skipped: Vec::new(),
         unknown_records: BTreeMap::new(),
@@ -123,12 +128,16 @@ fn examine_store(segue: &Segue, agent: &Installation, own_program: &Utf8Path) ->
         let is_conversation = row.kind != RunKind::Subagent && !row.is_empty();
         is_conversation.then_some(Expiring { expires, session: row.session, title: row.title })
     };
-    let read =
-        |(locator, _): &(Locator, _)| (store.read(env, locator).map(|read| read.report), expiring(locator));
+    let read = |(locator, _): &(Locator, _)| {
+        (
+            store.read(env, locator).map(|read| (segue::damage(&read), read.session, read.report)),
+            expiring(locator),
+        )
+    };
     for (report, expiring) in sessions.par_iter().map(read).collect::<Vec<_>>() {
         health.expiring.extend(expiring);
         match report {
-            Ok(report) => health.count(&report),
+            Ok((damage, session, report)) => health.count(session, damage, &report),
             Err(Error::Empty { .. }) => health.empty += 1,
             Err(error) => health.skip(&error),
         }

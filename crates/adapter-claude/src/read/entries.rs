@@ -120,10 +120,14 @@ impl Reader {
         let queued = self.chain.queue.take_after(number).into_iter().enumerate();
         let queued =
             queued.map(|(index, Queued { time, item })| (queued_at(reply, index).with(time, 0, None), item));
-        let messages: Vec<_> = feedback.chain(self.beside_results.drain(..)).chain(queued).collect();
-        for (at, item) in messages {
-            let time = at.time.max(reply_time);
+        let recorded = feedback.chain(self.beside_results.drain(..)).map(|message| (message, true));
+        let messages: Vec<_> = recorded.chain(queued.map(|message| (message, false))).collect();
+        for ((at, item), is_recorded) in messages {
+            let (time, start) = (at.time.max(reply_time), self.history.entries().len());
             self.add(number, at.with(time, position, None), item);
+            if !is_recorded {
+                self.history.agent_forgets_from(start);
+            }
         }
     }
 

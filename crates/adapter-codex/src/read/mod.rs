@@ -214,6 +214,7 @@ impl Reader {
         if let Some((at, message)) = self.shown.take() {
             let start = self.history.entries().len();
             self.say(at, Said::User(message));
+            self.history.agent_forgets_from(start);
             self.from_events.push(self.history.entries()[start..].iter().map(|entry| entry.id).collect());
         }
     }

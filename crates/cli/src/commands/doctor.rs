@@ -70,7 +70,7 @@ fn describe(segue: &Segue, health: &Health) -> String {
     });
     let advice = health.cleanup_setting.filter(|_| !health.expiring.is_empty());
     let advice =
-        advice.map(|setting| format!("run `segue keep --all`, or raise {setting} in the agent's settings"));
+        advice.map(|setting| format!("run `segue keep --all`, set `keep = true` in segue's settings, or raise {setting} in the agent's settings"));
     let set_up = health.set_up.map(|is_done| {
         if is_done { "set up" } else { "not set up, or out of date: run `segue setup`" }.into()
     });
@@ -78,6 +78,16 @@ fn describe(segue: &Segue, health: &Health) -> String {
         ("searched", searched.collect::<Vec<_>>()),
         ("variables", vec![variables.collect::<Vec<_>>().join(", ")]),
         ("sessions", vec![format!("{} read{others}", health.read)]),
+        (
+            "damaged",
+            health.damage.iter().map(|(session, what)| format!("{session}: {}", what.join(", "))).collect(),
+        ),
+        (
+            "to repair",
+            Vec::from_iter(
+                (health.damaged > 0).then(|| "run `segue repair SESSION`, or just resume it".into()),
+            ),
+        ),
         ("skipped", health.skipped.clone()),
         ("unknown", unknown.collect()),
         ("expiring", expiring.collect()),

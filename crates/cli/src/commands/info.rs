@@ -21,6 +21,7 @@ struct Json<'a> {
     row: RowJson<'a>,
     resume: Option<&'a [String]>,
     copies: Vec<CopyJson<'a>>,
+    damage: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -39,6 +40,7 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
         .ok();
     let mut copies = segue.copies(&row);
     copies.retain(|copy| copy.row.session != row.session);
+    let damage = session.read_stored().map(|read| segue::damage(&read)).unwrap_or_default();
     if *json {
         let copies = copies.iter().map(|copy| CopyJson {
             row: (&copy.row).into(),
@@ -46,7 +48,7 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
             superseded: copy.is_superseded,
         });
         let resume = launch.as_ref().map(|launch| launch.0.argv.as_slice());
-        output::json(&Json { row: (&row).into(), resume, copies: copies.collect() })?;
+        output::json(&Json { row: (&row).into(), resume, copies: copies.collect(), damage: &damage })?;
         return Ok(ExitCode::SUCCESS);
     }
 
@@ -72,11 +74,13 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
         ("storage", short_path(env, &row.path)),
     ];
     let copies = copies.iter().map(|copy| ("copies", describe(copy)));
+    let damage = (!damage.is_empty())
+        .then(|| ("damage", format!("{}; run `segue repair {}`", damage.join(", "), row.session)));
     let command = launch.map(|launch| format!("\n{launch}\n")).unwrap_or_default();
     output::print(&format!(
         "{BOLD}{}{BOLD:#}\n{}{command}",
         row.title,
-        output::fields(fields.into_iter().chain(copies))
+        output::fields(fields.into_iter().chain(copies).chain(damage))
     ))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -16,6 +16,9 @@ mod manual;
 mod mcp;
 mod moving;
 mod pick;
+mod prune;
+mod rename;
+mod repair;
 mod resume;
 mod run;
 pub mod search;
@@ -71,6 +74,12 @@ pub enum Command {
     Keep(keep::Args),
     /// Make a project's sessions follow it to its new folder
     Move(moving::Args),
+    /// Make a healthy or a smaller session of one that its agent refuses
+    Repair(repair::Args),
+    /// Give a session another title
+    Rename(rename::Args),
+    /// Move superseded copies, or old sessions, to the trash
+    Prune(prune::Args),
     /// Answer another machine's segue on stdio
     #[command(hide = true)]
     Link,
@@ -120,6 +129,9 @@ pub fn run(cli: Cli) -> Outcome {
     if cli.command.as_ref().is_none_or(Command::follows_settings) {
         check_settings(&context.segue)?;
     }
+    if !cli.is_read_only && !matches!(cli.command, Some(Command::Keep(_) | Command::Prune(_))) {
+        keep::in_background_if_due(&context.segue);
+    }
     if cli.command.is_none()
         && !cli.json
         && inside::is_inside(&context.segue)
@@ -145,6 +157,9 @@ pub fn run(cli: Cli) -> Outcome {
         Command::Export(args) => export::run(context, args),
         Command::Import(args) => import::run(context, args),
         Command::Move(args) => moving::run(context, args),
+        Command::Repair(args) => repair::run(context, args),
+        Command::Rename(args) => rename::run(context, args),
+        Command::Prune(args) => prune::run(context, args),
         Command::Link => crate::remote::serve(context),
         Command::Keep(args) => keep::run(context, args),
         Command::Completions(args) => manual::completions(args),

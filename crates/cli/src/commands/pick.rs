@@ -15,9 +15,10 @@ pub fn run(context @ Context { segue, json }: &Context) -> Outcome {
         return list::run(context, list::Args::default());
     }
     let choice = picker::pick(segue).context("cannot use this terminal; try `segue list`")?;
-    let Some(Choice { session, target, options, yolo, purpose }) = choice else {
+    let Some(Choice { session, target, options, yolo, purpose, warnings }) = choice else {
         return Ok(ExitCode::SUCCESS);
     };
+    warnings.iter().for_each(crate::output::warning);
     // The picker showed the session's folder, so going there needs no further question.
     let shown = session.peek()?.workspace;
     let expected = shown.as_deref().unwrap_or(segue.env().cwd());

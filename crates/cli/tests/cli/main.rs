@@ -17,6 +17,7 @@ mod settings;
 mod setup;
 mod show;
 mod switching;
+mod tidying;
 mod update;
 
 use home::Home;

@@ -61,7 +61,30 @@ pub fn keep(segue: &Segue, session: &Session) -> Result<Kept> {
 /// Archives every session that holds a conversation, also those of hidden agents. Only those that have changed
 /// are read.
 pub fn keep_all(segue: &Segue) -> Keeping {
-    let scan = segue.scan_with_hidden();
+    keep_scanned(segue, segue.scan_with_hidden())
+}
+
+/// The same for the agents whose own clean-up is on.
+pub fn keep_at_risk(segue: &Segue) -> Keeping {
+    let (mut scan, mut cleans_up) = (segue.scan_with_hidden(), std::collections::HashMap::new());
+    scan.sessions.retain(|(Session { installation: store, .. }, _)| {
+        *cleans_up.entry(store.roots()).or_insert_with(|| store.agent.retention(&store.env).is_some())
+    });
+    keep_scanned(segue, scan)
+}
+
+/// Whether the settings ask for [`keep_at_risk`] to be run now. It says so at most once an hour.
+pub fn is_keeping_due(segue: &Segue) -> bool {
+    const PAUSE: std::time::Duration = std::time::Duration::from_secs(3600);
+    let folder = segue.env().state_home().join("segue");
+    let mark = folder.join("last-kept");
+    let age = || mark.metadata().ok()?.modified().ok()?.elapsed().ok();
+    segue.keeps_by_itself()
+        && age().is_none_or(|age| age > PAUSE)
+        && std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&mark, "\n")).is_ok()
+}
+
+fn keep_scanned(segue: &Segue, scan: segue::Scan) -> Keeping {
     let mut keeping =
         Keeping { kept: Vec::new(), errors: scan.errors.into_iter().map(Error::from).collect() };
     // One session to a thread of its own: a pool's thread would start on more sessions while it waits.

@@ -8,9 +8,11 @@
 mod keep;
 mod merge;
 mod outputs;
+mod prune;
 mod store;
 
-pub use keep::{Change, Keeping, Kept, keep, keep_all, remove};
+pub use keep::{Change, Keeping, Kept, is_keeping_due, keep, keep_all, keep_at_risk, remove};
+pub use prune::{Prunable, Pruning};
 use session_core::AgentId;
 use session_core::agent::Agent;
 

@@ -15,7 +15,7 @@ use crate::state::{Dialog, Input, Loading, Notice, PaneSize};
 use crate::{Picker, Purpose};
 
 pub fn search(picker: &Picker, area: Rect, frame: &mut Frame<'_>) {
-    let total = picker.sessions.items.len();
+    let total = picker.sessions.items.len() + picker.hosts.count();
     let count = match (picker.has_query(), picker.found.more) {
         (false, _) => counted(total, "session"),
         (true, 0) => format!("{} of {total}", picker.list.slots.len()),
@@ -32,7 +32,8 @@ pub fn search(picker: &Picker, area: Rect, frame: &mut Frame<'_>) {
                 .unwrap_or_default()
         }
     };
-    let status = Line::from_iter([Span::styled(work, WARNING), Span::styled(count, FAINT)]);
+    let status =
+        Line::from_iter([Span::styled(picker.hosts.status() + &work, WARNING), Span::styled(count, FAINT)]);
     let room = area.width.saturating_sub(status.width() as u16 + 1);
     style::both_ends(Line::default(), status, area, frame.buffer_mut());
     let hint = "Search titles, folders and all that was said";
@@ -96,20 +97,22 @@ pub fn banner(area: Rect, buffer: &mut Buffer) {
 pub fn footer(picker: &Picker, width: u16) -> Vec<Line<'static>> {
     let hints = |hints: &[_]| style::hints(hints, width);
     let keys = match (&picker.dialog, &picker.notice) {
-        (Some(Dialog::Delete(item)), _) => {
-            let store = if item.is_kept {
+        (Some(Dialog::Delete(item, is_whole)), _) => {
+            let store = if *is_whole {
+                "every agent".into()
+            } else if item.is_kept {
                 "the archive".into()
             } else {
                 picker.segue.name_of(item.row.session.agent)
             };
             let title = keep_start(&item.row.title, usize::from(width).saturating_sub(store.width() + 16));
             let mut lines = style::paragraph(&format!("Delete “{title}” from {store}?"), DANGER, width);
-            lines.extend(style::paragraph(
-                &format!("Only {} goes to the trash.", item.row.session),
-                PLAIN,
-                width,
-            ));
-            lines.push(hints(&[("^X", "again to delete"), ("any other key", "to keep it")]));
+            let (reach, other) = match is_whole {
+                true => ("All sessions of the conversation go to the trash.".into(), "only this one"),
+                false => (format!("Only {} goes to the trash.", item.row.session), "all its copies"),
+            };
+            lines.extend(style::paragraph(&reach, PLAIN, width));
+            lines.push(hints(&[("^X", "again to delete"), ("tab", other), ("any other key", "to keep it")]));
             return lines;
         }
         (Some(Dialog::Branch(item, turn)), _) => {

@@ -64,7 +64,7 @@ pub fn draw(picker: &mut Picker, area: Rect, now: Timestamp, buffer: &mut Buffer
             }
         }
         if index == *cursor {
-            let is_armed = matches!(picker.dialog, Some(Dialog::Delete(_)));
+            let is_armed = matches!(picker.dialog, Some(Dialog::Delete(..)));
             buffer.set_style(whole, if is_armed { SELECTED.patch(ALARM) } else { SELECTED });
         }
     }
@@ -143,6 +143,7 @@ fn marks(item: &Item, now: Timestamp) -> Vec<Span<'static>> {
     });
     let marks = [
         from.map(|from| Span::styled(format!(" ← {from}"), style::of(Tone::Code))),
+        item.host().map(|host| Span::styled(format!(" @{host}"), style::of(Tone::Code))),
         item.is_kept.then(|| Span::styled(" kept", style::of(Tone::Added))),
         expiry.map(|expiry| Span::styled(expiry, WARNING)),
     ];

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use segue::Options;
 
 use super::rows::{self, Fold};
-use super::{Dialog, Input, Loading, Notice, PaneSize, Picker, Slot, matching};
+use super::{Dialog, Input, Loading, PaneSize, Picker, Slot, matching};
 use crate::keys::Action;
 use crate::message::{Found, Item, Task};
 use crate::{Choice, Purpose};
@@ -52,6 +52,7 @@ impl Picker {
             Action::Rescan => {
                 self.loading = Loading::Scanning;
                 self.jobs.push(Task::Scan);
+                self.list_hosts();
             }
             Action::Accept => self.accept(),
             Action::ContinueIn | Action::Compound | Action::Branch | Action::Rename | Action::Delete => {
@@ -68,43 +69,42 @@ impl Picker {
         let may_change = self.is_searching() && !self.list.is_placed;
         match self.selected() {
             entry if may_change && entry.is_none_or(|entry| entry.is_tentative) => self.is_accepting = true,
-            Some(entry) if entry.item.is_gone || !entry.item.is_installed => {
-                let item = entry.item.clone();
-                self.hand_over(item, Purpose::Resume, true);
-            }
-            Some(entry) => self.outcome = Some(Some(self.choice(&entry.item))),
+            Some(entry) => self.begin(Action::Accept, entry.item.clone()),
             None => self.fold(true),
         }
     }
 
-    fn begin(&mut self, action: Action, item: Arc<Item>) {
+    /// Does what a key means for a session.
+    pub(super) fn begin(&mut self, action: Action, item: Arc<Item>) {
+        if let Some(host) = item.host().cloned() {
+            return self.begin_on_host(action, host, item);
+        }
         match action {
+            Action::Accept if item.is_gone || !item.is_installed => {
+                self.hand_over(item, Purpose::Resume, true)
+            }
+            Action::Accept => self.outcome = self.choice(&item).map(Some),
             Action::ContinueIn => self.hand_over(item, Purpose::Resume, false),
             Action::Compound => self.hand_over(item, Purpose::Compound, true),
             Action::Branch => self.dialog = Some(Dialog::Branch(item, None)),
-            Action::Delete => self.dialog = Some(Dialog::Delete(item)),
-            _ if item.row.origin.is_some() => {
+            Action::Delete => self.dialog = Some(Dialog::Delete(item, false)),
+            _ => {
                 let title = Input::new(&item.row.title);
                 self.dialog = Some(Dialog::Rename(item, title));
-            }
-            _ => {
-                let agent = self.segue.name_of(item.row.session.agent);
-                let why = format!("segue renames only copies that it wrote; rename this one in {agent}.");
-                self.notice = Some(Notice::Trouble(why));
             }
         }
     }
 
-    pub(super) fn choice(&self, item: &Item) -> Choice {
+    pub(super) fn choice(&self, item: &Item) -> Option<Choice> {
         let cwd = item.is_gone.then(|| self.segue.env().cwd().to_owned());
-        let options = Options { cwd, ..Options::default() };
-        Choice {
-            session: item.session.clone(),
+        Some(Choice {
+            session: item.session()?.clone(),
             target: None,
-            options,
+            options: Options { cwd, ..Options::default() },
             yolo: self.yolo,
             purpose: Purpose::Resume,
-        }
+            warnings: self.hosts.warnings.clone(),
+        })
     }
 
     pub(super) fn edit_query(&mut self, edit: impl FnOnce(&mut Input)) {
@@ -127,6 +127,7 @@ impl Picker {
 
     pub(super) fn refilter(&mut self) {
         (self.found, self.list.is_placed) = (Found::default(), false);
+        self.list_hosts();
         self.reload();
     }
 
@@ -157,11 +158,11 @@ impl Picker {
 
     /// Makes the list's lines afresh.
     pub(super) fn arrange(&mut self) {
-        let items = &self.sessions.items;
+        let items = &self.hosts.among(&self.sessions.items);
         let slots = match (self.has_query(), self.shown.is_flat) {
             (true, _) => {
                 let fits = self.fits.get_or_insert_with(|| matching::fits(items, &self.query.text));
-                rows::ranked(fits, &self.found, self.shown.each_copy)
+                rows::ranked(fits, &self.found, self.hosts.hits(&self.query.text), self.shown.each_copy)
             }
             (false, true) => items.iter().map(Slot::plain).collect(),
             (false, false) => rows::grouped(items, &self.shown.folds),

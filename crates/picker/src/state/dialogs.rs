@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use segue::core::SessionRef;
-use segue::{HandOff, Installation};
+use segue::{HandOff, Installation, Session};
 use switch::Status;
 
 use super::{Input, Notice, Picker};
@@ -21,7 +21,8 @@ pub(crate) enum Dialog {
     /// After this turn, or the last.
     Branch(Arc<Item>, Option<usize>),
     Rename(Arc<Item>, Input),
-    Delete(Arc<Item>),
+    /// Whether it is for every session of the conversation.
+    Delete(Arc<Item>, bool),
 }
 
 #[derive(Debug)]
@@ -46,17 +47,23 @@ impl Picker {
         let Some(dialog) = self.dialog.take() else { return Some(action) };
         match (dialog, action) {
             (_, Action::Back) | (Dialog::Help, _) => {}
-            (Dialog::Delete(item), Action::Delete) => self.write(Task::Delete(item), "Deleting…"),
-            (Dialog::Delete(_), _) => {}
+            (Dialog::Delete(item, false), Action::Delete) => self.write(&item, Task::Delete, "Deleting…"),
+            (Dialog::Delete(item, true), Action::Delete) => {
+                self.write(&item, Task::DeleteConversation, "Deleting…")
+            }
+            (Dialog::Delete(item, is_whole), Action::Scope) => {
+                self.dialog = Some(Dialog::Delete(item, !is_whole))
+            }
+            (Dialog::Delete(..), _) => {}
             (Dialog::Rename(item, title), Action::Accept) => {
-                self.write(Task::Rename(item, title.text), "Renaming…")
+                self.write(&item, |session| Task::Rename(session, title.text), "Renaming…")
             }
             (Dialog::Rename(item, mut title), _) => {
                 title.apply(action);
                 self.dialog = Some(Dialog::Rename(item, title));
             }
             (Dialog::Branch(item, turn), Action::Accept) => {
-                self.write(Task::Branch(item, turn), "Branching…")
+                self.write(&item, |session| Task::Branch(session, turn), "Branching…")
             }
             (Dialog::Branch(item, turn), _) => {
                 let last = self.turns.get(&item.row.session).copied().unwrap_or(1).max(1);
@@ -77,8 +84,8 @@ impl Picker {
         None
     }
 
-    fn write(&mut self, task: Task, notice: &str) {
-        self.jobs.push(task);
+    fn write(&mut self, item: &Item, task: impl FnOnce(Session) -> Task, notice: &str) {
+        self.jobs.extend(item.session().cloned().map(task));
         self.notice = Some(Notice::Plain(notice.into()));
     }
 
@@ -108,7 +115,7 @@ impl Picker {
     }
 
     pub(super) fn hand_over(&mut self, item: Arc<Item>, purpose: Purpose, prefers_own: bool) {
-        self.jobs.push(Task::Targets(item.clone()));
+        self.jobs.extend(item.session().cloned().map(Task::Targets));
         (self.list.is_placed, self.plans) = (true, self.plans + 1);
         let dialog =
             HandOver { item, purpose, targets: None, target: 0, scope: None, plan: None, prefers_own };
@@ -155,7 +162,7 @@ impl Picker {
     fn chosen(&self, dialog: &HandOver) -> Option<Choice> {
         let target = dialog.targets.as_ref()?.get(dialog.target)?.0.clone();
         let mut choice =
-            Choice { target: Some(target), purpose: dialog.purpose, ..self.choice(&dialog.item) };
+            Choice { target: Some(target), purpose: dialog.purpose, ..self.choice(&dialog.item)? };
         choice.options.copy.scope = dialog.scope;
         Some(choice)
     }

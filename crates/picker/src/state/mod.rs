@@ -2,6 +2,7 @@
 
 mod browse;
 mod dialogs;
+mod hosts;
 mod input;
 mod matching;
 mod rows;
@@ -30,6 +31,7 @@ pub struct Picker {
     pub(crate) sessions: Sessions,
     pub(crate) turns: HashMap<SessionRef, usize>,
     pub(crate) found: Found,
+    pub(crate) hosts: hosts::Hosts,
     pub(crate) loading: Loading,
     pub(crate) indexing: Option<Progress>,
     pub(crate) query: Input,
@@ -109,7 +111,8 @@ pub(crate) enum Notice {
 impl Picker {
     /// An empty picker whose first job is to find the sessions.
     pub fn new(segue: &Segue) -> Self {
-        Self {
+        let mut picker = Self {
+            hosts: hosts::Hosts::new(segue.hosts()),
             segue: segue.clone(),
             sessions: Sessions::default(),
             turns: HashMap::new(),
@@ -128,7 +131,9 @@ impl Picker {
             plans: 0,
             jobs: vec![Task::Scan],
             outcome: None,
-        }
+        };
+        picker.list_hosts();
+        picker
     }
 
     /// Takes a key or a paste.
@@ -137,8 +142,8 @@ impl Picker {
             event::Event::Key(key) if key.kind != KeyEventKind::Release => {
                 (self.notice, self.is_accepting) = (None, false);
                 let action = keys::action(*key);
-                if !matches!(action, Some(Action::Delete | Action::Accept | Action::Back)) {
-                    self.dialog.take_if(|dialog| matches!(dialog, Dialog::Delete(_)));
+                if !matches!(action, Some(Action::Delete | Action::Scope | Action::Accept | Action::Back)) {
+                    self.dialog.take_if(|dialog| matches!(dialog, Dialog::Delete(..)));
                 }
                 match action {
                     Some(Action::Quit) => self.outcome = Some(None),
@@ -149,7 +154,7 @@ impl Picker {
             }
             event::Event::Paste(text) => match &mut self.dialog {
                 Some(Dialog::Rename(_, title)) => title.paste(text),
-                Some(Dialog::Delete(_)) => self.dialog = None,
+                Some(Dialog::Delete(..)) => self.dialog = None,
                 Some(_) => {}
                 None => {
                     self.is_accepting = false;
@@ -204,6 +209,12 @@ impl Picker {
             Event::Changed { notice, select } => {
                 (self.notice, self.list.awaited) = (Some(Notice::Plain(notice)), select);
                 self.jobs.push(Task::Scan);
+            }
+            Event::HostAnswered { host, text, hits } => self.hear_host(&host, text, hits),
+            Event::Pulled { item, warnings, action } => {
+                (self.hosts.warnings, self.notice) = (warnings, None);
+                self.jobs.push(Task::Scan);
+                self.begin(action, item);
             }
             Event::Failed(why) => (self.notice, self.is_accepting) = (Some(Notice::Trouble(why)), false),
         }
@@ -280,6 +291,7 @@ impl Picker {
     fn search(&mut self) {
         if self.has_query() {
             self.jobs.push(Task::Search { text: self.query.text.clone(), filter: self.filter() });
+            self.search_hosts();
         }
     }
 }

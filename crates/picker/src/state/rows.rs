@@ -112,10 +112,15 @@ pub(crate) fn grouped(items: &[Arc<Item>], folds: &HashMap<String, Fold>) -> Vec
 
 /// Sessions whose line has the words come first, then those whose text has, then loose matches of a line.
 /// Loose matches go before the text's if no text has every word.
-pub(crate) fn ranked(fits: &[Fit], found: &Found, each_copy: bool) -> Vec<Slot> {
+pub(crate) fn ranked<'a>(
+    fits: &[Fit],
+    found: &'a Found,
+    elsewhere: impl Iterator<Item = &'a Hit>,
+    each_copy: bool,
+) -> Vec<Slot> {
     let on_line =
         |fit: &Fit| Entry { marks: fit.marks.clone(), is_tentative: fit.is_loose, ..Entry::new(&fit.item) };
-    let in_text = found.hits.iter().map(|Hit { item, best, missing }| Entry {
+    let in_text = found.hits.iter().chain(elsewhere).map(|Hit { item, best, missing }| Entry {
         found: best.clone(),
         missing: missing.clone(),
         is_tentative: true,

@@ -10,7 +10,7 @@ use segue::core::read::files::resolved;
 use segue::core::{AgentId, SessionRef};
 use segue::{Env, Listed, Listing, Project, Segue};
 
-use crate::message::{Item, Sessions};
+use crate::message::{Item, Sessions, Source};
 
 /// A workspace, as the fields of an [`Item`] describe it.
 #[derive(Clone)]
@@ -84,17 +84,14 @@ impl<'a> Describer<'a> {
             .and_then(|retention| retention.expiry(&session.locator, &row))
             .filter(|end| end.duration_since(self.now) < Retention::WARNING)
             .filter(|_| self.kept.get_or_insert_with(|| kept(segue)).get(&row.session) < Some(&row.updated));
+        let is_kept = session.is_kept();
         Arc::new(Item {
-            place,
             group,
-            lower_title: row.title.to_lowercase(),
-            lower_id: row.session.to_string().to_lowercase(),
             is_gone,
             is_installed,
-            is_kept: session.is_kept(),
+            is_kept,
             expires,
-            session,
-            row,
+            ..Item::new(Source::Here(session), row, place)
         })
     }
 }

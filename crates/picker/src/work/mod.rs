@@ -1,5 +1,6 @@
 //! All that takes time.
 
+mod hosts;
 mod items;
 mod preview;
 
@@ -9,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use search::{Catalog, Index, Matches, Query};
-use segue::core::text::one_line;
+use segue::core::text::{counted, one_line};
 use segue::{Filter, Installation, Listed, Listing, Options, Segue, Session};
 
 use self::items::Describer;
@@ -60,21 +61,33 @@ impl Worker {
             Task::List(filter) => Ok(Event::Listed(self.list(&filter))),
             Task::Search { text, filter } => Ok(Event::Found(self.search(text, filter, tell))),
             Task::Preview(item, view, filter) => Ok(Event::Previewed(self.preview(item, &view, filter))),
-            Task::Targets(item) => self.targets(&item),
+            Task::Targets(session) => self.targets(&session),
             Task::Plan(number, choice) => {
                 Ok(Event::Planned(number, self.plan(&choice).map(Box::new).map_err(|error| explain(&error))))
             }
-            Task::Branch(item, turn) => self.segue.branch(&item.session, turn, false).map(|branch| {
+            Task::Branch(session, turn) => self.segue.branch(&session, turn, false).map(|branch| {
                 changed(
                     format!("Branched as {}; enter opens it.", branch.row.session),
                     Some(branch.row.session),
                 )
             }),
-            Task::Rename(item, title) => {
-                self.segue.rename(&item.session, &title).map(|()| changed("Renamed.".into(), None))
+            Task::Rename(session, title) => {
+                self.segue.rename(&session, &title).map(|()| changed("Renamed.".into(), None))
             }
-            Task::Delete(item) => (self.segue.delete(&item.session))
-                .map(|()| changed(format!("Moved {} to the trash.", item.row.session), None)),
+            Task::Delete(session) => {
+                let notice = format!("Moved {} to the trash.", session.reference());
+                self.segue.delete(&session).map(|()| changed(notice, None))
+            }
+            Task::DeleteConversation(session) => {
+                let deleted = self.segue.delete_conversation(&session);
+                // Some of its sessions may have gone before one was refused.
+                let notice =
+                    deleted.map(|count| format!("Moved {} to the trash.", counted(count, "session")));
+                Ok(changed(notice.unwrap_or_else(|error| explain(&error)), None))
+            }
+            Task::AskHost { host, text, filter } => Ok(hosts::ask(&self.segue, host, text, filter)),
+            Task::Pull(host, item, action) => Ok(hosts::pull(&self.segue, &host, &item)
+                .map_or_else(Event::Failed, |(item, warnings)| Event::Pulled { item, warnings, action })),
         };
         tell(last.unwrap_or_else(|error| Event::Failed(explain(&error))));
     }
@@ -175,7 +188,7 @@ impl Worker {
     }
 
     /// Each agent, and each root with a name of its own, that could take the session and may have it.
-    fn targets(&self, item: &Item) -> segue::Result<Event> {
+    fn targets(&self, session: &Session) -> segue::Result<Event> {
         let (catalog, mut seen, mut targets) = (self.catalog(), HashSet::new(), Vec::new());
         let stores = self.segue.installations().iter();
         for name in stores.map(Installation::account).filter(|name| seen.insert(*name)) {
@@ -184,11 +197,11 @@ impl Worker {
                 continue;
             }
             let withheld = self.segue.withheld(Some(target), catalog.sessions().map(|each| &each.row))?;
-            if target.continues(&item.session) || !withheld.contains(&item.row.session) {
+            if target.continues(session) || !withheld.contains(&session.reference()) {
                 targets.push((target.clone(), switch::Status::of(target)));
             }
         }
-        Ok(Event::Targets(item.row.session.clone(), targets))
+        Ok(Event::Targets(session.reference(), targets))
     }
 
     fn plan(&self, choice: &Choice) -> segue::Result<segue::HandOff> {

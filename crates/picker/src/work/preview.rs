@@ -22,6 +22,19 @@ pub(super) struct Previewer(Option<(Arc<Item>, Masked<Transcript>)>);
 
 impl Previewer {
     pub fn preview(&mut self, segue: &Segue, item: Arc<Item>, view: &View, matches: &Matches) -> Preview {
+        let Some(session) = item.session() else {
+            let ends = [
+                (Tone::Person, "First prompt"),
+                (Tone::Plain, &item.row.first_message),
+                (Tone::Person, "Last prompt"),
+                (Tone::Plain, &item.row.last_message),
+            ];
+            let lines = ends
+                .into_iter()
+                .flat_map(|(tone, text)| Line::of(tone, text).wrap(view.width.into()))
+                .collect();
+            return Preview { item, shown_match: None, lines, anchor: Some(0), turns: None };
+        };
         let index = match view.focus {
             Focus::Match { steps, .. } => {
                 (matches.best.cast_signed() + steps).checked_rem_euclid(matches.all.len().cast_signed())
@@ -35,7 +48,7 @@ impl Previewer {
             words: found.words().into_iter().map(str::to_lowercase).collect(),
         });
         let held = self.0.take().filter(|(old, _)| old.row == item.row).map(|(_, transcript)| transcript);
-        let read = || segue.read(&item.session).map(|transcript| segue.cleaner(false).mask(transcript));
+        let read = || segue.read(session).map(|transcript| segue.cleaner(false).mask(transcript));
         let (lines, anchor, turns) = match held.map_or_else(read, Ok) {
             Ok(transcript) => {
                 let (lines, anchor) = lay_out(segue, &transcript, view, found);

@@ -68,14 +68,13 @@ fn compounding_asks_first_and_prefers_its_own_agent() {
 }
 
 #[test]
-fn a_branch_is_selected_and_can_be_renamed_but_an_original_cannot() {
+fn a_branch_is_selected_and_any_session_can_be_renamed() {
     let mut desk = Desk::new();
-    desk.press(&["cart", "^E"]).shows("renames only copies");
+    assert!(desk.press(&["cart", "^E", "^U", "My cart", "enter"]).selected().contains("My cart"));
     desk.press(&["^F", "left"]).shows("Branch after turn 1 of 2?").press(&["enter"]);
     assert!(desk.selected().contains("(branch)") && desk.selected().contains("1 turn"), "{}", desk.screen());
     desk.press(&["^E", "^U", "enter"]).shows("the title is empty");
     assert!(desk.press(&["^E", "^U", "Cart, take two", "enter"]).selected().contains("Cart, take two"));
-    assert!(desk.segue.rename(&desk.segue.select("cart-1").unwrap(), "Mine").is_err());
 }
 
 #[test]
@@ -97,6 +96,22 @@ fn deleting_a_copy_leaves_its_original() {
     let mut desk = Desk::new();
     let selected = desk.press(&["feed", "^X"]).shows("from Claude Code?").press(&["^X"]).selected();
     assert!(selected.starts_with(" › pi") && selected.contains("Atom feed"), "{selected}");
+}
+
+#[test]
+fn tab_widens_a_deletion_to_the_whole_conversation() {
+    let mut desk = Desk::new();
+    let before = desk.stored().len();
+    desk.press(&["feed", "^X", "tab"]).shows("from every agent?").press(&["^X"]).shows("Moved 2 sessions");
+    assert_eq!(desk.lacks("Atom feed").stored().len(), before - 2);
+}
+
+#[test]
+fn a_host_that_is_down_is_marked_and_hides_nothing() {
+    let scratch = home(with_programs(&["pi"]));
+    scratch.write(".config/segue/config.toml", "hosts = ['box']");
+    let mut desk = Desk::at(scratch, 80, 24);
+    desk.shows("box… ").settle().shows("box is down").shows("off by a cent");
 }
 
 #[test]

@@ -12,6 +12,8 @@ pub(crate) struct Candidate<'a> {
     pub is_original: bool,
     /// Why it cannot serve at all.
     pub unfit: Option<Reason>,
+    /// If it is unfit for being damaged, how many of its first items a fork may keep.
+    pub sound_items: usize,
     /// Whether it is in another folder or on another machine, so that only a fork of it can serve.
     pub is_elsewhere: bool,
     /// Why nothing can be added to it.
@@ -98,7 +100,7 @@ pub(crate) fn decide(union: &Union, candidates: &[Candidate<'_>]) -> Decision {
 }
 
 fn gap(union: &Union, candidate: &Candidate<'_>) -> Gap {
-    if let Some(why) = candidate.unfit {
+    if let Some(why) = candidate.unfit.filter(|_| candidate.sound_items == 0) {
         return Gap::Diverged { why, shared: None };
     }
     let held = compared(candidate.outline.items.iter());
@@ -107,6 +109,19 @@ fn gap(union: &Union, candidate: &Candidate<'_>) -> Gap {
         (a.id, a.trace.size, a.is_sent) == (b.id, b.trace.size, b.is_sent)
     };
     let common = held.iter().zip(&wanted).take_while(is_same).count();
+    // An append or a fork cannot put entries behind a summary.
+    let from = |place: usize| wanted.get(place).map_or(union.picks.len(), |(index, _)| *index);
+    let can_add =
+        |place: usize| wanted[place..].iter().all(|(_, item)| item.is_sent && item.kind != Kind::Summary);
+    let shared = |common: usize| {
+        let cut = held.iter().take(common + 1).rposition(|(_, item)| item.can_fork_before);
+        cut.filter(|cut| can_add(*cut)).map(|cut| Shared { kept: held[cut].0, from: from(cut) })
+    };
+    if let Some(why) = candidate.unfit {
+        let sound = held.partition_point(|(index, _)| *index < candidate.sound_items);
+        return Gap::Diverged { why, shared: shared(common.min(sound)) };
+    }
+
     let is_stale = held.iter().any(|(_, item)| union.rewinds.is_rewound(item.id));
     // A scoped copy in which the person went on has more than its scope, and loses nothing by that.
     let is_scoped =
@@ -117,10 +132,6 @@ fn gap(union: &Union, candidate: &Candidate<'_>) -> Gap {
         return Gap::None;
     }
 
-    // An append or a fork cannot put entries behind a summary.
-    let from = |place: usize| wanted.get(place).map_or(union.picks.len(), |(index, _)| *index);
-    let can_add =
-        |place: usize| wanted[place..].iter().all(|(_, item)| item.is_sent && item.kind != Kind::Summary);
     let why = match (held.get(common), wanted.get(common)) {
         _ if is_stale => Reason::Rewound,
         _ if !can_add(common) => Reason::Compacted,
@@ -132,9 +143,7 @@ fn gap(union: &Union, candidate: &Candidate<'_>) -> Gap {
         (_, Some((_, pick))) if candidate.outline.meta.left_out.contains(&pick.id) => Reason::OtherOptions,
         _ => Reason::BothGrew,
     };
-    let cut = held.iter().take(common + 1).rposition(|(_, item)| item.can_fork_before);
-    let shared = cut.filter(|cut| can_add(*cut)).map(|cut| Shared { kept: held[cut].0, from: from(cut) });
-    Gap::Diverged { why, shared }
+    Gap::Diverged { why, shared: shared(common) }
 }
 
 /// The items that sessions must agree on, with their indices. Summaries that a later one replaced do not count.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use session_core::marks::CopyOptions;
 use session_core::read::tree::Key;
-use session_core::{Body, Entry, EntryId, Loss, Meta, Report, SessionRef, Trace, Transcript};
+use session_core::{Body, Entry, EntryId, Loss, Meta, Report, SessionRef, Trace, Transcript, steps};
 
 use crate::Carried;
 
@@ -20,6 +20,8 @@ pub(crate) struct Outline {
     pub carried: Carried,
     /// What reading the session lost.
     pub report: Report,
+    /// The first item that its agent would forget, or for which a model's API would refuse the session.
+    pub first_refused: Option<usize>,
 }
 
 /// An entry without its text.
@@ -95,11 +97,26 @@ impl Outline {
             received: transcript.received.clone(),
             carried: Carried::of(&transcript.entries),
             report: transcript.report.clone(),
+            first_refused: transcript.conversation().position(|(_, entry, _)| {
+                transcript.meta.has_byte_order_mark
+                    || steps::is_refused(entry)
+                    || is_forgotten(transcript, entry)
+            }),
         }
     }
 
     pub fn is_damaged(&self) -> bool {
         is_damaged(&self.report)
+    }
+
+    /// Whether its agent would read another history from it than segue does.
+    pub fn reads_otherwise_in_its_agent(&self) -> bool {
+        self.is_damaged() || self.report.count(Loss::RecoveredTurn) > 0
+    }
+
+    /// Whether its agent would lose turns of it, or its model refuse it.
+    pub fn needs_repair(&self) -> bool {
+        self.reads_otherwise_in_its_agent() || self.first_refused.is_some()
     }
 
     pub fn ids(&self) -> foldhash::HashSet<EntryId> {
@@ -116,6 +133,11 @@ impl Outline {
         let origin = self.meta.origin.as_ref().filter(|_| self.session != *root);
         origin.map(|origin| origin.options).unwrap_or_default()
     }
+}
+
+/// Whether the model should get the entry, and would not if the agent resumed the session.
+pub(crate) fn is_forgotten(transcript: &Transcript, entry: &Entry) -> bool {
+    entry.is_prompt() && entry.is_sent() && transcript.meta.unknown_to_agent.contains(&entry.id)
 }
 
 /// Whether reading met damage. An agent does not repair what segue repairs, so it may read the file otherwise.

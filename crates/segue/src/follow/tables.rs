@@ -175,6 +175,7 @@ fn what_an_agent_needs() {
             outline,
             is_original: text.trim().starts_with("A:"),
             unfit: None,
+            sound_items: 0,
             is_elsewhere: text.contains("elsewhere"),
             no_append: text.contains("open").then_some(Open),
             can_fork: true,

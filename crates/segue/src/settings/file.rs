@@ -21,6 +21,7 @@ pub struct File {
     pub hide: Vec<Name>,
     pub then: Vec<Name>,
     pub hosts: Vec<HostName>,
+    pub keep: bool,
     pub root: Vec<Root>,
     pub folder: Vec<Folder>,
     pub secrets: Secrets,

@@ -31,6 +31,7 @@ pub(crate) struct Settings {
     pub named: Vec<Installation>,
     then: Vec<AgentId>,
     hosts: Vec<HostName>,
+    pub keep: bool,
     rules: Vec<Rule>,
     /// The numbers of the rules that reading a session has shown to hold for it.
     read_rules: Mutex<HashMap<SessionRef, BTreeSet<usize>>>,
@@ -75,6 +76,7 @@ impl Settings {
         self.secrets = secrets.clone();
         self.then = file.then.iter().map(|name| name.0).collect();
         self.hosts.clone_from(&file.hosts);
+        self.keep = file.keep;
         let names = |names: &[Recipient]| names.iter().map(|name| name.clone().among(&file.hosts)).collect();
         for root in &file.root {
             let Some(agent) =

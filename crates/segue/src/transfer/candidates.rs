@@ -17,6 +17,8 @@ pub(super) struct Own {
     pub session: usize,
     pub stored: Session,
     pub unfit: Option<Reason>,
+    /// How many of its first items come before its damage, once that has been looked into.
+    pub sound_items: Option<usize>,
     pub is_elsewhere: bool,
     pub no_append: Option<Reason>,
     pub can_fork: bool,
@@ -68,10 +70,12 @@ impl Transfer<'_> {
         let lacks_loan = !self.conversation.loans().iter().all(is_recorded);
         let own = |(session, stored): (usize, &Session)| {
             let (outline, is_guest) = (&outlines[session], self.conversation.guest == Some(session));
-            let unfit = if outline.meta.is_stranded && !is_guest || outline.is_damaged() {
+            let unfit = if outline.meta.is_stranded && !is_guest {
                 Some(Reason::Unreadable)
+            } else if !self.suits(outline, is_verbatim) {
+                Some(Reason::OtherOptions)
             } else {
-                (!self.suits(outline, is_verbatim)).then_some(Reason::OtherOptions)
+                outline.needs_repair().then_some(Reason::Damaged)
             };
             let (editor, is_away) = (target.agent.editor, is_elsewhere(session));
             let can_fork = editor.is_some_and(|editor| !is_away || editor.can_fork_elsewhere());
@@ -81,6 +85,7 @@ impl Transfer<'_> {
                 session,
                 stored: stored.clone(),
                 unfit,
+                sound_items: None,
                 is_elsewhere: is_away || lacks_loan,
                 no_append,
                 can_fork,
@@ -113,6 +118,7 @@ impl Transfer<'_> {
             outline,
             is_original: true,
             unfit: None,
+            sound_items: 0,
             is_elsewhere: false,
             no_append: None,
             can_fork: false,
@@ -121,17 +127,19 @@ impl Transfer<'_> {
     }
 
     pub(super) fn decide(&self, own: &[Own]) -> Decision {
-        let candidate = |&Own { session, unfit, is_elsewhere, no_append, can_fork, .. }: &Own| {
-            let outline = &self.conversation.outlines[session];
-            Candidate {
-                outline,
-                is_original: outline.session == self.conversation.root,
-                unfit,
-                is_elsewhere,
-                no_append,
-                can_fork,
-            }
-        };
+        let candidate =
+            |&Own { session, unfit, sound_items, is_elsewhere, no_append, can_fork, .. }: &Own| {
+                let outline = &self.conversation.outlines[session];
+                Candidate {
+                    outline,
+                    is_original: outline.session == self.conversation.root,
+                    unfit,
+                    sound_items: sound_items.unwrap_or(0),
+                    is_elsewhere,
+                    no_append,
+                    can_fork,
+                }
+            };
         decide(&self.union, &own.iter().map(candidate).collect::<Vec<_>>())
     }
 }

@@ -3,6 +3,7 @@
 mod account;
 mod candidates;
 mod remember;
+mod sound;
 mod writes;
 
 use std::collections::HashSet;
@@ -70,8 +71,7 @@ impl<'a> Transfer<'a> {
         let (Some(stored), outline) = (&self.conversation.sessions[0], &self.conversation.outlines[0]) else {
             return Ok(None);
         };
-        // Damage is no obstacle if no other session could mend it.
-        let can_be_mended = outline.is_damaged() && self.whole.iter().any(|pick| pick.session != 0);
+        let can_be_mended = outline.needs_repair() && stored.installation.agent.writer.is_some();
         if outline.meta.is_stranded || can_be_mended || !self.lacks_nothing(outline) {
             return Ok(None);
         }
@@ -132,6 +132,7 @@ impl<'a> Transfer<'a> {
         // What only trying shows, such as a session that is open or full, is noted and the rule asked again.
         let why = loop {
             let attempt = match self.decide(&own) {
+                Decision::Fresh { .. } if self.examine_damage(&mut own)? => continue,
                 Decision::Fresh { why } => break has_any.then_some(why.unwrap_or(Reason::Unreadable)),
                 Decision::Reuse { candidate } => {
                     return self.reuse(own[candidate].session, &own[candidate].stored);
@@ -145,7 +146,8 @@ impl<'a> Transfer<'a> {
                 }
                 Decision::Fork { candidate, kept, from, why } => {
                     own[candidate].can_fork = false;
-                    let action = if has_copy { Action::Superseded(why) } else { Action::Forked };
+                    let is_news = has_copy || why == Reason::Damaged && has_any;
+                    let action = if is_news { Action::Superseded(why) } else { Action::Forked };
                     self.fork(&mut delivery, &own, (candidate, kept), from, action)?
                 }
             };

@@ -1,14 +1,16 @@
-//! A person with many windows and a bad disk, checked against a plain list of the turns that they typed.
+//! A person with many windows, two machines and a bad disk, checked against a plain list of the turns that they typed.
 //!
 //! The law: each turn that nobody rewound reaches the session that opens, once and in order, or the report names it.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
 
+use camino::Utf8PathBuf;
 use proptest::prelude::*;
 use segue::core::read::{At, History};
 use segue::core::{Entry, Loss, Meta, Part, Reply};
 use segue::{CopyOptions, HandOff, Installation, Options, Session};
+use testkit::FakeSystem;
 use testkit::generate::check;
 
 use crate::native::{retype_turn, touch, type_turn};
@@ -50,10 +52,24 @@ enum Move {
     },
     /// The agent forks the session by itself, and a turn is typed in the fork.
     OwnFork,
+    /// The other machine pulls the conversation.
+    Travel {
+        agent: Index,
+    },
+    /// The project goes to another folder.
+    Relocate,
+    Prune,
+    Repair,
+}
+
+struct Machine {
+    world: World,
+    /// Where the project is now.
+    folder: Utf8PathBuf,
 }
 
 struct Person {
-    world: World,
+    machines: [Machine; 2],
     windows: Vec<Session>,
     /// In the order typed.
     typed: Vec<String>,
@@ -79,14 +95,20 @@ fn no_turn_is_lost_repeated_or_revived() {
         1 => Just(Move::Delete),
         1 => index().prop_map(|agent| Move::ImportCutExport { agent }),
         1 => Just(Move::OwnFork),
+        4 => index().prop_map(|agent| Move::Travel { agent }),
+        1 => Just(Move::Relocate),
+        2 => Just(Move::Prune),
+        1 => Just(Move::Repair),
     ];
     let cases = std::env::var("PROPTEST_CASES").map_or(96, |cases| cases.parse().unwrap());
     check(cases, prop::collection::vec((index(), moves), 1..32), |moves| {
-        let world = World::new();
-        let windows = vec![world.start()];
+        let clock = FakeSystem::default();
+        let worlds = [clock.clone(), clock].map(World::with_system);
+        let windows = vec![worlds[0].start()];
+        let machines = worlds.map(|world| Machine { folder: world.scratch.env.cwd().into(), world });
         let (rewound, backups, garbled) = Default::default();
         let mut person =
-            Person { world, windows, typed: vec!["t0".into()], rewound, torn_lines: 0, backups, garbled };
+            Person { machines, windows, typed: vec!["t0".into()], rewound, torn_lines: 0, backups, garbled };
         for (number, (window, step)) in moves.into_iter().enumerate() {
             let window = window.index(person.windows.len());
             println!("t{}: {step:?} in {window}, {}", number + 1, person.windows[window].reference());
@@ -100,6 +122,7 @@ impl Person {
         let session = self.windows[window].clone();
         let Ok(stored) = session.read_stored() else { return };
         let (agent, path) = (session.installation.id(), &session.locator.path);
+        let here = self.machine_of(&session);
         let is_log = LOGS.contains(&agent.as_str());
         let is_sound = stored.report.count(Loss::DamagedRecord) == 0;
         let takes_turns = stored.meta.cursor.is_some() && (is_sound || agent.as_str() != "codex");
@@ -119,17 +142,18 @@ impl Person {
                 touch(&session, &["<command-name>/model</command-name>"])
             }
             Move::Open { agent, scope } => {
-                let options = self.options(scope);
-                self.hand_off(scope, |world| {
+                let options = self.options(here, scope);
+                self.hand_off(here, scope, |world| {
                     world.segue.resume(&session, Some(writable(world, agent)), &options)
                 });
             }
             Move::ImportCutExport { agent } => {
-                let (mut export, options) = (self.world.segue.read(&session).unwrap(), self.options(None));
+                let (mut export, options) =
+                    (self.machines[here].world.segue.read(&session).unwrap(), self.options(here, None));
                 let last_turn = export.turns().last().unwrap().start;
                 export.meta.left_out.extend(export.entries.drain(last_turn.max(1)..).map(|entry| entry.id));
                 if is_sound {
-                    self.hand_off(None, |world| {
+                    self.hand_off(here, None, |world| {
                         world.segue.import(export.into(), writable(world, agent), &options)
                     });
                 }
@@ -161,10 +185,83 @@ impl Person {
                 let records = lines.split_inclusive('\n').filter(|line| !line.contains("segue-origin"));
                 fs::write(path.with_file_name(format!("fork-{text}.jsonl")), records.collect::<String>())
                     .unwrap();
-                retype_or_type(&self.world.segue.select(&format!("fork-{text}")).unwrap(), "typed in a fork");
+                retype_or_type(
+                    &self.machines[here].world.segue.select(&format!("fork-{text}")).unwrap(),
+                    "typed in a fork",
+                );
             }
+            Move::Repair => {
+                let options = self.options(here, None);
+                self.hand_off(here, None, |world| world.segue.repair(&session, &options));
+            }
+            Move::Travel { agent } => {
+                self.ungarble();
+                let (held, there) = (self.held(&[0, 1]), &self.machines[1 - here].world);
+                let host = hosts::Host::new(&there.segue, "box".parse().unwrap())
+                    .answered_by(&self.machines[here].world.segue);
+                let options = self.options(1 - here, None);
+                let pulled =
+                    host.pull(&session.reference().to_string(), Some(writable(there, agent)), &options);
+                self.judge(pulled.unwrap().done, &[0, 1], &held, None);
+            }
+            Move::Relocate => self.move_folder(here, &text),
+            Move::Prune => self.prune(here, &session),
             _ => {}
         }
+    }
+
+    fn move_folder(&mut self, here: usize, name: &str) {
+        self.ungarble();
+        let (held, Machine { world, folder }) = (self.held(&[here]), &mut self.machines[here]);
+        let old = std::mem::replace(folder, world.scratch.env.home().join(name));
+        fs::create_dir(&folder).unwrap();
+        let moved = match world.segue.move_sessions(&old, folder, false) {
+            Err(segue::Error::NothingToMove { .. }) => return,
+            moved => moved.unwrap(),
+        };
+        for done in moved.written.into_iter().filter(|done| done.row.root().id.as_str() == "original") {
+            self.judge(done, &[here], &held, None);
+        }
+    }
+
+    fn prune(&mut self, here: usize, named: &Session) {
+        self.ungarble();
+        let (held, segue) = (self.held(&[here]), self.machines[here].world.segue.clone());
+        let spare = segue.spare_copies();
+        spare.iter().for_each(|copy| segue.delete(&copy.session).unwrap());
+        assert_eq!(self.held(&[here]), held, "pruning took the last of something");
+        if named.read_stored().is_ok() {
+            let done = segue.resume(named, None, &self.options(here, None)).unwrap();
+            self.judge(done, &[here], &held, None);
+        }
+        // Their evidence of rewinds is now in sessions that later moves may harm.
+        for window in 0..self.windows.len() {
+            if spare.iter().any(|copy| copy.row.session == self.windows[window].reference()) {
+                self.harm(window);
+            }
+        }
+    }
+
+    fn machine_of(&self, session: &Session) -> usize {
+        usize::from(session.installation.env.home() == self.machines[1].world.scratch.env.home())
+    }
+
+    /// All that was said in the sessions on `machines`.
+    fn held(&self, machines: &[usize]) -> HashSet<String> {
+        let there = self.windows.iter().filter(|session| machines.contains(&self.machine_of(session)));
+        there
+            .filter_map(|session| session.read_stored().ok())
+            .flat_map(|stored| said(&stored.entries))
+            .collect()
+    }
+
+    /// Makes the garbled sessions readable again, and gives them.
+    fn ungarble(&mut self) -> Vec<Session> {
+        let mend = |(window, bytes): (usize, Vec<u8>)| {
+            fs::write(&self.windows[window].locator.path, bytes).unwrap();
+            self.windows[window].clone()
+        };
+        self.garbled.drain().map(mend).collect()
     }
 
     fn type_in(&mut self, session: &Session, text: String) {
@@ -177,13 +274,17 @@ impl Person {
             history
                 .reply(At::key(format!("re {text}")).with(now, 0, None), Reply::saying(format!("re {text}")));
             let turn = history.finish(Meta::default(), "".as_ref()).unwrap();
-            self.world.segue.import_into(turn.into(), session, &Options::default()).unwrap();
+            self.machines[self.machine_of(session)]
+                .world
+                .segue
+                .import_into(turn.into(), session, &Options::default())
+                .unwrap();
         }
         self.typed.push(text);
     }
 
-    fn options(&self, scope: Option<usize>) -> Options {
-        let cwd = Some(self.world.scratch.env.cwd().into());
+    fn options(&self, machine: usize, scope: Option<usize>) -> Options {
+        let cwd = Some(self.machines[machine].folder.clone());
         Options { copy: CopyOptions { scope, ..CopyOptions::default() }, cwd, ..Options::default() }
     }
 
@@ -194,10 +295,22 @@ impl Person {
         }
     }
 
-    fn hand_off(&mut self, scope: Option<usize>, run: impl FnOnce(&World) -> segue::Result<HandOff>) {
-        let readable = self.windows.iter().filter_map(|session| session.read_stored().ok());
-        let held: HashSet<_> = readable.flat_map(|stored| said(&stored.entries)).collect();
-        let done = run(&self.world).unwrap();
+    fn hand_off(
+        &mut self,
+        here: usize,
+        scope: Option<usize>,
+        run: impl FnOnce(&World) -> segue::Result<HandOff>,
+    ) {
+        let held = self.held(&[here]);
+        let done = run(&self.machines[here].world).unwrap();
+        for session in self.ungarble().iter().filter(|session| self.machine_of(session) == here) {
+            assert!(done.report.examples(Loss::SessionUnreadable).contains(&session.reference().to_string()));
+        }
+        self.judge(done, &[here], &held, scope);
+    }
+
+    /// Checks the law for a hand-off that could draw on `machines`, which `held` these texts.
+    fn judge(&mut self, done: HandOff, machines: &[usize], held: &HashSet<String>, scope: Option<usize>) {
         let stored = done.session.read_stored().unwrap();
         if done.action != segue::Action::Reused {
             assert_eq!(testkit::profile::faults(&stored.entries), [""; 0]);
@@ -209,7 +322,8 @@ impl Person {
         // The rest of a torn reply is known by its place, which a second torn line can hide.
         let is_repeated = got.iter().collect::<HashSet<_>>().len() < got.len();
         assert!(!is_repeated || self.torn_lines > 1, "a reply is repeated: {got:?}");
-        let revived = |turn: &&String| matches!(self.rewound.get(*turn), Some(Some(_)));
+        let witness = |turn: &String| Some(self.machine_of(&self.windows[(*self.rewound.get(turn)?)?]));
+        let revived = |turn: &&String| witness(turn).is_some_and(|machine| machines.contains(&machine));
         assert_eq!(got.iter().find(revived), None, "a rewound turn is back");
 
         let due: Vec<_> = self
@@ -229,11 +343,6 @@ impl Person {
         }
         assert!(done.report.count(Loss::TurnOutOfScope) >= lost.len());
 
-        for (window, bytes) in self.garbled.drain() {
-            let session = &self.windows[window];
-            assert!(done.report.examples(Loss::SessionUnreadable).contains(&session.reference().to_string()));
-            fs::write(&session.locator.path, bytes).unwrap();
-        }
         if self.windows.iter().all(|window| window.reference() != done.row.session) {
             self.windows.push(done.session);
         }

@@ -45,6 +45,10 @@ pub struct Meta {
     pub sealed_before: u64,
     /// Whether its own agent will not resume it as it is, because it is archived or too old.
     pub is_stranded: bool,
+    /// Whether an editor has put a byte-order mark before its first record, which an agent then cannot parse.
+    pub has_byte_order_mark: bool,
+    /// The prompts that segue finds in it, and its own agent does not.
+    pub unknown_to_agent: HashSet<EntryId>,
     /// Where more entries would go; `None` if its store takes no append now.
     pub cursor: Option<Cursor>,
 }

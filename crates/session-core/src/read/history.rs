@@ -54,6 +54,7 @@ pub struct History {
     hidden: usize,
     received: HashSet<EntryId>,
     left_out: HashSet<EntryId>,
+    unknown_to_agent: HashSet<EntryId>,
     /// The rewinds that receipts tell of.
     rewinds: Rewinds,
     /// The rewinds that the session's own records show.
@@ -77,12 +78,19 @@ impl History {
             hidden: 0,
             received: HashSet::new(),
             left_out: HashSet::new(),
+            unknown_to_agent: HashSet::new(),
             rewinds: Rewinds::default(),
             own_rewinds: Vec::new(),
             counted_back: Vec::new(),
             origin: None,
             report: Report::default(),
         }
+    }
+
+    /// Says that the prompts from entry `start` on come from a record that the agent does not read when it resumes.
+    pub fn agent_forgets_from(&mut self, start: usize) {
+        let prompts = self.entries[start..].iter().filter(|entry| entry.is_prompt());
+        self.unknown_to_agent.extend(prompts.map(|entry| entry.id));
     }
 
     /// The entries so far.
@@ -255,7 +263,13 @@ impl History {
         super::tidy::tidy(&mut self.entries, &mut self.report);
         self.date_own_rewinds();
         let origin = meta.origin.or(self.origin);
-        let meta = Meta { origin, rewinds: self.rewinds, left_out: self.left_out, ..meta };
+        let meta = Meta {
+            origin,
+            rewinds: self.rewinds,
+            left_out: self.left_out,
+            unknown_to_agent: self.unknown_to_agent,
+            ..meta
+        };
         Transcript {
             session: self.session,
             meta,

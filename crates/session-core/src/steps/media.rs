@@ -48,6 +48,17 @@ impl Image {
     }
 }
 
+/// Whether the part is an image that is broken, mislabelled or too large for the model that it was meant for.
+pub(super) fn is_broken_image(part: &Part) -> bool {
+    const MOST_PIXELS_ANYWHERE: usize = 8000;
+    // Only Gemini takes HEIC and HEIF, whose headers segue does not read.
+    let is_image = |media: &&Media| media.mime.starts_with("image/") && !media.mime.starts_with("image/hei");
+    part.as_media().filter(is_image).is_some_and(|media| {
+        Image::of(media)
+            .is_none_or(|image| image.mime != media.mime || image.longer_side > MOST_PIXELS_ANYWHERE)
+    })
+}
+
 /// Labels an image as its bytes say. What the target cannot take in any form becomes a note.
 pub(super) fn check(part: &mut Part, profile: &Profile, report: &mut Report) {
     let Part::Media(media) = part else { return };

@@ -17,6 +17,7 @@ pub use self::error_media::restore_error_media;
 pub(crate) use self::frame::is_by_segue;
 pub use self::frame::{Handover, is_segue_text, note_interleaving};
 pub use self::mask::mask;
+pub use self::portable::is_refused;
 pub use self::scope::scope;
 use crate::agent::Profile;
 use crate::marks::CopyOptions;

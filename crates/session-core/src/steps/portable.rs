@@ -15,6 +15,13 @@ const MOST_KEY_BYTES: usize = 256;
 const MOST_NESTING: usize = 100;
 const MOST_INPUT_BYTES: usize = 1_000_000;
 
+/// Whether the model gets the entry, and its API would refuse the request even from the agent that stored it.
+pub fn is_refused(entry: &Entry) -> bool {
+    let mut parts = entry.parts().iter().chain(entry.calls().iter().flat_map(Call::parts));
+    entry.is_sent()
+        && (parts.any(media::is_broken_image) || entry.calls().iter().any(|call| call.name.is_empty()))
+}
+
 pub(super) fn make_portable(entry: &mut Entry, profile: &Profile, report: &mut Report) {
     entry.for_each_parts(|parts| {
         parts.retain(|part| !part.as_text().is_some_and(is_blank));
