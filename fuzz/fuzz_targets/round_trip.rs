@@ -6,7 +6,7 @@ use segue_fuzz::store::Place;
 use testkit::profile;
 
 /// The formats of one file that hold segue's marks.
-const FORMATS: [&str; 6] = ["codex", "gemini", "pi", "commandcode", "opencode", "mimocode"];
+const FORMATS: [&str; 8] = ["codex", "gemini", "pi", "commandcode", "opencode", "mimocode", "kilo", "omp"];
 
 fn read(bytes: &[u8]) -> Option<Transcript> {
     Format::read_any(AGENTS.iter().filter_map(|agent| agent.format), bytes, "-".as_ref()).ok()

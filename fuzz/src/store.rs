@@ -14,6 +14,8 @@ const ROWS: usize = 16;
 pub enum Place {
     /// In place of the file whose path ends so.
     File(&'static str),
+    /// The same, compressed with zstd.
+    Compressed(&'static str),
     /// A line to a row, in each table and column in turn.
     Columns(&'static [(&'static str, &'static str)]),
 }
@@ -30,12 +32,16 @@ impl Place {
     }
 
     fn files(self, scratch: &Scratch) -> impl Iterator<Item = Utf8PathBuf> {
-        let suffix = if let Self::File(suffix) = self { suffix } else { ".db" };
+        let suffix = if let Self::File(suffix) | Self::Compressed(suffix) = self { suffix } else { ".db" };
         scratch.files().into_iter().filter(move |file| file.as_str().ends_with(suffix))
     }
 
     fn get(self, path: &Utf8PathBuf) -> Vec<u8> {
-        let Self::Columns(columns) = self else { return std::fs::read(path).unwrap() };
+        let columns = match self {
+            Self::File(_) => return std::fs::read(path).unwrap(),
+            Self::Compressed(_) => return zstd::decode_all(std::fs::File::open(path).unwrap()).unwrap(),
+            Self::Columns(columns) => columns,
+        };
         let database = Connection::open(path).unwrap();
         let line = |(table, column, row)| {
             let sql = format!("SELECT {column} FROM {table} WHERE rowid = ?");
@@ -48,7 +54,11 @@ impl Place {
     }
 
     fn put(self, path: &Utf8PathBuf, data: &[u8]) {
-        let Self::Columns(columns) = self else { return std::fs::write(path, data).unwrap() };
+        let columns = match self {
+            Self::File(_) => return std::fs::write(path, data).unwrap(),
+            Self::Compressed(_) => return std::fs::write(path, zstd::encode_all(data, 1).unwrap()).unwrap(),
+            Self::Columns(columns) => columns,
+        };
         let database = Connection::open(path).unwrap();
         database.execute_batch("PRAGMA synchronous = OFF; BEGIN").unwrap();
         let mut lines = data.split(|byte| *byte == b'\n').cycle();

@@ -1,5 +1,7 @@
 //! jcode: a JSON snapshot of each session, and a journal of what came since.
 
+mod config;
+mod current;
 mod edit;
 mod read;
 mod store;
@@ -18,6 +20,8 @@ pub static JCODE: Agent = Agent {
     writer: Some(&Jcode),
     editor: Some(&Jcode),
     launcher: Some(Launcher::new(Resume::ById("--resume"), &[])),
+    current: Some(current::CURRENT),
+    config: Some(config::config),
     ..Agent::new(ID, "jcode", "jcode", &Jcode)
 };
 

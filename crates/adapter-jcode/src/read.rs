@@ -93,7 +93,7 @@ impl Stored {
         let (mut compaction, end) = (snapshot.compaction, messages.len());
         let sealed = compaction.take_if(|compaction| compaction.openai_encrypted_content.is_some());
         history.report.add(Loss::SealedSummary, sealed.is_some().into());
-        history.receive(&sidecar.receipt);
+        sidecar.give_receipts(&mut history);
         for (index, message) in messages.into_iter().chain([None]).enumerate() {
             if let Some(compaction) = compaction.take_if(|it| it.compacted_count.min(end) == index) {
                 sidecar.compact(&mut history, compaction.summary_text, index);

@@ -1,6 +1,6 @@
 //! Where jcode keeps its sessions: one folder for all projects.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use session_core::kit::*;
 
 use crate::read::Stored;
@@ -14,6 +14,37 @@ pub fn journal(session: &Locator) -> Utf8PathBuf {
     session.path.with_extension("journal.jsonl")
 }
 
+/// Where a session ends: the lengths of its snapshot and of its journal, if it has one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct End {
+    snapshot: u64,
+    journal: Option<u64>,
+}
+
+impl End {
+    pub fn of(session: &Locator) -> Option<Self> {
+        let length = |path: &Utf8Path| path.metadata().ok().map(|file| file.len());
+        Some(Self { snapshot: length(&session.path)?, journal: length(&journal(session)) })
+    }
+
+    /// The step that adds a line to the journal.
+    pub fn extend<'a>(self, session: &Locator, content: Content<'a>) -> Step<'a> {
+        let path = journal(session);
+        match self.journal {
+            Some(length) => Step::Append { path, length, content },
+            None => Step::Create { path, content },
+        }
+    }
+}
+
+/// All that the session says of itself, as the journal's last line has it; `None` if the journal has no line.
+pub fn journal_meta(session: &Locator) -> Result<Option<Members>> {
+    let path = journal(session);
+    let Ok(file) = files::open(&path) else { return Ok(None) };
+    peek::last(&file, |line| serde_json::from_str(line).map(|line: Members| line.get("meta")))
+        .at("read", &path)
+}
+
 impl Store for Jcode {
     fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
         vec![home(env).join("sessions")]
@@ -25,21 +56,16 @@ impl Store for Jcode {
 
     /// Most turns change only the journal.
     fn scan(&self, env: &Env) -> Result<Vec<(Locator, Stamp)>> {
-        let stamped = |session: Locator| {
-            let mut stamp = Stamp::of_file(&session)?;
-            if let Some(later) = Stamp::of_file(&Locator::new(session.id.clone(), journal(&session))) {
-                stamp = Stamp {
-                    modified: stamp.modified.max(later.modified),
-                    revision: stamp.revision + later.revision,
-                };
-            }
-            Some((session, stamp))
-        };
+        let stamped =
+            |session: Locator| Some((session.clone(), Stamp::of_files(&session, [journal(&session)])?));
         Ok(self.find(env, IdQuery::All)?.into_iter().filter_map(stamped).collect())
     }
 
     fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
-        Ok(stored(session)?.into_transcript(Sidecar::read(session)))
+        let end = End::of(session);
+        let mut transcript = stored(session)?.into_transcript(Sidecar::read(session));
+        transcript.meta.cursor = end.map(Cursor::new);
+        Ok(transcript)
     }
 
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {

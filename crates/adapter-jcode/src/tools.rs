@@ -29,6 +29,7 @@ pub static TOOLS: Toolbox = Toolbox::new(&[
     tool("apply_patch", Kind::Patch, &[(Content, "patch_text")]),
     tool("agentgrep", Kind::Search, &[(Pattern, "query"), (Path, "path"), (Glob, "glob")])
         .with_defaults(&[("mode", "grep")]),
+    tool("ls", Kind::List, &[(Path, "path")]),
     tool("webfetch", Kind::WebFetch, &[(Url, "url")]),
     tool("websearch", Kind::WebSearch, &[(Query, "query")]),
     tool("todo", Kind::Plan, &[(Steps, "todos"), (StepText, "content")])

@@ -5,11 +5,13 @@ use std::io;
 use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::Serialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 use session_core::kit::*;
 
+use crate::store::End;
 use crate::tools::EXIT_CODE;
-use crate::{Jcode, store};
+use crate::{Jcode, config, store};
 
 /// The word in an id, which jcode shows as the session's short name.
 const NAME: &str = "swan";
@@ -20,8 +22,8 @@ pub const ENCODER: Encoder = Encoder {
 };
 
 impl Writer for Jcode {
-    fn profile(&self, _: &Env, _: &Utf8Path) -> Profile {
-        (ENCODER.profile)()
+    fn profile(&self, env: &Env, _: &Utf8Path) -> Profile {
+        config::profile(env)
     }
 
     fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
@@ -29,10 +31,42 @@ impl Writer for Jcode {
     }
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
+        if let Some((session, _)) = batch.after {
+            return append(batch, session);
+        }
         let session =
             Locator::new(batch.id.clone(), store::home(env).join(format!("sessions/{}.json", batch.id)));
         Ok(Sidecar::plan(batch, session, Content::new(move |out| write(batch, out))))
     }
+}
+
+/// Adds the entries as one line of the journal, which must repeat all that the session says of itself.
+fn append<'a>(batch: Batch<'a>, session: &Locator) -> Result<Plan<'a>> {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        meta: Members,
+        append_messages: Vec<Message<'a>>,
+    }
+    let path = &session.path;
+    let Some(end) = End::of(session).filter(|end| batch.cursor() == Some(end)) else {
+        return Err(Error::Changed { path: path.clone() });
+    };
+    let mut meta = match store::journal_meta(session)? {
+        Some(meta) => meta,
+        None => document::read::<_, IgnoredAny>(files::open(path)?, path, &mut Report::default())?.0,
+    };
+    meta.remove("messages");
+    meta.set("updated_at", batch.now);
+    // A provider that keeps the history itself would go on without the new turns.
+    meta.set("provider_session_id", ());
+    let content = Content::new(move |out| {
+        let added = batch.entries.iter().flat_map(|entry| messages(entry, batch.time_of(entry)));
+        Lines::write_one(out, &Line { meta, append_messages: added.collect() })
+    });
+    Ok(Plan {
+        session: session.clone(),
+        steps: vec![Sidecar::step(batch, session), end.extend(session, content)],
+    })
 }
 
 #[derive(Serialize)]

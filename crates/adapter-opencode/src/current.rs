@@ -3,13 +3,13 @@
 use session_core::{Env, Result, SessionId};
 
 use crate::source::Database;
-use crate::{Flavor, OpenCode};
+use crate::{Flavor, MimoCode};
 
 impl Flavor {
     /// Version 2 tells its commands the id, as segue's plugin does. Otherwise the command is found in the store.
     pub(crate) fn current_session(self, env: &Env) -> Result<Option<SessionId>> {
         let path = self.database(env);
-        let id = match env.var("OPENCODE_SESSION_ID").filter(|_| self == OpenCode) {
+        let id = match env.var("OPENCODE_SESSION_ID").filter(|_| self != MimoCode) {
             Some(id) => Some(id.to_owned()),
             None if path.exists() => Database::with(&path, Database::running_segue)?,
             None => None,

@@ -6,7 +6,7 @@ use session_core::kit::*;
 
 use crate::message::Message;
 use crate::settings::Model;
-use crate::{Flavor, MimoCode, OpenCode, ids, read, source, v1};
+use crate::{Flavor, Kilo, MimoCode, OpenCode, ids, read, source, v1};
 
 /// The format of the flavor `$flavor`, whose name on the command line is `$id`.
 macro_rules! export_format {
@@ -16,7 +16,7 @@ macro_rules! export_format {
             recognise: |_, head| recognise($flavor, head),
             decode: |source| decode($flavor, source),
             encoder: Some(Encoder {
-                profile: || Profile { takes_pdf: true, shows_reasoning: false, ..Profile::for_model(None) },
+                profile: || $flavor.abilities(Profile::for_model(None)),
                 new_id: |seed| ids::session($flavor, seed),
                 write: |batch, out| write($flavor, batch, out),
             }),
@@ -26,17 +26,30 @@ macro_rules! export_format {
 
 pub const OPENCODE: Format = export_format!(OpenCode, "opencode");
 pub const MIMOCODE: Format = export_format!(MimoCode, "mimocode");
+pub const KILO: Format = export_format!(Kilo, "kilo");
 
 /// The id at the start of an export, or of a session's file from before SQLite.
 fn recognise(flavor: Flavor, head: &str) -> Option<SessionId> {
     let compact = files::compact(head);
     let is_session = compact.starts_with(r#"{"info":{"#) || compact.starts_with(r#"{"id":"ses_"#);
-    // What segue writes has no `titleSource`, but it has MiMoCode's kind of ids.
-    let is_own =
-        (head.contains("\"titleSource\"") || compact.contains(r#""id":"prt_g"#)) == (flavor == MimoCode);
+    let is_own = author(&compact) == flavor;
     let (rest, _) =
         compact.split_once(r#""id":"ses_"#).filter(|_| is_session && is_own)?.1.split_once('"')?;
     format!("ses_{rest}").parse().ok()
+}
+
+/// The agent whose export starts with this text, which has no white space.
+fn author(head: &str) -> Flavor {
+    // The session's own fields and those of its first message come before any part.
+    let fields = head.split(r#""parts":["#).next().unwrap_or_default();
+    // What segue writes has no `titleSource`, but it has MiMoCode's kind of ids. Kilo numbers its releases from 7.
+    if head.contains("\"titleSource\"") || head.contains(r#""id":"prt_g"#) {
+        MimoCode
+    } else if fields.contains(r#""version":"7."#) || fields.contains(r#""agent":"code""#) {
+        Kilo
+    } else {
+        OpenCode
+    }
 }
 
 fn decode(flavor: Flavor, source: Source<'_>) -> Result<Transcript> {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use session_core::kit::*;
 
-use crate::{Flavor, MimoCode, OpenCode};
+use crate::{Flavor, Kilo, MimoCode, OpenCode};
 
 /// How many ids the agent can tell apart within a millisecond.
 const TICKS: u64 = 4096;
@@ -19,7 +19,7 @@ pub fn session(flavor: Flavor, seed: IdSeed<'_>) -> SessionId {
     let tail = seed.tag.map_or_else(|| format!("{:012x}", random as u64 & LOW_BITS), Tag::to_string);
     let salt = (random >> 64) as u32;
     let id = match flavor {
-        OpenCode => format!("ses_{:012x}{salt:08x}{tail}", newest_first & LOW_BITS),
+        OpenCode | Kilo => format!("ses_{:012x}{salt:08x}{tail}", newest_first & LOW_BITS),
         MimoCode => format!("ses_{newest_first:016x}{salt:08x}{tail}"),
     };
     id.parse().unwrap_or_else(|_| seed.uuid_v4())
@@ -28,7 +28,7 @@ pub fn session(flavor: Flavor, seed: IdSeed<'_>) -> SessionId {
 /// The ids of the messages of one write, and of their parts. They ascend, and come before any made later.
 #[derive(Debug, Clone, Copy)]
 pub struct Ids {
-    flavor: Flavor,
+    pub flavor: Flavor,
     first: u64,
     salt: u32,
 }
@@ -54,7 +54,7 @@ impl Ids {
     fn id(&self, prefix: &str, message: usize, index: usize) -> String {
         let (time, salt) = (self.first + message as u64, self.salt);
         match self.flavor {
-            OpenCode => format!("{prefix}_{:012x}{index:06x}{salt:08x}", time & LOW_BITS),
+            OpenCode | Kilo => format!("{prefix}_{:012x}{index:06x}{salt:08x}", time & LOW_BITS),
             MimoCode => format!("{prefix}_g{time:016x}{index:06x}{salt:08x}"),
         }
     }

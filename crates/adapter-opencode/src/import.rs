@@ -7,12 +7,11 @@ use serde::Serialize;
 use session_core::kit::*;
 
 use crate::message::End;
-use crate::{Flavor, Version, ids, v1, v2};
+use crate::{Flavor, Version, ids, kilo, v1, v2};
 
 impl Writer for Flavor {
     fn profile(&self, env: &Env, workspace: &Utf8Path) -> Profile {
-        // Reasoning that is drawn is also sent, to some providers as if it had been said.
-        Profile { takes_pdf: true, shows_reasoning: false, ..self.model_profile(env, workspace) }
+        self.abilities(self.model_profile(env, workspace))
     }
 
     fn new_id(&self, env: &Env, tag: Option<&Tag>) -> SessionId {
@@ -39,6 +38,13 @@ impl Writer for Flavor {
 }
 
 impl Flavor {
+    /// Adds what the agent can take, whatever its model.
+    pub(crate) fn abilities(self, of_model: Profile) -> Profile {
+        // Reasoning that is drawn is also sent, to some providers as if it had been said.
+        let profile = Profile { takes_pdf: true, shows_reasoning: false, ..of_model };
+        if self == Flavor::Kilo { kilo::profile(profile) } else { profile }
+    }
+
     /// The agent files a session under the project of the folder in which it runs.
     pub(crate) fn import<'a>(
         self,

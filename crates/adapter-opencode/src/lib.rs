@@ -1,4 +1,4 @@
-//! OpenCode, and its fork MiMoCode: every session in one SQLite file, which only the agent itself adds to.
+//! OpenCode, and its forks MiMoCode and Kilo: every session in one SQLite file, which only the agent itself adds to.
 
 mod config;
 mod current;
@@ -6,6 +6,7 @@ mod edit;
 mod format;
 mod ids;
 mod import;
+mod kilo;
 mod message;
 mod read;
 mod settings;
@@ -20,7 +21,8 @@ mod window;
 use session_core::Env;
 use session_core::agent::{Agent, Current, FirstPrompt, Launcher, Resume};
 
-use self::Flavor::{MimoCode, OpenCode};
+use self::Flavor::{Kilo, MimoCode, OpenCode};
+pub use self::kilo::KILO;
 
 /// OpenCode, version 1 or 2.
 pub static OPENCODE: Agent = Agent {
@@ -36,7 +38,7 @@ pub static OPENCODE: Agent = Agent {
     ),
     current: Some(Current { marker: "OPENCODE", find: Some(|env| OpenCode.current_session(env)) }),
     switching: Some(switching::SWITCHING),
-    config: Some(config::config),
+    config: Some(|env| OpenCode.config(env)),
     ..Agent::new(format::OPENCODE.agent, "OpenCode", "opencode", &OpenCode)
 };
 
@@ -57,6 +59,7 @@ pub static MIMOCODE: Agent = Agent {
 enum Flavor {
     OpenCode,
     MimoCode,
+    Kilo,
 }
 
 /// The format of a session. One database can hold both.
@@ -72,7 +75,13 @@ impl Flavor {
         match self {
             OpenCode => &OPENCODE,
             MimoCode => &MIMOCODE,
+            Kilo => &KILO,
         }
+    }
+
+    /// The mode that every installation has, and that a new session starts in.
+    fn default_mode(self) -> &'static str {
+        if self == Kilo { "code" } else { "build" }
     }
 }
 

@@ -8,7 +8,7 @@ const LONG_WAIT = 60000
 // Gives an event to `segue hook`, and returns the text to show, if any.
 const tell = (event, cwd) =>
   new Promise((resolve) => {
-    const child = execFile(@PROGRAM@, ["hook", "opencode"], { cwd }, (_, output) => {
+    const child = execFile(@PROGRAM@, ["hook", "@AGENT@"], { cwd }, (_, output) => {
       try {
         const { reason, systemMessage } = JSON.parse(output)
         resolve(reason ?? systemMessage)

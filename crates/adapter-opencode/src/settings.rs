@@ -8,7 +8,7 @@ use session_core::env::Command;
 use session_core::read::files;
 
 use crate::source::Database;
-use crate::{Flavor, MimoCode, OpenCode, Version};
+use crate::{Flavor, Kilo, MimoCode, OpenCode, Version, kilo};
 
 /// A model, and who serves it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ impl Model {
 
 impl Flavor {
     /// The name of its folders and files.
-    fn stem(&self) -> &str {
+    pub(crate) fn stem(&self) -> &str {
         self.agent().id.as_str()
     }
 
@@ -87,12 +87,14 @@ impl Flavor {
     /// The agent, working on this database.
     pub(crate) fn command(self, database: &Utf8Path, arguments: &[&str]) -> Command {
         let command = Command::new([&[self.agent().program], arguments].concat());
-        Command { vars: vec![(self.variable("DB"), database.to_string())], ..command }
+        let mut vars = vec![(self.variable("DB"), database.to_string())];
+        vars.extend((self == Kilo).then(|| (kilo::NO_UPLOAD.into(), "1".into())));
+        Command { vars, ..command }
     }
 
     /// The version that `opencode` runs. Both have that name.
     pub(crate) fn installed_version(self, env: &Env) -> Version {
-        if self == MimoCode {
+        if self != OpenCode {
             return Version::One;
         }
         let program = env.system().find_program(env, "opencode");
@@ -124,7 +126,7 @@ impl Flavor {
         };
         let last_used = || Database::with(&self.database(env), Database::last_model).ok()?;
         self.configs(env, workspace)
-            .find_map(|config| model_in(env, &config))
+            .find_map(|config| model_in(env, &config, self.default_mode()))
             .or_else(recent)
             .or_else(last_used)
     }
@@ -170,15 +172,18 @@ impl Flavor {
         // A provider in the settings comes first, and the free service, which is listed for everyone, last.
         let best = models.iter().map(|model| &model.provider).min_by_key(|provider| {
             let is_configured = configs.iter().any(|config| config["provider"].get(provider).is_some());
-            (!is_configured, matches!(provider.as_str(), "opencode" | "mimo"))
+            (!is_configured, matches!(provider.as_str(), "opencode" | "mimo" | "kilo"))
         });
         let best = best.cloned();
         models.retain(|model| Some(&model.provider) == best.as_ref());
         let rank = |model: &Model| {
             (PREFERRED.iter().position(|family| model.name.contains(family)), model.name.clone())
         };
-        let (provider, name) =
-            if self == MimoCode { ("mimo", "mimo-auto") } else { ("opencode", "big-pickle") };
+        let (provider, name) = match self {
+            MimoCode => ("mimo", "mimo-auto"),
+            Kilo => ("kilo", "kilo-auto/free"),
+            OpenCode => ("opencode", "big-pickle"),
+        };
         models
             .into_iter()
             .max_by_key(rank)
@@ -186,8 +191,8 @@ impl Flavor {
     }
 }
 
-fn model_in(env: &Env, config: &Value) -> Option<Model> {
-    let model = config.pointer("/agent/build/model").or(config.get("model"))?;
+fn model_in(env: &Env, config: &Value, mode: &str) -> Option<Model> {
+    let model = config["agent"][mode].get("model").or(config.get("model"))?;
     let Some(text) = model.as_str() else { return Model::deserialize(model).ok() };
     match text.strip_prefix("{env:").and_then(|name| name.strip_suffix('}')) {
         Some(name) => Model::parse(env.var(name)?),

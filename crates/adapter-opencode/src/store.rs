@@ -8,7 +8,7 @@ use session_core::agent::{IdQuery, Locator, Row, Stamp, Store};
 use session_core::{Env, Result, Transcript};
 
 use crate::source::{self, Database};
-use crate::{Flavor, MimoCode, read};
+use crate::{Flavor, Kilo, MimoCode, OpenCode, read};
 
 impl Flavor {
     /// What `query` finds in each database that exists, starting with the one that the agent writes to.
@@ -61,12 +61,18 @@ impl Store for Flavor {
     }
 
     fn sniff(&self, _: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
-        let query = |database: &Database| Ok((database.ids(true)?, database.has_table("external_import")?));
-        let (mut ids, is_mimo) =
-            head.starts_with(source::SQLITE).then(|| Database::with(path, query))?.ok()?;
+        let query = |database: &Database| {
+            let owner = match (database.has_table("external_import")?, database.has_table("kilo_board")?) {
+                (true, _) => MimoCode,
+                (_, true) => Kilo,
+                _ => OpenCode,
+            };
+            Ok((database.ids(true)?, owner))
+        };
+        let (mut ids, owner) = head.starts_with(source::SQLITE).then(|| Database::with(path, query))?.ok()?;
         ids.dedup();
         let [id] = ids.try_into().ok()?;
-        (is_mimo == (*self == MimoCode)).then_some(Locator::new(id.parse().ok()?, path))
+        (owner == *self).then_some(Locator::new(id.parse().ok()?, path))
     }
 
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {

@@ -12,7 +12,7 @@ pub const SWITCHING: Switching = Switching {
     without_interface: &["run", "serve", "web", "acp", "attach"],
     stand_alone: None,
     early_prompt: None,
-    headless: Headless { arguments, progress },
+    headless: Headless { arguments: |env, session| arguments(Flavor::OpenCode, env, session), progress },
 };
 
 #[derive(Default, Deserialize)]
@@ -91,10 +91,10 @@ fn last_messages(database: &Connection, session: &SessionId) -> rusqlite::Result
     database.prepare(query)?.query_map([session.as_str()], |row| row.get(0))?.collect()
 }
 
-fn arguments(env: &Env, session: Option<&SessionId>) -> Option<Vec<String>> {
+pub fn arguments(flavor: Flavor, env: &Env, session: Option<&SessionId>) -> Option<Vec<String>> {
     let resume = session.into_iter().flat_map(|id| ["--session", id.as_str()]);
     let run = ["run", "--format=json", "--print-logs", "--log-level=ERROR"];
-    (Flavor::OpenCode.installed_version(env) == Version::One)
+    (flavor.installed_version(env) == Version::One)
         .then(|| run.into_iter().chain(resume).map(Into::into).collect())
 }
 

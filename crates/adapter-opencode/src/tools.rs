@@ -7,7 +7,7 @@ use session_core::tools::diff::{self, Hunk};
 use session_core::tools::{Kind, Tool, Toolbox};
 use session_core::{Call, Effect};
 
-use crate::{Flavor, MimoCode, OpenCode, Version};
+use crate::{Flavor, Kilo, MimoCode, OpenCode, Version};
 
 const BASH: Tool = Tool::new("bash", Kind::Shell, &[(Command, "command"), (Cwd, "workdir")])
     .with_local_options(&["timeout"]);
@@ -104,7 +104,7 @@ impl Flavor {
     pub(crate) fn toolbox(self, version: Version) -> &'static Toolbox {
         match (self, version) {
             (MimoCode, _) => &MIMO,
-            (OpenCode, Version::One) => &ONE,
+            (OpenCode, Version::One) | (Kilo, _) => &ONE,
             (OpenCode, Version::Two) => &TWO,
         }
     }
@@ -116,6 +116,8 @@ impl Flavor {
 pub struct Details {
     exit: Option<serde_json::Value>,
     diff: Shape,
+    /// Kilo stores an edit's diff only here.
+    filediff: Shape<ChangedFile>,
     files: Shape<serde::de::IgnoredAny, Shape<ChangedFile>>,
 }
 
@@ -154,7 +156,7 @@ impl Details {
                 *diff = patch.and_then(|(_, patch)| diff::without_header(patch)).map(Into::into);
             }
         }
-        if let Some(diff) = self.diff.text() {
+        if let Some(diff) = self.diff.text().or_else(|| self.filediff.object()?.patch.text()) {
             call.set_diff(diff);
         }
     }

@@ -26,7 +26,7 @@ const MCP: McpDialect = McpDialect {
     }),
 };
 
-const COMMANDS: CommandDialect = CommandDialect {
+pub const COMMANDS: CommandDialect = CommandDialect {
     format: Format::Markdown,
     is_nested: false,
     settings: &["description", "argument-hint"],
@@ -37,7 +37,7 @@ const COMMANDS: CommandDialect = CommandDialect {
     file: None,
 };
 
-const SUBAGENTS: SubagentDialect = SubagentDialect {
+pub const SUBAGENTS: SubagentDialect = SubagentDialect {
     format: Format::Markdown,
     is_named: true,
     fixed: &[],

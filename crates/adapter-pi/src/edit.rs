@@ -7,12 +7,12 @@ use session_core::kit::linked::{Chain, Parent, Record};
 use session_core::kit::*;
 
 use crate::write::title_record;
-use crate::{Pi, records, store};
+use crate::{Flavor, Omp, omp, store};
 
-impl Editor for Pi {
+impl Editor for Flavor {
     /// A running Pi would go on from the old leaf, and leaves no trace of which session it has open.
     fn hold(&self, env: &Env, _: &Locator, workspace: Option<&Utf8Path>) -> Hold {
-        if env.is_running_in("pi", workspace) { Hold::Busy } else { Hold::Free(None) }
+        if env.is_running_in(self.agent().program, workspace) { Hold::Busy } else { Hold::Free(None) }
     }
 
     fn fork<'a>(&self, env: &Env, fork: Fork<'a>) -> Result<Option<(Plan<'a>, Cursor)>> {
@@ -24,7 +24,7 @@ impl Editor for Pi {
         let (file, mut leaf) = (files::open(&fork.source.path)?, leaf);
         if let Some(prompt) = fork.before {
             length = prompt.position;
-            let parse = |line: &str| records::parse(line, &mut Default::default());
+            let parse = |line: &str| self.parser()(line, &mut Default::default());
             if let Some(linked::Line::Record(Record { parent: Parent::Id(parent), .. })) =
                 peek::line_at(&file, length, parse).at("read", &fork.source.path)?
             {
@@ -36,10 +36,15 @@ impl Editor for Pi {
         let (title_id, mut title) = (random_id(env), Lines::default());
         let mut chain =
             Chain { lines: &mut title, ids: &mut [title_id.clone()].into_iter(), leaf, time: env.now() };
-        chain.push(title_record(fork.title)).at("write", &fork.source.path)?;
+        chain.push(title_record(*self, fork.title)).at("write", &fork.source.path)?;
+        let slot = (*self == Omp).then(|| omp::title_slot(fork.title, now));
         let content = Content::new(move |out| {
+            out.write_all(slot.unwrap_or_default().as_bytes())?;
             let mut is_header = true;
             copy_lines(file.take(length), out, |line| {
+                if is_header && omp::is_title_slot(line) {
+                    return Some(Vec::new());
+                }
                 (!line.is_empty() && std::mem::take(&mut is_header)).then_some(())?;
                 edit_object(line, |header| {
                     header.set("id", fork.id);
@@ -50,25 +55,31 @@ impl Editor for Pi {
             })?;
             out.write_all(title.as_ref())
         });
-        let plan = Plan::file(store::new_session(env, workspace, fork.id, now), None, content);
+        let plan = Plan::file(store::new_session(*self, env, workspace, fork.id, now), None, content);
         Ok(Some((plan, Cursor::new(LogEnd { length, leaf: Some(title_id) }))))
     }
 
+    /// oh-my-pi's large images are not in the session's file.
     fn can_fork_elsewhere(&self) -> bool {
-        true
+        *self != Omp
     }
 
     fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
+        if *self == Omp {
+            return omp::retitle(session, omp::title_slot(title, env.now()));
+        }
         linked::append_one(
             session,
             &self.read(env, session)?,
             (random_id(env), env.now()),
-            title_record(title),
+            title_record(*self, title),
         )
     }
 
     fn delete(&self, _: &Env, session: &Locator) -> Result<Plan<'static>> {
-        Ok(Plan::trash(session.clone(), [session.path.clone()]))
+        let subagents =
+            Some(session.path.with_extension("")).filter(|folder| *self == Omp && folder.is_dir());
+        Ok(Plan::trash(session.clone(), subagents.into_iter().chain([session.path.clone()])))
     }
 }
 

@@ -2,11 +2,12 @@
 import { spawn } from "node:child_process"
 import { json } from "node:stream/consumers"
 
+const IS_OMP = "@AGENT@" === "omp"
 const QUOTA = "anthropic-ratelimit-unified-"
 
 // Gives an event to `segue hook`, and shows its answer. Returns false if there was none.
 const tell = async (event, { cwd, sessionManager, ui }) => {
-  const child = spawn(@PROGRAM@, ["hook", "pi"], { cwd, stdio: ["pipe", "pipe", "ignore"] })
+  const child = spawn(@PROGRAM@, ["hook", "@AGENT@"], { cwd, stdio: ["pipe", "pipe", "ignore"] })
   const request = { session_id: sessionManager.getSessionId(), ...event }
   child.on("error", () => {}).stdin.on("error", () => {}).end(JSON.stringify(request))
   const { reason, systemMessage } = await json(child.stdout).catch(() => ({}))
@@ -17,9 +18,11 @@ const tell = async (event, { cwd, sessionManager, ui }) => {
 export default (pi) => {
   let used_percent
   // Pi tells a typed `!` command no session.
-  pi.on("session_start", (_, { sessionManager }) => {
-    process.env.SEGUE_PI_SESSION = sessionManager.getSessionId()
-  })
+  for (const event of IS_OMP ? ["session_start", "session_switch", "session_branch"] : ["session_start"]) {
+    pi.on(event, (_, { sessionManager }) => {
+      process.env.SEGUE_PI_SESSION = sessionManager.getSessionId()
+    })
+  }
   // The prompt's text stays here: segue needs to know only that a turn begins.
   pi.on("before_agent_start", async (_, context) => void (await tell({ prompt: "" }, context)))
   // Pi stores neither the reset nor the share used, which only the headers have.
@@ -30,7 +33,8 @@ export default (pi) => {
     const resets_at = 1000 * headers[`${QUOTA}reset`]
     await tell({ hook_event_name: "Stalled", last_assistant_message: "usage_limit_reached", resets_at }, context)
   })
-  pi.on("agent_settled", async (_, context) => void (await tell({ hook_event_name: "Stop", used_percent }, context)))
+  const settled = IS_OMP ? "agent_end" : "agent_settled"
+  pi.on(settled, async (_, context) => void (await tell({ hook_event_name: "Stop", used_percent }, context)))
   pi.registerCommand("segue", {
     description: "Continue this session in another agent",
     handler: async (command_args, context) => {

@@ -1,7 +1,8 @@
-//! Pi: one JSON Lines file to a session, whose entries form a tree.
+//! Pi, and its fork oh-my-pi: one JSON Lines file to a session, whose entries form a tree.
 
 mod config;
 mod edit;
+mod omp;
 mod read;
 mod records;
 mod store;
@@ -12,7 +13,8 @@ mod write;
 
 use session_core::kit::*;
 
-const ID: AgentId = AgentId::new("pi");
+use self::Flavor::{Omp, Pi};
+pub use self::omp::OMP;
 
 /// The Pi coding agent.
 pub static PI: Agent = Agent {
@@ -25,18 +27,38 @@ pub static PI: Agent = Agent {
     current: Some(Current { marker: "PI_CODING_AGENT", find: Some(current_session) }),
     switching: Some(switching::SWITCHING),
     config: Some(config::config),
-    ..Agent::new(ID, "Pi", "pi", &Pi)
+    ..Agent::new(FORMAT.agent, "Pi", "pi", &Pi)
 };
 
 static FORMAT: Format = Format {
-    agent: ID,
-    recognise: read::recognise,
-    decode: read::decode,
-    encoder: Some(Encoder::new(write::write)),
+    agent: AgentId::new("pi"),
+    recognise: |_, head| read::recognise(Pi, head),
+    decode: |source| read::decode(Pi, source),
+    encoder: Some(Encoder::new(|batch, out| write::write(Pi, None, batch, out))),
 };
 
-/// Implements the store, the writer and the editor.
-struct Pi;
+/// An agent of this family. It implements the store, the writer and the editor.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Flavor {
+    Pi,
+    Omp,
+}
+
+impl Flavor {
+    fn agent(self) -> &'static Agent {
+        match self {
+            Pi => &PI,
+            Omp => &OMP,
+        }
+    }
+
+    fn parser(self) -> linked::Parser<records::Own> {
+        match self {
+            Pi => |line, report| records::parse(Pi, line, report),
+            Omp => |line, report| records::parse(Omp, line, report),
+        }
+    }
+}
 
 /// Pi sets `PI_SESSION_ID` only for the model's commands, so in a typed command it may be that of an outer Pi.
 /// segue's extension sets its own variable for every command.

@@ -2,22 +2,25 @@
 
 use camino::Utf8PathBuf;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use session_core::kit::linked::{FirstKept, Header, Parent, Record};
 use session_core::kit::*;
 use session_core::text::is_blank;
 
-use crate::tools::TOOLS;
+use crate::{Flavor, Omp, omp};
 
 /// What a record holds.
 pub type Item = linked::Item<Own>;
 
-/// The records that only Pi has.
+/// The records that only this family has.
 pub enum Own {
     /// A reply that failed or was stopped. Pi never sends it, nor its calls' results.
     FailedReply,
     /// A command that the person ran after `!!`, to keep it from the model.
     PrivateCommand,
+    /// A compaction whose summary only oh-my-pi or its provider can read. The entries before it are carried instead.
+    SealedCompaction { first_kept: Option<Key> },
     /// Hides an entry from the model, or replaces its content.
     Edit { target: String, content: Option<Vec<Part>> },
 }
@@ -44,6 +47,15 @@ struct Line<'a> {
     data: Option<&'a RawValue>,
     version: Option<&'a RawValue>,
     segue: Option<&'a RawValue>,
+    preserve_data: Shape<Preserved>,
+}
+
+/// What oh-my-pi keeps with a compaction in place of a summary.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Preserved {
+    snapcompact: Option<IgnoredAny>,
+    openai_remote_compaction: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -62,25 +74,50 @@ struct Message<'a> {
     exit_code: Option<i32>,
     exclude_from_context: Option<bool>,
     display: Option<bool>,
+    retry_recovery: Option<IgnoredAny>,
+    code: Shape,
+    files: Shape<IgnoredAny, Mentioned>,
+}
+
+/// A file that the person named after `@`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Mentioned {
+    path: String,
+    content: String,
+    image: Pieces,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Details {
     patch: Shape,
+    diff: Shape,
 }
 
-pub fn parse(json: &str, report: &mut Report) -> serde_json::Result<Option<linked::Line<Own>>> {
+pub fn parse(
+    flavor: Flavor,
+    json: &str,
+    report: &mut Report,
+) -> serde_json::Result<Option<linked::Line<Own>>> {
     let line: Line = serde_json::from_str(json)?;
     let item = match &*line.r#type {
+        "title" if flavor == Omp => return Ok(None),
+        // `/clear` leaves this. It hides all before it, as a compaction does, and has no summary.
+        "reset_boundary" if flavor == Omp => Item::Compaction { summary: String::new(), first_kept: None },
+        kind if flavor == Omp && omp::BOOKKEEPING.contains(&kind) => Item::Other,
+        "compaction" if matches!(&line.preserve_data, Shape::Object(kept) if kept.snapcompact.or(kept.openai_remote_compaction).is_some()) => {
+            Item::Own(Own::SealedCompaction { first_kept: line.first_kept_entry_id.as_deref().map(Key::of) })
+        }
         "session" => {
             // Pi does not record its own version.
-            let written_by = format!("Pi in its format {}", parse_raw(line.version).unwrap_or(1));
+            let written_by =
+                format!("{} in its format {}", flavor.agent().name, parse_raw(line.version).unwrap_or(1));
             let (id, origin) = (line.id.unwrap_or_default(), parse_raw(line.segue));
             let header = Header { id, workspace: line.cwd, time: line.timestamp.0, origin, written_by };
             return Ok(Some(linked::Line::Header(header.into())));
         }
-        "message" => line.message.map_or(Item::Other, |message| message.into_item(report)),
+        "message" => line.message.map_or(Item::Other, |message| message.into_item(flavor, report)),
         "compaction" => Item::Compaction {
             summary: line.summary.unwrap_or_default(),
             first_kept: line
@@ -121,23 +158,46 @@ pub fn parse(json: &str, report: &mut Report) -> serde_json::Result<Option<linke
 }
 
 impl Message<'_> {
-    fn into_item(self, report: &mut Report) -> Item {
+    fn into_item(self, flavor: Flavor, report: &mut Report) -> Item {
         match &*self.role {
             "user" => Item::User(prompt(self.content.into_parts(report))),
             "assistant" if matches!(&*self.stop_reason, "error" | "aborted") => Item::Own(Own::FailedReply),
+            "assistant" if self.retry_recovery.is_some() => Item::Own(Own::FailedReply),
             "assistant" => {
-                let reply = self.content.into_reply(|id, name, input| TOOLS.call(id, name, input), report);
+                let reply = self.content.into_reply(|id, name, input| flavor.call(id, name, input), report);
                 Item::Reply(Reply { model: self.model, ..reply })
             }
             "toolResult" => {
                 let outcome =
                     Outcome { parts: self.content.into_parts(report), failed: self.is_error == Some(true) };
-                let diff = self.details.object().and_then(|details| details.patch.text());
+                let diff = self.details.object().and_then(|details| {
+                    details
+                        .patch
+                        .text()
+                        .or_else(|| omp::unified(&details.diff.text().filter(|_| flavor == Omp)?))
+                });
                 Item::User(ToolResult { call: self.tool_call_id.unwrap_or_default(), outcome, diff }.into())
             }
-            "bashExecution" if self.exclude_from_context == Some(true) => Item::Own(Own::PrivateCommand),
+            "bashExecution" | "pythonExecution" if self.exclude_from_context == Some(true) => {
+                Item::Own(Own::PrivateCommand)
+            }
             "bashExecution" => Item::User(Note::command(&self.command, &self.output, self.exit_code).into()),
-            "custom" | "hookMessage" => extension_note(self.content.into_parts(report), self.display),
+            "pythonExecution" => {
+                let command =
+                    format!("python -c {}", text::shell_word(&self.code.text().unwrap_or_default()));
+                Item::User(Note::command(&command, &self.output, self.exit_code).into())
+            }
+            "fileMention" => {
+                let parts = |Mentioned { path, content, image }| {
+                    let text = Part::Text(format!("<file name=\"{path}\">\n{content}\n</file>"));
+                    [text].into_iter().chain(image.into_parts(report))
+                };
+                let Shape::List(files) = self.files else { return Item::Other };
+                extension_note(files.into_iter().flat_map(parts).collect(), None)
+            }
+            "custom" | "hookMessage" | "developer" => {
+                extension_note(self.content.into_parts(report), self.display)
+            }
             "system" => Item::Other,
             unknown => {
                 report.note(Loss::UnknownRecord, format!("message from {unknown}"));

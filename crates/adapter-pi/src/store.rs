@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use session_core::kit::*;
 
-use crate::{FORMAT, ID, PI, Pi, records};
+use crate::{FORMAT, Flavor, Omp, Pi, omp, read};
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,26 +41,43 @@ pub fn agent_folder(env: &Env) -> Utf8PathBuf {
 }
 
 /// A folder of the user's choice. It has no level for projects, and Pi then looks nowhere else.
-fn custom_folder(env: &Env, workspace: &Utf8Path) -> Option<Utf8PathBuf> {
+fn custom_folder(flavor: Flavor, env: &Env, workspace: &Utf8Path) -> Option<Utf8PathBuf> {
     let variable = env.var("PI_CODING_AGENT_SESSION_DIR").map(Into::into);
     variable
-        .or_else(|| Settings::load(env, workspace).session_dir)
+        .or_else(|| (flavor == Pi).then(|| Settings::load(env, workspace).session_dir)?)
         .map(|path: String| env.expand(&path, workspace))
 }
 
+/// The folder that holds a folder of sessions for each project.
+fn usual_folder(flavor: Flavor, env: &Env) -> Utf8PathBuf {
+    let folder = if flavor == Omp { omp::data_folder(env) } else { agent_folder(env) };
+    folder.join("sessions")
+}
+
+/// A path as it is in the name of a project's folder.
+pub fn flattened(path: &Utf8Path) -> String {
+    path.as_str().trim_start_matches(['/', '\\']).replace(['/', '\\', ':'], "-")
+}
+
 /// Where a new session of `workspace` goes.
-pub fn new_session(env: &Env, workspace: &Utf8Path, id: &SessionId, now: Timestamp) -> Locator {
-    let folder = custom_folder(env, workspace).unwrap_or_else(|| {
-        let name = workspace.as_str().trim_start_matches(['/', '\\']).replace(['/', '\\', ':'], "-");
-        agent_folder(env).join(format!("sessions/--{name}--"))
+pub fn new_session(
+    flavor: Flavor,
+    env: &Env,
+    workspace: &Utf8Path,
+    id: &SessionId,
+    now: Timestamp,
+) -> Locator {
+    let folder = custom_folder(flavor, env, workspace).unwrap_or_else(|| {
+        let own_name = omp::project_folder(env, workspace).filter(|_| flavor == Omp);
+        usual_folder(flavor, env).join(own_name.unwrap_or_else(|| format!("--{}--", flattened(workspace))))
     });
     Locator::new(id.clone(), folder.join(format!("{}_{id}.jsonl", now.strftime("%Y-%m-%dT%H-%M-%S-%3fZ"))))
 }
 
-impl Store for Pi {
+impl Store for Flavor {
     fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
         let mut roots: Vec<_> =
-            custom_folder(env, env.cwd()).into_iter().chain([agent_folder(env).join("sessions")]).collect();
+            custom_folder(*self, env, env.cwd()).into_iter().chain([usual_folder(*self, env)]).collect();
         roots.dedup();
         roots
     }
@@ -73,26 +90,50 @@ impl Store for Pi {
             found.extend(files::walk(&root, 1, &wanted)?.into_iter().filter_map(|path| {
                 match path.file_name().and_then(id_in_name) {
                     Some(id) => Some(Locator::new(id.parse().ok()?, &path)),
-                    None => PI.sniff(env, &path, &files::read_text(&path, 8 << 10).ok()?),
+                    None => Some(Locator::new(
+                        read::session_id(*self, &files::read_text(&path, 8 << 10).ok()?)?,
+                        &path,
+                    )),
                 }
             }));
         }
         found.retain(|session| query.matches(session.id.as_str()));
+        if *self == Omp {
+            // The files of a sub-agent are in a folder that is named as its session's file is.
+            found.retain(|session| {
+                session
+                    .path
+                    .parent()
+                    .is_none_or(|folder| !Utf8Path::new(&format!("{folder}.jsonl")).is_file())
+            });
+        }
+        // The two agents obey the same variables, and then share a folder.
+        if crate::PI.root_vars.iter().any(|name| env.var(name).is_some()) {
+            let owner_of = omp::owners(env);
+            found.retain(|session| owner_of(&session.path) == *self);
+        }
         Ok(files::one_per_id(found, |session| session.path.metadata().and_then(|file| file.modified()).ok()))
     }
 
-    fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
+    fn load(&self, env: &Env, session: &Locator) -> Result<Transcript> {
+        if *self == Omp {
+            return omp::load(env, session);
+        }
         let mut transcript = FORMAT.load(session)?;
         transcript.meta.former_workspaces = parents_workspaces(&session.path);
         Ok(transcript)
     }
 
+    /// oh-my-pi overwrites its first line, and keeps large images in other files.
     fn is_log(&self, _: &Locator) -> bool {
-        true
+        *self == Pi
     }
 
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
-        let mut row = linked::row(ID, session, records::parse, "{\"type\":\"session_info\"")?;
+        if *self == Omp {
+            return omp::peek(session);
+        }
+        let mut row = linked::row(FORMAT.agent, session, Pi.parser(), "{\"type\":\"session_info\"")?;
         row.former_workspaces = parents_workspaces(&session.path);
         // Pi has no sub-agents of its own. The extensions that add them give their runs such names.
         let title = Some(row.title.as_str()).filter(|title| !row.first_message.starts_with(title));

@@ -8,7 +8,7 @@ pub const SWITCHING: Switching = Switching {
     without_interface: &["-p", "--print", "--mode"],
     stand_alone: None,
     early_prompt: None,
-    headless: Headless { arguments, progress },
+    headless: Headless { arguments: |_, session| arguments("--session", session), progress },
 };
 
 /// A line of a session, or of a headless run's output.
@@ -62,8 +62,9 @@ fn standing(_: &Env, session: &Locator) -> Result<Standing> {
     })
 }
 
-fn arguments(_: &Env, session: Option<&SessionId>) -> Option<Vec<String>> {
-    let resume = session.into_iter().flat_map(|id| ["--session", id.as_str()]);
+/// `resume` is the option that names a session.
+pub fn arguments(resume: &str, session: Option<&SessionId>) -> Option<Vec<String>> {
+    let resume = session.into_iter().flat_map(|id| [resume, id.as_str()]);
     Some(["--mode", "json"].into_iter().chain(resume).chain(["--print"]).map(Into::into).collect())
 }
 

@@ -1,8 +1,10 @@
 //! Pi's tools, and the wrapping that it puts on their results.
 
-use session_core::Call;
 use session_core::tools::Field::*;
 use session_core::tools::{Kind, Tool, Toolbox};
+use session_core::{Call, Input};
+
+use crate::{Flavor, Omp, Pi, omp};
 
 pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("bash", Kind::Shell, &[(Command, "command")]).with_local_options(&["timeout"]),
@@ -17,6 +19,15 @@ pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("ls", Kind::List, &[(Path, "path")]),
     Tool::new("find", Kind::Glob, &[(Pattern, "pattern"), (Path, "path")]),
 ]);
+
+impl Flavor {
+    pub(crate) fn call(self, id: String, name: String, input: Input) -> Call {
+        match self {
+            Pi => TOOLS.call(id, name, input),
+            Omp => omp::call(id, name, input),
+        }
+    }
+}
 
 pub const EXIT_CODE: &str = "\n\nCommand exited with code ";
 

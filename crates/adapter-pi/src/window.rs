@@ -19,7 +19,7 @@ type Providers = HashMap<String, Provider>;
 
 /// `models.json`.
 #[derive(Default, Deserialize)]
-struct Declared {
+pub struct Declared {
     providers: Providers,
 }
 
@@ -41,19 +41,25 @@ pub fn profile(env: &Env, workspace: &Utf8Path) -> Profile {
     let settings = Settings::load(env, workspace);
     let (provider, model) = (settings.default_provider.as_deref(), settings.default_model.as_deref());
     let usual = Profile::for_model(model);
-    let window = window(&agent_folder(env), provider, model).unwrap_or(usual.window);
+    let folder = agent_folder(env);
+    let declared = files::read_settings(&folder.join("models.json")).unwrap_or_default();
+    let window = window(&folder, declared, provider, model).unwrap_or(usual.window);
     let reserve = settings.compaction.and_then(|set| set.reserve_tokens).unwrap_or(RESERVE);
     Profile { window, reserved: OWN_PROMPT + reserve.min(window / 2), ..usual }
 }
 
 /// The window that the user declared, else that in the catalog that Pi has downloaded, else that in segue's table.
-fn window(folder: &Utf8Path, provider: Option<&str>, model: Option<&str>) -> Option<usize> {
+pub fn window(
+    folder: &Utf8Path,
+    declared: Declared,
+    provider: Option<&str>,
+    model: Option<&str>,
+) -> Option<usize> {
     // Where the settings leave the choice to Pi, the smallest of the possible windows is the safe one.
     let smallest_in = |providers: Providers| {
         let chosen = providers.iter().filter(|(name, _)| provider.is_none_or(|chosen| chosen == *name));
         chosen.filter_map(|(_, provider)| provider.smallest_window(model)).min()
     };
-    let declared: Declared = files::read_settings(&folder.join("models.json")).unwrap_or_default();
     smallest_in(declared.providers).or_else(|| {
         let name = model?;
         let downloaded = files::read_settings(&folder.join("models-store.json"));

@@ -10,27 +10,37 @@ use session_core::kit::linked::Chain;
 use session_core::kit::*;
 
 use crate::store;
-use crate::{Pi, tools};
+use crate::{Flavor, Omp, Pi, omp, tools};
 
 /// Pi draws every entry at start. Beyond this many, compacted ones are left to `/tree`.
 const MOST_HIDDEN_IN_SCROLLBACK: usize = 1000;
 
-impl Writer for Pi {
+impl Writer for Flavor {
     fn profile(&self, env: &Env, workspace: &Utf8Path) -> Profile {
-        crate::window::profile(env, workspace)
+        match self {
+            Pi => crate::window::profile(env, workspace),
+            Omp => omp::profile(env),
+        }
     }
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
-        Ok(linked::plan(batch, || store::new_session(env, batch.workspace, batch.id, batch.now), write))
+        let flavor = *self;
+        let model = (flavor == Omp && batch.after.is_none()).then(|| omp::default_model(env)).flatten();
+        let new_session = || store::new_session(flavor, env, batch.workspace, batch.id, batch.now);
+        Ok(linked::plan(batch, new_session, move |batch, out| write(flavor, model, batch, out)))
     }
 }
 
-pub fn write(batch: Batch<'_>, out: Sink<'_>) -> io::Result<()> {
-    Encoder { batch, hidden: batch.hidden() }.write(out)
+/// `model` is the one that oh-my-pi is to resume on. Without it, that agent would try the last reply's.
+pub fn write(flavor: Flavor, model: Option<String>, batch: Batch<'_>, out: Sink<'_>) -> io::Result<()> {
+    Encoder { flavor, batch, hidden: batch.hidden() }.write(model, out)
 }
 
-pub fn title_record(title: &str) -> Value {
-    json!({"type": "session_info", "name": title})
+pub fn title_record(flavor: Flavor, title: &str) -> Value {
+    match flavor {
+        Pi => json!({"type": "session_info", "name": title}),
+        Omp => json!({"type": "title_change", "title": title, "source": "user"}),
+    }
 }
 
 #[derive(Serialize)]
@@ -128,6 +138,7 @@ pub struct Details {
 }
 
 struct Encoder<'a> {
+    flavor: Flavor,
     batch: Batch<'a>,
     hidden: usize,
 }
@@ -138,10 +149,13 @@ impl Encoder<'_> {
         format!("{:016x}", self.batch.line_id(index, line) as u64)
     }
 
-    fn write(&self, out: Sink<'_>) -> io::Result<()> {
+    fn write(&self, model: Option<String>, out: Sink<'_>) -> io::Result<()> {
         let Batch { id, workspace, origin, now, entries, after, .. } = self.batch;
         let end = entries.len();
         let mut lines = Lines::default();
+        if after.is_none() && self.flavor == Omp {
+            out.write_all(omp::title_slot(self.batch.title, now).as_bytes())?;
+        }
         if after.is_none() {
             lines.push(&json!({"type": "session", "version": 3, "id": id, "timestamp": Iso(now), "cwd": workspace, "segue": origin}))?;
         }
@@ -154,12 +168,17 @@ impl Encoder<'_> {
         write_each(out, end, |index, lines| self.entry(index, lines))?;
 
         chain.leaf = Some(self.id(end.saturating_sub(1), 0));
-        // Pi has no line that is drawn and never sent, so the notice is a message that an edit hides.
-        let content = vec![Block::Text { text: self.batch.notice.into() }];
-        chain.push(Record::CustomMessage { custom_type: AgentId::SEGUE, content, display: true })?;
-        chain.push(Record::ContextEdit { target_id: &self.id(end, 1), replacement: () })?;
+        if self.flavor == Pi {
+            // Pi has no line that is drawn and never sent, so the notice is a message that an edit hides.
+            let content = vec![Block::Text { text: self.batch.notice.into() }];
+            chain.push(Record::CustomMessage { custom_type: AgentId::SEGUE, content, display: true })?;
+            chain.push(Record::ContextEdit { target_id: &self.id(end, 1), replacement: () })?;
+        }
+        if let Some(model) = model {
+            chain.push(json!({"type": "model_change", "model": model}))?;
+        }
         if after.is_none() {
-            chain.push(title_record(self.batch.title))?;
+            chain.push(title_record(self.flavor, self.batch.title))?;
         }
         out.write_all(lines.as_ref())
     }
@@ -167,7 +186,8 @@ impl Encoder<'_> {
     fn entry(&self, index: usize, lines: &mut Lines) -> io::Result<()> {
         let entry: &Entry = &self.batch.entries[index];
         let (time, mark) = (self.batch.time_of(entry), Some(EntryMark::of(entry)));
-        let compacts = self.hidden > MOST_HIDDEN_IN_SCROLLBACK;
+        // oh-my-pi ignores `context_edit`, and would send the entries that it hides.
+        let compacts = self.hidden > if self.flavor == Omp { 0 } else { MOST_HIDDEN_IN_SCROLLBACK };
         let messages = 1 + entry.calls().len();
         let edits = if entry.is_sent() || compacts { 0 } else { messages };
         let mut ids = (0..messages + edits).rev().map(|line| self.id(index, line));
@@ -203,7 +223,7 @@ impl Encoder<'_> {
                     mark,
                 )?;
                 for call in &reply.calls {
-                    chain.push(Record::Message { message: result(call, timestamp) })?;
+                    chain.push(Record::Message { message: result(self.flavor, call, timestamp) })?;
                 }
             }
         }
@@ -244,7 +264,7 @@ fn assistant(reply: &Reply, provider: AgentId, timestamp: i64) -> Message<'_> {
     }
 }
 
-fn result(call: &Call, timestamp: i64) -> Message<'_> {
+fn result(flavor: Flavor, call: &Call, timestamp: i64) -> Message<'_> {
     let mut content = blocks(call.parts());
     if let (Some(code), Some(Block::Text { text })) =
         (call.exit_code().filter(|_| call.failed()), content.first_mut())
@@ -253,9 +273,9 @@ fn result(call: &Call, timestamp: i64) -> Message<'_> {
     }
     let details = match call.only_effect() {
         Some(edit @ Effect::Edit { diff: patch, .. }) if !call.failed() => {
-            let mut diff = String::new();
+            let (mut diff, bar) = (String::new(), if flavor == Omp { '|' } else { ' ' });
             for (sign, number, text) in diff::hunks_of(edit).iter().flat_map(diff::Hunk::numbered) {
-                writeln!(diff, "{sign}{number} {text}").ok();
+                writeln!(diff, "{sign}{number}{bar}{text}").ok();
             }
             diff.pop();
             Some(Details { diff, patch: patch.clone() })

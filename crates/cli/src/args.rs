@@ -3,7 +3,8 @@
 use std::ffi::{OsStr, OsString};
 
 use camino::Utf8PathBuf;
-use clap::builder::{PossibleValue, PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::builder::{PossibleValue, RangedU64ValueParser, TypedValueParser};
+use clap::error::ErrorKind;
 use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use search::{ChangedFile, Query, When};
 use segue::core::AgentId;
@@ -16,7 +17,8 @@ use crate::commands::Command;
 const SELECTORS: &str = "\
 SESSION is an id or a unique prefix of one, AGENT:ID, an exact title, `latest`, an agent's name (its latest),
 `current` (the one that runs the command), or a path. With `resume` and `convert`, SESSION@HOST is one on another machine.
-`segue AGENT` is short for `segue resume latest --in AGENT`; run by an agent, it hands that session over.";
+`segue AGENT` is short for `segue resume latest --in AGENT`; run by an agent, it hands that session over.
+AGENT is a name such as claude, codex or gemini; `segue doctor` lists them all.";
 
 /// Find any coding agent's past session and continue it in any other agent.
 #[derive(Debug, Parser)]
@@ -53,7 +55,9 @@ fn expand_shorthand(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> 
             .to_str()
             .is_none_or(|word| word.starts_with('-') || word == "help" || Command::has_subcommand(word));
         !is_command
-            && AgentOrRoot.parse_ref(&clap::Command::new("segue"), None, &word.to_ascii_lowercase()).is_ok()
+            && agent_or_root()
+                .parse_ref(&clap::Command::new("segue"), None, &word.to_ascii_lowercase())
+                .is_ok()
     };
     if arguments.get(1).is_some_and(is_target) {
         arguments.splice(1..1, ["resume", "latest", "--in"].map(OsString::from));
@@ -61,29 +65,53 @@ fn expand_shorthand(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> 
     arguments
 }
 
-/// Accepts an agent's name. Use it with `ignore_case = true`.
+/// Accepts the name of an agent or of its program, in any letter case.
 pub fn agent() -> impl TypedValueParser<Value = AgentId> {
-    PossibleValuesParser::new(AGENTS.iter().map(|agent| agent.id.as_str()))
-        .try_map(|name| name.to_lowercase().parse::<AgentId>())
+    AgentName { takes_root: false }
 }
 
 /// Accepts what [`agent`] does, and the name of a root in the settings.
-#[derive(Debug, Clone, Copy)]
-pub struct AgentOrRoot;
+pub fn agent_or_root() -> impl TypedValueParser<Value = AgentId> {
+    AgentName { takes_root: true }
+}
 
-impl TypedValueParser for AgentOrRoot {
+#[derive(Debug, Clone, Copy)]
+struct AgentName {
+    takes_root: bool,
+}
+
+impl TypedValueParser for AgentName {
     type Value = AgentId;
 
     fn parse_ref(
         &self,
         command: &clap::Command,
-        arg: Option<&Arg>,
+        _: Option<&Arg>,
         name: &OsStr,
     ) -> Result<AgentId, clap::Error> {
-        let root = || Some(Segue::new(Env::from_process().ok()?).agent(name.to_str()?).ok()?.account());
-        agent().parse_ref(command, arg, name).or_else(|unknown| root().ok_or(unknown))
+        let name = name.to_string_lossy();
+        // The settings are read only for a name that is no built-in agent's.
+        if let Some(agent) = AGENTS.iter().find(|agent| agent.id.as_str().eq_ignore_ascii_case(&name)) {
+            return Ok(agent.id);
+        }
+        let refuse =
+            |cause: String| clap::Error::raw(ErrorKind::InvalidValue, cause + "\n").with_cmd(command);
+        let segue = Segue::new(Env::from_process().map_err(|error| refuse(error.to_string()))?);
+        // An unknown name may be one that faulty settings were meant to declare.
+        let found = segue
+            .agent(&name)
+            .map_err(|unknown| refuse(segue.check_settings().err().unwrap_or(unknown).to_string()))?;
+        let is_root = found.account() != found.id() && found.account().as_str().eq_ignore_ascii_case(&name);
+        match (is_root, self.takes_root) {
+            (false, _) => Ok(found.id()),
+            (true, true) => Ok(found.account()),
+            (true, false) => {
+                Err(refuse(format!("{name:?} is one store of an agent; name the agent, {}", found.id())))
+            }
+        }
     }
 
+    /// For completions. Help leaves them out, as there are so many.
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
         Some(Box::new(AGENTS.iter().map(|agent| agent.id.as_str().into())))
     }
@@ -96,7 +124,7 @@ pub struct Destination {
     pub host: Option<HostName>,
 }
 
-/// Accepts what [`AgentOrRoot`] does, and `AGENT@HOST`.
+/// Accepts what [`agent_or_root`] does, and `AGENT@HOST`.
 #[derive(Debug, Clone, Copy)]
 pub struct AgentAnywhere;
 
@@ -110,7 +138,7 @@ impl TypedValueParser for AgentAnywhere {
         text: &OsStr,
     ) -> Result<Destination, clap::Error> {
         let Some((agent, host)) = text.to_str().and_then(|text| text.split_once('@')) else {
-            return Ok(Destination { agent: AgentOrRoot.parse_ref(command, arg, text)?, host: None });
+            return Ok(Destination { agent: agent_or_root().parse_ref(command, arg, text)?, host: None });
         };
         // Only the other machine knows its own roots.
         let agent =
@@ -119,7 +147,7 @@ impl TypedValueParser for AgentAnywhere {
     }
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        AgentOrRoot.possible_values()
+        AgentName { takes_root: true }.possible_values()
     }
 }
 
@@ -132,7 +160,7 @@ pub fn positive() -> RangedU64ValueParser<usize> {
 #[command(next_help_heading = "Filters")]
 pub struct FilterArgs {
     /// Only this agent's sessions; may be repeated
-    #[arg(long, value_parser = agent(), ignore_case = true, value_delimiter = ',')]
+    #[arg(long, value_parser = agent(), hide_possible_values = true, value_delimiter = ',')]
     agent: Vec<AgentId>,
     /// Those on this machine instead, over ssh; may be repeated
     #[arg(long = "host", value_name = "HOST", value_delimiter = ',')]
@@ -192,7 +220,7 @@ impl FilterArgs {
 #[derive(Debug, Default, Args)]
 pub struct ThenArgs {
     /// At a usage limit, go on in these agents, in order [default: `then` in the settings]
-    #[arg(long, value_name = "AGENTS", value_parser = AgentOrRoot, ignore_case = true, value_delimiter = ',', num_args = 0..=1)]
+    #[arg(long, value_name = "AGENTS", value_parser = agent_or_root(), hide_possible_values = true, value_delimiter = ',', num_args = 0..=1)]
     pub then: Option<Vec<AgentId>>,
 }
 

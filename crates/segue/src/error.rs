@@ -11,8 +11,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(transparent)]
     Core(#[from] session_core::Error),
-    #[error("unknown agent {name:?}; choose one of: {}", known.join(", "))]
-    UnknownAgent { name: String, known: Vec<String> },
+    #[error("unknown agent {name:?}; {}", choices(installed, others))]
+    UnknownAgent { name: String, installed: Vec<String>, others: Vec<String> },
     #[error("no sessions found; searched:{}", indented(searched))]
     NoSessions { searched: Vec<Utf8PathBuf> },
     #[error(
@@ -67,6 +67,13 @@ pub enum Error {
     NotInStore { path: Utf8PathBuf, agent: &'static str },
     #[error("there is no turn {turn}: {session} has turns 1 to {turns}; see `segue show {session}`")]
     NoSuchTurn { session: SessionRef, turn: usize, turns: usize },
+}
+
+fn choices(installed: &[String], others: &[String]) -> String {
+    match (installed.join(", "), others.join(", ")) {
+        (only, none) | (none, only) if none.is_empty() => format!("choose one of: {only}"),
+        (installed, others) => format!("choose one of: {installed}\n  Not installed: {others}"),
+    }
 }
 
 fn indented(items: &[impl std::fmt::Display]) -> String {

@@ -12,7 +12,9 @@ pub static AGENTS: &[&Agent] = &[
     &adapter_gemini::GEMINI,
     #[cfg(feature = "opencode")]
     &adapter_opencode::OPENCODE,
-    // Its files start as Pi's do, so it is asked first whose a file is.
+    // The files of the next two start as Pi's do, so they are asked first whose a file is.
+    #[cfg(feature = "deepseek")]
+    &adapter_deepseek::DEEPSEEK,
     #[cfg(feature = "commandcode")]
     &adapter_commandcode::COMMAND_CODE,
     #[cfg(feature = "pi")]
@@ -31,6 +33,12 @@ pub static AGENTS: &[&Agent] = &[
     &adapter_hermes::HERMES,
     #[cfg(feature = "grok")]
     &adapter_grok::GROK,
+    #[cfg(feature = "cline")]
+    &adapter_cline::CLINE,
+    #[cfg(feature = "kilo")]
+    &adapter_opencode::KILO,
+    #[cfg(feature = "omp")]
+    &adapter_pi::OMP,
     #[cfg(feature = "jcode")]
     &adapter_jcode::JCODE,
     #[cfg(feature = "agentty")]

@@ -93,7 +93,7 @@ impl Segue {
         let is_inside =
             |each: &&Installation| each.roots().iter().any(|root| real.starts_with(resolved(root)));
         let stores = self.settings.stores.iter();
-        let mut own_first = stores.clone().filter(|each| each.root.is_some()).filter(is_inside).chain(stores);
+        let mut own_first = stores.clone().filter(is_inside).chain(stores);
         own_first.find_map(sniff).ok_or_else(|| Error::Unrecognised { path: path.to_owned() })
     }
 

@@ -98,14 +98,22 @@ impl Segue {
     }
 
     /// The agent, or the root in the settings, of this name in any letter case. It may be hidden.
+    ///
+    /// The name of an agent's program, such as `mimo`, works as the agent's name.
     pub fn agent(&self, name: &str) -> Result<&Installation> {
         let Settings { stores, named, .. } = &*self.settings;
         let is_named = |id: AgentId| id.as_str().eq_ignore_ascii_case(name);
         let root = || named.iter().find(|each| is_named(each.account()));
-        stores.iter().find(|each| is_named(each.id())).or_else(root).ok_or_else(|| {
-            let known =
-                self.agents.iter().map(|agent| agent.id).chain(named.iter().map(Installation::account));
-            Error::UnknownAgent { name: name.into(), known: known.map(|id| id.to_string()).collect() }
+        let by_program = || {
+            let agent = Agent::named(&stores.iter().map(|each| each.agent).collect::<Vec<_>>(), name)?;
+            stores.iter().find(|each| each.id() == agent.id)
+        };
+        stores.iter().find(|each| is_named(each.id())).or_else(root).or_else(by_program).ok_or_else(|| {
+            let mut seen = HashSet::new();
+            let all = stores.iter().chain(named).filter(|each| seen.insert(each.account()));
+            let (installed, others): (Vec<_>, Vec<_>) = all.partition(|each| each.is_installed());
+            let names = |all: Vec<&Installation>| all.iter().map(|each| each.account().to_string()).collect();
+            Error::UnknownAgent { name: name.into(), installed: names(installed), others: names(others) }
         })
     }
 

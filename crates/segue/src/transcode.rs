@@ -60,10 +60,11 @@ pub fn transcode(
     output: impl Write + Send,
     options: &TranscodeOptions,
 ) -> Result<Transcoded> {
-    let named = |name: &str| AGENTS.iter().find(|agent| agent.id.as_str().eq_ignore_ascii_case(name));
+    let named = |name: &str| Agent::named(AGENTS, name);
     let agent = named(to).ok_or_else(|| Error::UnknownAgent {
         name: to.into(),
-        known: AGENTS.iter().map(|agent| agent.id.to_string()).collect(),
+        installed: Vec::new(),
+        others: AGENTS.iter().map(|agent| agent.id.to_string()).collect(),
     })?;
     let profile = (encoder_of(agent)?.profile)();
     let mut source =

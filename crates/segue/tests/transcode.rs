@@ -13,7 +13,9 @@ fn files() -> Vec<(String, Vec<u8>)> {
             let scratch = fixture.scratch();
             let path = fixture.locate(agent, &scratch).path;
             // jcode's recording has its conversation in a second file.
-            if path.extension() != Some("db") && !path.with_extension("journal.jsonl").exists() {
+            if !matches!(path.extension(), Some("db" | "zstd"))
+                && !path.with_extension("journal.jsonl").exists()
+            {
                 files.push((agent.id.to_string(), std::fs::read(path).unwrap()));
             }
         }

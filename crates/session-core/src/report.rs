@@ -40,6 +40,7 @@ pub enum Loss {
     ReasoningDropped,
     TargetPrunes,
     TargetDropsImage,
+    TargetDropsImageAfterSummary,
     TargetDescribesImage,
     // The rest is bookkeeping.
     SealedReasoning,
@@ -91,6 +92,9 @@ impl Loss {
             Self::ReasoningDropped => ("reasoning block", "left out"),
             Self::TargetPrunes => ("turn", "whose tool output the agent may trim"),
             Self::TargetDropsImage => ("image", "too small for the agent to send"),
+            Self::TargetDropsImageAfterSummary => {
+                ("image", "that the agent will not send, as the session has a summary")
+            }
             Self::TargetDescribesImage => ("image", "that the agent may send only as a description"),
             Self::SealedReasoning => ("encrypted reasoning block", "left out"),
             Self::SealedSummary => ("encrypted summary block", "replaced by the full history"),

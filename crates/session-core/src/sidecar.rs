@@ -30,6 +30,9 @@ pub struct Sidecar<'a> {
     pub workspace: Option<Utf8PathBuf>,
     /// The entries that it was told of.
     pub receipt: Receipt,
+    /// The receipt of each later write.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    appended: Vec<Receipt>,
     marks: BTreeMap<String, EntryMark<'a>>,
 }
 
@@ -51,19 +54,32 @@ impl<'a> Sidecar<'a> {
 
     /// Creates the session's file with `content`, and its sidecar. They appear together.
     pub fn plan(batch: Batch<'a>, session: Locator, content: Content<'a>) -> Plan<'a> {
-        let marks = Content::new(move |out| {
-            let summary = batch.summary().map(|entry| (summary_key(&entry.text()), EntryMark::of(entry)));
-            let marks = batch.entries.iter().map(|entry| (Self::message_id(entry), EntryMark::of(entry)));
-            let sidecar = Self {
+        let steps = vec![Self::step(batch, &session)];
+        Plan { session: session.clone(), steps }.followed_by(Plan::file(session, None, content))
+    }
+
+    /// The step that stores the batch's marks beside `session`: in a new sidecar, or added to the one it has.
+    pub fn step(batch: Batch<'a>, session: &Locator) -> Step<'a> {
+        let mut sidecar: Self = match batch.after {
+            Some(_) => Sidecar::read(session),
+            None => Self {
                 origin: Some(batch.origin.clone()),
                 workspace: Some(batch.workspace.into()),
-                receipt: batch.receipt.clone(),
-                marks: marks.chain(summary).collect(),
-            };
+                ..Self::default()
+            },
+        };
+        let content = Content::new(move |out| {
+            let summary = batch.summary().map(|entry| (summary_key(&entry.text()), EntryMark::of(entry)));
+            let marks = batch.entries.iter().map(|entry| (Self::message_id(entry), EntryMark::of(entry)));
+            sidecar.marks.extend(marks.chain(summary));
+            match batch.after {
+                Some(_) => sidecar.appended.push(batch.receipt.clone()),
+                None => sidecar.receipt = batch.receipt.clone(),
+            }
             Lines::write_one(out, &sidecar)
         });
-        let steps = vec![Step::Create { path: Self::path(&session), content: marks }];
-        Plan { session: session.clone(), steps }.followed_by(Plan::file(session, None, content))
+        let path = Self::path(session);
+        if batch.after.is_some() { Step::Replace { path, content } } else { Step::Create { path, content } }
     }
 }
 
@@ -72,6 +88,11 @@ impl Sidecar<'static> {
     pub fn read(session: &Locator) -> Self {
         let text = files::read_document(&Self::path(session)).unwrap_or_default();
         serde_json::from_str(&text).unwrap_or_default()
+    }
+
+    /// Tells `history` of every write to the session.
+    pub fn give_receipts(&self, history: &mut History) {
+        [&self.receipt].into_iter().chain(&self.appended).for_each(|receipt| history.receive(receipt));
     }
 
     /// The place of the message with this id, with its mark.

@@ -149,7 +149,12 @@ fn any_number_can_be_written(lab: &Lab<'_>, mut source: Transcript) {
             }
         }
     }
-    assert!(String::from_utf8(written).unwrap().contains("1e999"));
+    // Compressed records can only be checked by reading them back.
+    let written = String::from_utf8(written).unwrap_or_else(|_| {
+        let session = lab.commit(lab.plan(&outgoing, None));
+        format!("{:?}", lab.agent.store.read(&lab.scratch.env, &session).unwrap().entries)
+    });
+    assert!(written.contains("1e999"));
 }
 
 fn appends_and_forks_keep_every_entry(lab: &Lab<'_>, first: Transcript, mut more: Transcript) {

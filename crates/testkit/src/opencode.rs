@@ -34,6 +34,11 @@ impl FakeSystem {
         self.with_program("opencode", |env, command| Program::Two.answer(env, command))
     }
 
+    /// The same, with a fork of OpenCode 1 that imports as it does, such as `kilo`.
+    pub fn with_opencode_fork(self, program: &'static str) -> Self {
+        self.with_program(program, |env, command| Program::One.answer(env, command))
+    }
+
     /// The same, with MiMoCode's `mimo`.
     pub fn with_mimocode(self) -> Self {
         self.with_program("mimo", |env, command| Program::Mimo.answer(env, command))

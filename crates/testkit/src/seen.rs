@@ -30,8 +30,11 @@ pub fn differences(transcript: &Transcript, seen: &[Value], stock: &[String]) ->
     let mut expected = view.iter().flat_map(expected_of).peekable();
     let mut faults = Vec::new();
 
-    // The last user text is the prompt with which the session was resumed.
-    let end = seen.iter().rposition(|item| item["role"] == "user" && item["kind"] == "text").unwrap_or(0);
+    // The last text that the person typed is the prompt with which the session was resumed.
+    let end = seen
+        .iter()
+        .rposition(|item| item["role"] == "user" && item["kind"] == "text" && !is_stock(text_of(item)))
+        .unwrap_or(0);
     for (index, item) in seen[..end].iter().enumerate() {
         let (role, kind, text) = (item["role"].as_str(), item["kind"].as_str(), text_of(item));
         if text.is_empty() || !matches!((role, kind), (Some("user" | "assistant"), Some("text" | "call"))) {
@@ -106,7 +109,9 @@ fn is_same_call(call: &Call, item: &Value) -> bool {
 
 /// Whether `output` is `result` without the agent's wrapping, which may be JSON.
 fn is_unwrapped(output: &str, result: &str, has_long_wrapping: bool) -> bool {
-    let json = result.find('{').and_then(|start| serde_json::from_str::<Value>(&result[start..]).ok());
+    let json = ['{', '[']
+        .into_iter()
+        .find_map(|open| serde_json::from_str::<Value>(&result[result.find(open)?..]).ok());
     // An empty object says nothing, and a reader may put a word in its place.
     if json.as_ref().and_then(Value::as_object).is_some_and(serde_json::Map::is_empty) {
         return true;

@@ -11,8 +11,21 @@ use super::{Bench, Group, printing};
 use crate::project;
 
 /// The agents that segue can read and write without the agent's own program, besides the generated formats.
-const COPIED: &[&str] =
-    &["gemini", "copilot", "qwen", "kimi", "vibe", "grok", "hermes", "jcode", "commandcode", "agentty"];
+const COPIED: &[&str] = &[
+    "gemini",
+    "copilot",
+    "qwen",
+    "kimi",
+    "vibe",
+    "cline",
+    "deepseek",
+    "omp",
+    "grok",
+    "hermes",
+    "jcode",
+    "commandcode",
+    "agentty",
+];
 
 /// The one of them that txcript can write, and can read from segue's copy.
 const WITH_PEER: &str = "grok";

@@ -20,9 +20,18 @@ pub enum Agent {
     Qwen,
     Kimi,
     Vibe,
+    DeepSeek,
+    Kilo,
+    Cline,
+    Jcode,
+    Omp,
 }
 
 use Agent::*;
+
+const IS_ARM: bool = cfg!(target_arch = "aarch64");
+const CLINE_PACKAGE: &str = if IS_ARM { "@cline/cli-linux-arm64" } else { "@cline/cli-linux-x64" };
+const JCODE_PACKAGE: &str = if IS_ARM { "@1jehuang/jcode-linux-arm64" } else { "@1jehuang/jcode-linux-x64" };
 
 #[derive(Debug, Clone, Copy)]
 pub struct Release {
@@ -67,7 +76,7 @@ impl Agent {
     pub fn installer(self) -> Installer {
         match self {
             Claude | Codex | Gemini | OpenCode | Pi | OpenCode2 => Installer::Npm,
-            Hermes | Vibe => Installer::Pip,
+            Hermes | Vibe | DeepSeek => Installer::Pip,
             _ => Installer::NpmWithoutScripts,
         }
     }
@@ -87,6 +96,12 @@ impl Agent {
             Qwen => ("Qwen Code", "qwen", "@qwen-code/qwen-code", "0.24.4"),
             Kimi => ("Kimi Code", "kimi", "@moonshot-ai/kimi-code", "2.11.1"),
             Vibe => ("Mistral Vibe", "vibe", "mistral-vibe", "3.2.10"),
+            Cline => ("Cline", "cline", CLINE_PACKAGE, "3.0.76"),
+            DeepSeek => ("DeepSeek Harness", "dsh", "deepseek-harness-runtime-bin", "0.2.1rc2"),
+            Kilo => ("Kilo", "kilo", "@kilocode/cli", "7.7.7"),
+            Omp => ("oh-my-pi", "omp", "@oh-my-pi/pi-coding-agent", "18.2.3"),
+            // This release of the package holds jcode 0.67.1.
+            Jcode => ("jcode", "jcode", JCODE_PACKAGE, "1.1.0"),
         };
         Release { name, program, package, pinned }
     }
@@ -116,6 +131,12 @@ impl Agent {
             Qwen => (&["--yolo"], "--resume", &["-p"]),
             Kimi => (&["--model=__kimi_env_model__"], "--session", &["-p"]),
             Vibe => (&["--trust", "--auto-approve"], "--resume", &["-p"]),
+            // Cline takes `--id` only on a terminal, so the stage resumes it over ACP.
+            Cline => (&["--act"], "--id", &[]),
+            DeepSeek => (&["--profile", "headless"], "--session-id", &[]),
+            Kilo => (&["run", "--auto"], "--session", &[]),
+            Omp => (&[], "--resume", &["-p"]),
+            Jcode => (&["--no-update"], "--resume", &["run"]),
         };
         let resume = match (session, self) {
             (None, _) => Vec::new(),
@@ -132,9 +153,9 @@ impl Agent {
             Qwen => Some(Compaction::Command("/compress")),
             Kimi => Some(Compaction::Usage(195_000)),
             Vibe => Some(Compaction::Usage(203_000)),
-            OpenCode | OpenCode2 => Some(Compaction::Usage(195_000)),
-            Pi => Some(Compaction::Usage(995_000)),
-            Codex | Gemini | Grok | Hermes | MimoCode => None,
+            OpenCode | OpenCode2 | Omp => Some(Compaction::Usage(195_000)),
+            Pi | DeepSeek | Kilo => Some(Compaction::Usage(995_000)),
+            Codex | Gemini | Grok | Hermes | MimoCode | Cline | Jcode => None,
         }
     }
 
@@ -146,7 +167,10 @@ impl Agent {
             Qwen => call("run_shell_command", json!({"command": format!("{command}; sleep 0.2")})),
             Codex => script("exec_command", &json!({"cmd": command})),
             Gemini => call("run_shell_command", described),
-            OpenCode | MimoCode | Copilot | Vibe => call("bash", described),
+            OpenCode | MimoCode | Copilot | Vibe | Kilo | DeepSeek => call("bash", described),
+            Cline => call("run_commands", json!({"commands": [command]})),
+            Omp => call("bash", json!({"i": "Printing a file", "command": command})),
+            Jcode => call("bash", json!({"intent": "Print a file", "command": command})),
             OpenCode2 => call("shell", json!({"command": command})),
             Pi => call("bash", json!({"command": command})),
             Grok => call("run_terminal_command", described),
@@ -161,9 +185,10 @@ impl Agent {
             Gemini | Qwen => ("read_file", "file_path"),
             Copilot => ("view", "path"),
             Kimi => ("Read", "path"),
-            OpenCode => ("read", "filePath"),
-            MimoCode => ("read", "file_path"),
-            OpenCode2 | Pi => ("read", "path"),
+            Cline => return call("read_files", json!({"files": [{"path": path}]})),
+            OpenCode | Kilo => ("read", "filePath"),
+            MimoCode | DeepSeek | Jcode => ("read", "file_path"),
+            OpenCode2 | Pi | Omp => ("read", "path"),
             Grok => ("read_file", "target_file"),
             Hermes | Vibe => ("read_file", "path"),
         };
@@ -184,11 +209,13 @@ impl Agent {
                 "replace",
                 json!({"file_path": path, "instruction": "Set it", "old_string": old, "new_string": new}),
             ),
-            OpenCode => call("edit", json!({"filePath": path, "oldString": old, "newString": new})),
+            OpenCode | Kilo => call("edit", json!({"filePath": path, "oldString": old, "newString": new})),
             OpenCode2 => call("edit", json!({"path": path, "oldString": old, "newString": new})),
-            MimoCode | Qwen | Vibe => call("edit", usual),
+            MimoCode | Qwen | Vibe | DeepSeek | Jcode => call("edit", usual),
             Copilot => call("edit", json!({"path": path, "old_str": old, "new_str": new})),
             Kimi => call("Edit", json!({"path": path, "old_string": old, "new_string": new})),
+            Cline => call("editor", json!({"path": path, "old_text": old, "new_text": new})),
+            Omp => call("edit", json!({"path": path, "old_string": old, "new_string": new})),
             Pi => call("edit", json!({"path": path, "edits": [{"oldText": old, "newText": new}]})),
             Grok => call("search_replace", usual),
             Hermes => {

@@ -10,6 +10,8 @@ use super::agents::{Agent, Installer, Release};
 use crate::project::{entries, find_program, stdout};
 
 const OLDEST_NODE: [u32; 2] = [24, 15];
+/// oh-my-pi runs on Bun.
+const BUN_PACKAGE: &str = "bun@1.5.0";
 const NODE_PACKAGE: &str = "node@24.15.0";
 
 #[derive(Debug)]
@@ -17,6 +19,14 @@ pub struct Installed {
     pub agent: Agent,
     pub version: String,
     pub program: Utf8PathBuf,
+}
+
+impl Installed {
+    /// The Bun that was installed beside the agent, if there is one.
+    pub fn bun(&self) -> Option<Utf8PathBuf> {
+        let builds = entries(&self.program.parent()?.parent()?.join("@oven"));
+        builds.into_iter().map(|build| build.join("bin/bun")).find(|bun| bun.is_file())
+    }
 }
 
 #[derive(Debug)]
@@ -90,6 +100,7 @@ impl Cache {
             let wanted = format!("{package}@{}", if self.latest { "latest" } else { pinned });
             let mut npm = self.npm(&prefix, &wanted)?;
             let path = format!("{}:{}", node.parent().unwrap_or(&node), std::env::var("PATH")?);
+            npm.args((agent == Agent::Omp).then_some(BUN_PACKAGE));
             if agent.installer() == Installer::NpmWithoutScripts {
                 npm.arg("--ignore-scripts");
             }
@@ -140,12 +151,18 @@ fn installed(agent: Agent, prefix: &Utf8Path) -> Option<Installed> {
     let Release { package, program, .. } = agent.release();
     let (version, program) = if agent.installer() == Installer::Pip {
         let stem = format!("{}-", package.replace('-', "_"));
-        let mut packages =
-            entries(&prefix.join("lib")).into_iter().flat_map(|lib| entries(&lib.join("site-packages")));
-        let version = |path: Utf8PathBuf| {
+        let libraries = entries(&prefix.join("lib")).into_iter();
+        let packages: Vec<_> =
+            libraries.flat_map(|lib| [entries(&lib.join("site-packages")), vec![lib]].concat()).collect();
+        let version = |path: &Utf8PathBuf| {
             Some(path.file_name()?.strip_prefix(&stem)?.strip_suffix(".dist-info")?.into())
         };
-        (packages.find_map(version)?, prefix.join("bin").join(program))
+        let native = || {
+            let mut files = packages.iter().flat_map(|package| entries(&package.join("runtime")));
+            files.find(|file| file.file_name().is_some_and(|name| name.starts_with("deepseek-harness-")))
+        };
+        let program = if agent == Agent::DeepSeek { native()? } else { prefix.join("bin").join(program) };
+        (packages.iter().find_map(version)?, program)
     } else {
         // npm writes this file last, so an interrupted install does not count.
         let lock = std::fs::read(prefix.join("node_modules/.package-lock.json")).ok()?;
@@ -153,6 +170,8 @@ fn installed(agent: Agent, prefix: &Utf8Path) -> Option<Installed> {
         let version = lock["packages"][format!("node_modules/{package}")]["version"].as_str()?.into();
         let program = if agent == Agent::Grok {
             native_grok(prefix)?
+        } else if matches!(agent, Agent::Cline | Agent::Jcode) {
+            prefix.join("node_modules").join(package).join("bin").join(program)
         } else {
             prefix.join("node_modules/.bin").join(program)
         };

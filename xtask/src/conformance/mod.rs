@@ -1,5 +1,6 @@
 //! A real agent records a session, segue converts it, another real agent resumes it, and its request is judged.
 
+mod acp;
 mod agents;
 mod api;
 mod install;

@@ -39,11 +39,24 @@ pub fn variables(url: &str, home: &Utf8Path) -> Vec<(String, String)> {
         ("GOOGLE_GEMINI_BASE_URL", url),
         ("MIMOCODE_ENABLE_ANALYSIS", "false"),
         ("PI_OFFLINE", "1"),
+        ("CLINE_API_KEY", KEY),
+        ("CLINE_NO_AUTO_UPDATE", "1"),
+        ("CLINE_PROVIDER", "openai-compatible"),
+        ("CLINE_SESSION_BACKEND_MODE", "local"),
+        ("DEEPSEEK_API_KEY", KEY),
+        ("DEEPSEEK_BASE_URL", url),
+        ("DSH_PERMISSION_MODE", "danger-full-access"),
+        ("DSH_TELEMETRY_DISABLED", "1"),
+        ("JCODE_NO_TELEMETRY", "1"),
+        ("JCODE_RUNTIME_DIR", temporary.as_str()),
+        ("KILO_DISABLE_PRESENCE", "1"),
+        ("KILO_DISABLE_SESSION_INGEST", "1"),
+        ("KILO_TELEMETRY_LEVEL", "off"),
         ("npm_config_offline", "true"),
     ];
     let downloads = ["AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH"].into_iter();
-    let switches =
-        downloads.flat_map(|what| ["OPENCODE", "MIMOCODE"].map(|agent| format!("{agent}_DISABLE_{what}")));
+    let switches = downloads
+        .flat_map(|what| ["OPENCODE", "MIMOCODE", "KILO"].map(|agent| format!("{agent}_DISABLE_{what}")));
     let values = values.into_iter().map(|(name, value)| (name.into(), value.into()));
     values.chain(switches.map(|name| (name, "1".into()))).collect()
 }
@@ -100,8 +113,36 @@ pub fn files(url: &str) -> Vec<(&'static str, String)> {
          [[providers]]\nname = 'local'\napi_base = '{api}'\napi_key_env_var = 'STAND_IN_API_KEY'\n\
          [[models]]\nname = 'stand-in'\nalias = 'stand-in'\nprovider = 'local'\n"
     );
+    let cline = json!({"version": 1, "lastUsedProvider": "openai-compatible", "providers": {"openai-compatible": {
+        "settings": {"provider": "openai-compatible", "apiKey": KEY, "model": "stand-in", "baseUrl": api},
+        "updatedAt": "2026-12-01T10:00:00.000Z", "tokenSource": "manual",
+    }}});
+    // Its usual edits need a hash that only its own read gives, and its usual compaction writes no summary.
+    let omp = json!({
+        "modelRoles": {"default": "anthropic/claude-sonnet-4-5"},
+        "startup": {"checkUpdate": false, "setupWizard": false},
+        "edit": {"mode": "replace"},
+        "compaction": {"methodOrder": ["soft"], "keepRecentTokens": 1, "thresholdTokens": 150_000, "autoContinue": false},
+    });
+    let jcode = format!(
+        "[provider]\ndefault_provider = 'local'\ndefault_model = 'stand-in'\n\
+         [providers.local]\ntype = 'openai-compatible'\nbase_url = '{api}'\nauth = 'none'\n\
+         default_model = 'stand-in'\nrequires_api_key = false\n\
+         [[providers.local.models]]\nid = 'stand-in'\ncontext_window = 200000\n"
+    );
+    // The harness would upload its whole log, compacted turns too, and would rather prune results than compact.
+    let deepseek = json!([
+        {"id": "session-log-deepseek", "config": {"enabled": false}},
+        {"id": "tool-result-pruner", "disabled": true},
+        {"id": "compaction-basic", "config": {"retainTokens": 1}},
+    ]);
     let documents = [
         (".qwen/settings.json", qwen),
+        (".dsh/cordis.patch.yml", deepseek),
+        (".cline/data/settings/providers.json", cline),
+        (".config/kilo/kilo.json", opencode.clone()),
+        (".omp/agent/config.yml", omp),
+        (".omp/agent/models.yml", json!({"providers": {"anthropic": {"baseUrl": url, "apiKey": KEY}}})),
         (".claude.json", json!({"hasCompletedOnboarding": true})),
         (".codex/auth.json", json!({"OPENAI_API_KEY": KEY})),
         (".config/mimocode/mimocode.json", opencode.clone()),
@@ -113,6 +154,11 @@ pub fn files(url: &str) -> Vec<(&'static str, String)> {
     ];
     let documents = documents.into_iter().map(|(path, document)| (path, document.to_string()));
     documents
-        .chain([(".codex/config.toml", codex), (".grok/config.toml", grok), (".vibe/config.toml", vibe)])
+        .chain([
+            (".codex/config.toml", codex),
+            (".grok/config.toml", grok),
+            (".vibe/config.toml", vibe),
+            (".jcode/config.toml", jcode),
+        ])
         .collect()
 }

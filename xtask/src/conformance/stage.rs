@@ -48,6 +48,9 @@ impl<'a> Stage<'a> {
         std::os::unix::fs::symlink(&programs.node, bin.join("node"))?;
         for installed in programs.agents.iter().filter(|installed| cast.contains(&installed.agent)) {
             std::os::unix::fs::symlink(&installed.program, bin.join(installed.agent.release().program))?;
+            if let Some(bun) = installed.bun().filter(|_| installed.agent == Agent::Omp) {
+                std::os::unix::fs::symlink(bun, bin.join("bun"))?;
+            }
         }
         for (path, content) in settings::files(model.url()) {
             project::write(&folder.join("home").join(path), &content)?;
@@ -65,7 +68,12 @@ impl<'a> Stage<'a> {
     ) -> Result<Option<Request>> {
         self.model.load(script);
         let program = self.folder.join("bin").join(agent.release().program);
-        let ran = self.run(&program, &agent.turn(session, prompt));
+        let ran = match session {
+            Some(session) if agent == Agent::Cline => {
+                super::acp::turn(self.command(&program), &self.workspace, session, prompt, PATIENCE)
+            }
+            _ => self.run(&program, &agent.turn(session, prompt)).map(drop),
+        };
         let played = self.model.finish();
         // An agent may recover from a refusal, or fail because of one: the refusal is the news.
         ensure!(

@@ -20,9 +20,6 @@ use crate::import::{self, Slot, Timeline};
 use crate::message::{End, Marks, Metadata};
 use crate::settings::Model;
 
-/// The mode that every installation has.
-const BUILD: &str = "build";
-
 #[derive(Serialize)]
 pub struct Message<'a> {
     info: Info<'a>,
@@ -192,7 +189,8 @@ impl<'a> Builder<'a> {
             part.metadata = marks.map(|segue| Metadata { segue });
         }
         let completed = matches!(role, Role::Assistant { .. }).then_some(self.time);
-        let agent = if let Role::Assistant { mode, .. } = role { mode } else { BUILD };
+        let agent =
+            if let Role::Assistant { mode, .. } = role { mode } else { self.ids.flavor.default_mode() };
         let time = Times { created: self.time, completed };
         Message { info: Info { id: self.id.clone(), session: self.session, agent, time, role }, parts }
     }
@@ -309,7 +307,7 @@ impl<'a> Encoder<'a> {
             // No provider has this name, so none is sent the marks as options.
             provider: AgentId::SEGUE,
             model: import::author(reply),
-            mode: if reply.is_some() { BUILD } else { "compaction" },
+            mode: if reply.is_some() { self.ids.flavor.default_mode() } else { "compaction" },
             path: Folders { cwd: self.batch.workspace, root: self.batch.workspace },
             cost: 0,
             tokens: import::Tokens::default(),

@@ -17,10 +17,10 @@ pub struct Args {
     #[arg(ignore_case = true)]
     what: Option<What>,
     /// The agent to carry from [default: every other]
-    #[arg(long, value_name = "AGENT", value_parser = args::agent(), ignore_case = true)]
+    #[arg(long, value_name = "AGENT", value_parser = args::agent(), hide_possible_values = true)]
     from: Option<AgentId>,
     /// The agent to carry to; without it, what each agent has is shown
-    #[arg(long, value_name = "AGENT", value_parser = args::agent(), ignore_case = true)]
+    #[arg(long, value_name = "AGENT", value_parser = args::agent(), hide_possible_values = true)]
     to: Option<AgentId>,
     /// Show the changes, and write nothing
     #[arg(long)]

@@ -14,7 +14,7 @@ use crate::output::{self, short_path};
 pub struct Args {
     session: String,
     /// The agent that does the review [default: where the conversation was last]
-    #[arg(long = "in", value_name = "AGENT", value_parser = args::agent(), ignore_case = true)]
+    #[arg(long = "in", value_name = "AGENT", value_parser = args::agent(), hide_possible_values = true)]
     agent: Option<AgentId>,
     /// Turn the agent's approval prompts off
     #[arg(long)]

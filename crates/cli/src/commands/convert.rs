@@ -15,7 +15,7 @@ pub struct Args {
     /// The session, or `-` to read a session's file from standard input
     session: String,
     /// The agent to go on in; AGENT@HOST is one on another machine
-    #[arg(long, value_name = "AGENT", value_parser = args::AgentAnywhere, ignore_case = true)]
+    #[arg(long, value_name = "AGENT", value_parser = args::AgentAnywhere, hide_possible_values = true)]
     to: Destination,
     /// Show what would be carried and lost, and write nothing
     #[arg(long)]

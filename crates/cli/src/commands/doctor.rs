@@ -8,6 +8,7 @@ use super::{Context, Outcome};
 use crate::output::{self, BOLD, DIM, short_path};
 
 const MOST_LINES: usize = 10;
+const NAMES_A_LINE: usize = 9;
 
 pub fn run(Context { segue, json }: &Context) -> Outcome {
     let all = doctor::examine(segue, &super::setup::program(segue.env())?);
@@ -16,20 +17,16 @@ pub fn run(Context { segue, json }: &Context) -> Outcome {
         return Ok(ExitCode::SUCCESS);
     }
     let searched = all.iter().filter(|health| !health.searched.is_empty());
-    let (present, absent): (Vec<_>, Vec<_>) = searched.partition(|health| health.is_present());
+    let (mut present, absent): (Vec<_>, Vec<_>) = searched.partition(|health| health.is_present());
+    present.sort_by_key(|health| health.program.is_none());
     let mut parts: Vec<_> = present.into_iter().map(|health| describe(segue, health)).collect();
     if !absent.is_empty() {
-        let line = |health: &&Health| {
-            let searched: Vec<_> = health.searched.iter().map(|path| short_path(segue.env(), path)).collect();
-            let variables: Vec<_> = health.variables.keys().copied().collect();
-            let moved =
-                if variables.is_empty() { String::new() } else { format!(" ({})", variables.join(", ")) };
-            format!("  {DIM}{:<12}{DIM:#}{}{moved}\n", health.agent.as_str(), searched.join(", "))
-        };
-        parts.push(format!(
-            "{BOLD}Not installed, and no sessions in{BOLD:#}\n{}",
-            absent.iter().map(line).collect::<String>()
-        ));
+        let names: Vec<_> = absent.iter().map(|health| health.agent.as_str()).collect();
+        let lines: String =
+            names.chunks(NAMES_A_LINE).map(|names| format!("  {}\n", names.join(" "))).collect();
+        let hint = "`segue doctor --json` has the folders searched for each.";
+        parts
+            .push(format!("{BOLD}Not installed, and no sessions found{BOLD:#}\n{lines}{DIM}{hint}{DIM:#}\n"));
     }
     output::print(&parts.join("\n"))?;
     Ok(ExitCode::SUCCESS)

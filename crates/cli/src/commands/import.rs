@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, group = "source")]
     stdin: bool,
     /// Make a session in this agent, or update the one that an earlier import made
-    #[arg(long, group = "goal", value_name = "AGENT", value_parser = args::AgentOrRoot, ignore_case = true)]
+    #[arg(long, group = "goal", value_name = "AGENT", value_parser = args::agent_or_root(), hide_possible_values = true)]
     to: Option<AgentId>,
     /// Add the messages to this session, which must not be open
     #[arg(long, group = "goal", value_name = "AGENT:ID", value_parser = session, conflicts_with_all = ["cwd", "new"])]

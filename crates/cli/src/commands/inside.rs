@@ -12,7 +12,7 @@ use setup::hook::{self, Event, Reply, Request};
 use switch::hook::Switch;
 
 use super::{Context, Outcome};
-use crate::args::{AgentOrRoot, HandOffArgs, ThenArgs};
+use crate::args::{HandOffArgs, ThenArgs, agent_or_root};
 use crate::output;
 
 /// A longer request is ignored, but is still read to its end: the agent would report a closed pipe.
@@ -23,7 +23,7 @@ const LONGEST_REQUEST: u64 = 16 << 20;
 #[command(name = "/segue", no_binary_name = true)]
 struct Typed {
     /// [default: the last one used, or the only other one]
-    #[arg(value_parser = AgentOrRoot, ignore_case = true)]
+    #[arg(value_parser = agent_or_root(), hide_possible_values = true)]
     agent: Option<AgentId>,
     /// Take up an unanswered prompt or a cut turn on arrival
     #[arg(long)]

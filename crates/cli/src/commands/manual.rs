@@ -27,6 +27,10 @@ pub fn man() -> Outcome {
     let (out, mut command) = (&mut io::stdout().lock(), Cli::command().disable_help_subcommand(true));
     command.build();
     clap_mangen::Man::new(command.clone()).render(out)?;
+    writeln!(out, ".SH AGENTS")?;
+    for agent in segue::registry::AGENTS {
+        writeln!(out, ".TP\n{}\n{}", agent.id, agent.name)?;
+    }
     for subcommand in command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()) {
         writeln!(out, ".SH \"SEGUE {}\"", subcommand.get_name().to_uppercase())?;
         let (page, mut sections) = (clap_mangen::Man::new(subcommand.clone()), Vec::new());

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use segue::core::AgentId;
 
 use super::{Context, Outcome};
-use crate::args::AgentOrRoot;
+use crate::args::agent_or_root;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -14,7 +14,7 @@ pub struct Args {
     #[arg(long)]
     allow_secrets: bool,
     /// The agent that is calling, for share_with [default: the name that it gives]
-    #[arg(long, value_name = "AGENT", value_parser = AgentOrRoot, ignore_case = true)]
+    #[arg(long, value_name = "AGENT", value_parser = agent_or_root(), hide_possible_values = true)]
     client: Option<AgentId>,
 }
 

@@ -11,7 +11,7 @@ use crate::remote::{self, Named};
 pub struct Args {
     session: String,
     /// The agent to go on in [default: where the conversation was last]
-    #[arg(long = "in", value_name = "AGENT", value_parser = args::AgentOrRoot, ignore_case = true)]
+    #[arg(long = "in", value_name = "AGENT", value_parser = args::agent_or_root(), hide_possible_values = true)]
     agent: Option<AgentId>,
     /// Turn the agent's approval prompts off
     #[arg(long)]

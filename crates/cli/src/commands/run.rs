@@ -6,7 +6,7 @@ use segue::core::text::{is_blank, printable};
 use switch::run::{News, Stop, Task};
 
 use super::{Context, Outcome};
-use crate::args::AgentOrRoot;
+use crate::args::agent_or_root;
 use crate::{hand_off, output};
 
 /// `EX_TEMPFAIL`: the same command may work later.
@@ -20,7 +20,7 @@ pub struct Args {
     /// What to do; `-` reads it from stdin
     prompt: String,
     /// The agents that may work on it, in order
-    #[arg(long = "in", value_name = "AGENTS", required = true, value_parser = AgentOrRoot, ignore_case = true, value_delimiter = ',')]
+    #[arg(long = "in", value_name = "AGENTS", required = true, value_parser = agent_or_root(), hide_possible_values = true, value_delimiter = ',')]
     agents: Vec<AgentId>,
     /// Go on with this session instead of starting one
     #[arg(long, value_name = "SESSION")]

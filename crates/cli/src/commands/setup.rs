@@ -10,7 +10,7 @@ use crate::{args, changes, output};
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Only this agent; may be repeated [default: every installed one]
-    #[arg(long, value_parser = args::agent(), ignore_case = true, value_delimiter = ',')]
+    #[arg(long, value_parser = args::agent(), hide_possible_values = true, value_delimiter = ',')]
     agent: Vec<AgentId>,
     /// Only this part [default: both]
     #[arg(long, value_name = "PART", ignore_case = true)]

@@ -19,7 +19,7 @@ pub struct Args {
     #[arg(long, value_name = "QUERY", conflicts_with_all = ["turns", "agent"], allow_hyphen_values = true)]
     find: Option<String>,
     /// Show how it would read after a hand-off to this agent; nothing is written
-    #[arg(long = "as", value_name = "AGENT", value_parser = args::agent(), ignore_case = true)]
+    #[arg(long = "as", value_name = "AGENT", value_parser = args::agent(), hide_possible_values = true)]
     agent: Option<AgentId>,
     /// With --as: carry only the last N turns
     #[arg(long, value_name = "N", value_parser = args::positive(), requires = "agent")]

@@ -3,12 +3,12 @@ use segue::core::AgentId;
 use switch::Stay;
 
 use super::{Context, Outcome};
-use crate::args::{AgentOrRoot, ThenArgs};
+use crate::args::{ThenArgs, agent_or_root};
 use crate::{launch, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    #[arg(value_parser = AgentOrRoot, ignore_case = true)]
+    #[arg(value_parser = agent_or_root(), hide_possible_values = true)]
     agent: AgentId,
     #[command(flatten)]
     then: ThenArgs,

@@ -1,6 +1,7 @@
 //! The real binary, in a scratch home with no agent installed.
 #![allow(clippy::unwrap_used)]
 
+mod agents;
 mod convert;
 mod faults;
 mod home;

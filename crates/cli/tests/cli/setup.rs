@@ -78,7 +78,7 @@ fn the_hook_is_silent_on_other_prompts_and_when_segue_is_gone() {
 fn slash_segue_hands_over_and_remembers_the_target() {
     let home = home_with(&["claude", "gemini", "pi"]);
     assert_eq!(slash_segue(&home, SESSION, ""), "segue: name the agent to go on in: gemini, pi");
-    assert!(slash_segue(&home, SESSION, "emacs").contains("possible values"));
+    assert!(slash_segue(&home, SESSION, "emacs").contains("choose one of"));
     assert!(slash_segue(&home, "2222", "pi").contains("no conversation"));
     let first = slash_segue(&home, SESSION, "Pi");
     assert!(
@@ -170,7 +170,7 @@ fn doctor_describes_each_agent() {
     home.install("claude", "echo '2.1.358 (Claude Code)'");
     let run = home.run(&["doctor"]).to_string();
     insta::assert_snapshot!(run.split("\nNot installed").next().unwrap());
-    assert!(run.contains("~/.codex/sessions"), "{run}");
+    assert!(run.contains("no sessions found\n  codex gemini"), "{run}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
+use session_core::agent::Agent;
 use session_core::read::files;
 use session_core::{AgentId, Env};
 
@@ -22,6 +23,7 @@ pub struct File {
     pub then: Vec<Name>,
     pub hosts: Vec<HostName>,
     pub keep: bool,
+    pub agent: Vec<Fork>,
     pub root: Vec<Root>,
     pub folder: Vec<Folder>,
     pub secrets: Secrets,
@@ -33,6 +35,39 @@ pub struct File {
 pub struct Secrets {
     pub mask: Vec<String>,
     pub allow: Vec<String>,
+}
+
+/// An agent that segue does not know, and that stores its sessions as a known one does.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fork {
+    pub name: Name,
+    pub format: Name,
+    pub folder: Path,
+    pub resume: String,
+}
+
+impl File {
+    /// Replaces each name of an agent's program by that agent's own name.
+    ///
+    /// `share_with` is left alone, as a name there may be a host's.
+    pub fn spell_out(&mut self, agents: &[&Agent]) {
+        let own: Vec<_> = self
+            .root
+            .iter()
+            .filter_map(|root| root.name)
+            .chain(self.agent.iter().map(|fork| fork.name))
+            .collect();
+        let roots = self.root.iter_mut().map(|root| &mut root.agent);
+        let formats = self.agent.iter_mut().map(|fork| &mut fork.format);
+        for name in roots.chain(formats).chain(&mut self.hide).chain(&mut self.then) {
+            if own.iter().all(|own| own.0 != name.0)
+                && let Some(agent) = Agent::named(agents, name.0.as_str())
+            {
+                name.0 = agent.id;
+            }
+        }
+    }
 }
 
 #[derive(Debug, Deserialize)]

@@ -1,7 +1,9 @@
-//! The user's settings: hidden agents, more store roots, patterns for masking, and who may get which conversations.
+//! The user's settings: hidden agents, more agents and store roots, patterns for masking, and who may get which
+//! conversations.
 
 mod accounts;
 mod file;
+mod fork;
 mod hosts;
 mod rule;
 mod sharing;
@@ -64,11 +66,20 @@ impl Settings {
                 .collect()
         };
         let plain = || Self { stores: usual(), shown: agents.len(), ..Self::default() };
-        let applied = file::read(&Segue::settings_path(env)).and_then(|file| plain().apply(env, &file));
+        let applied = file::read(&Segue::settings_path(env)).and_then(|mut file| {
+            file.spell_out(agents);
+            plain().apply(env, &file)
+        });
         applied.unwrap_or_else(|fault| Self { fault: Some(fault), ..plain() })
     }
 
     fn apply(mut self, env: &Env, file: &File) -> Result<Self, String> {
+        for declared in &file.agent {
+            let agents: Vec<_> = self.stores.iter().map(|each| each.agent).collect();
+            if let Some(agent) = fork::declare(env, declared, &agents)? {
+                self.stores.push(Installation { agent, ..self.stores[0].clone() });
+            }
+        }
         check_names(file, &self.stores)?;
         let secrets = Rules::new(&file.secrets.mask, &file.secrets.allow);
         let secrets = Arc::new(secrets.map_err(|error| format!("in [secrets], {error}"))?);

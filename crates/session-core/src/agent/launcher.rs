@@ -19,6 +19,8 @@ pub enum Resume {
     ById(&'static str),
     /// This argument, then the path of the session's file.
     ByPath(&'static str),
+    /// These arguments, with `{id}` and `{path}` replaced by the session's id and the path of its file.
+    Template(&'static [String]),
     /// The arguments that this function returns.
     With(fn(&Env, &Locator) -> Vec<String>),
 }
@@ -50,6 +52,12 @@ impl Launcher {
         match self.resume {
             Resume::ById(argument) => vec![argument.into(), session.id.to_string()],
             Resume::ByPath(argument) => vec![argument.into(), session.path.to_string()],
+            Resume::Template(words) => {
+                let fill = |word: &String| {
+                    word.replace("{id}", session.id.as_str()).replace("{path}", session.path.as_str())
+                };
+                words.iter().map(fill).collect()
+            }
             Resume::With(arguments) => arguments(env, session),
         }
     }

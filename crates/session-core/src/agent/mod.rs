@@ -102,6 +102,14 @@ impl Agent {
         }
     }
 
+    /// The one of `agents` that is called `name`, in any letter case; else the first whose program is.
+    pub fn named<'a>(agents: &[&'a Self], name: &str) -> Option<&'a Self> {
+        let by_id = agents.iter().find(|agent| agent.id.as_str().eq_ignore_ascii_case(name));
+        let has_program =
+            |agent: &&&Self| agent.launcher.is_some() && agent.program.eq_ignore_ascii_case(name);
+        by_id.or_else(|| agents.iter().find(has_program)).copied()
+    }
+
     /// The session in the file at `path`, if `head`, the file's start, shows that it is this agent's.
     pub fn sniff(&self, env: &Env, path: &Utf8Path, head: &str) -> Option<Locator> {
         let by_format = || Some(Locator::new((self.format?.recognise)(path, head)?, path));

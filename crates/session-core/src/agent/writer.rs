@@ -49,6 +49,8 @@ pub enum Images {
     Sent,
     /// It removes those of fewer pixels than this.
     DroppedBelow(usize),
+    /// It sends none of them once the session has a summary.
+    DroppedAfterSummary,
     /// It sends a description instead, unless it knows that its model sees images.
     MayBeDescribed,
 }

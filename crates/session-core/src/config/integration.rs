@@ -24,6 +24,8 @@ impl Integration {
     pub const NOTICE: &str = "@NOTICE@";
     /// Stands for segue's path, as a JSON string.
     pub const PROGRAM: &str = "@PROGRAM@";
+    /// Stands for the agent's name on segue's command line, in a file that serves several agents.
+    pub const AGENT: &str = "@AGENT@";
 }
 
 /// An entry in a list of `{"matcher": …, "hooks": [{"type": "command", "command": …}]}`.

@@ -3,10 +3,13 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::limits::Bounded;
 use crate::agent::Locator;
-use crate::{Error, IoContext, Result};
+use crate::{Error, IoContext, Loss, Part, Result, Transcript};
 
 /// Opens a regular file. A FIFO or a device, which could block or never end, is refused.
 pub fn open(path: &Utf8Path) -> Result<File> {
@@ -43,7 +46,7 @@ const DOCUMENT_LIMIT: &str = "it is over 1 GB";
 
 /// [`read_document`] for a stream, which errors call `name`.
 pub fn document_in(input: impl Read, name: &Utf8Path) -> Result<String> {
-    let text = text_in(super::limits::Bounded::new(input, MOST_DOCUMENT_BYTES, DOCUMENT_LIMIT), name)?;
+    let text = text_in(Bounded::new(input, MOST_DOCUMENT_BYTES, DOCUMENT_LIMIT), name)?;
     Ok(match super::repair::without_lone_surrogates(&text) {
         std::borrow::Cow::Owned(repaired) => repaired,
         std::borrow::Cow::Borrowed(_) => text,
@@ -175,4 +178,33 @@ pub fn session_folders(
         Some(Locator::new(id.parse().ok()?, file_in(folder)?))
     };
     Ok(children(root)?.iter().filter_map(locate).collect())
+}
+
+/// Loads the images that an agent stores in files of their own. Until then, such an image's data is `prefix` and a hash.
+///
+/// `file_of` gives the path for a hash. An image whose file is gone becomes a line that says so, and is reported.
+pub fn load_images(transcript: &mut Transcript, prefix: &str, file_of: impl Fn(&str) -> Option<Utf8PathBuf>) {
+    const MOST_BYTES: u64 = 64 << 20;
+    let load = |hash: &str| {
+        // Anything but hex digits could lead out of the agent's folder.
+        let path = file_of(Some(hash).filter(|hash| hash.bytes().all(|byte| byte.is_ascii_hexdigit()))?)?;
+        let mut bytes = Vec::new();
+        Bounded::new(open(&path).ok()?, MOST_BYTES, "it is over 64 MB").read_to_end(&mut bytes).ok()?;
+        Some(STANDARD.encode(bytes))
+    };
+    for entry in &mut transcript.entries {
+        entry.for_each_parts(|parts| {
+            for part in parts {
+                let Part::Media(media) = part else { continue };
+                match media.data.strip_prefix(prefix).map(load) {
+                    Some(Some(data)) => media.data = data,
+                    Some(None) => {
+                        *part = Part::text("[An attachment whose file was not found]");
+                        transcript.report.add(Loss::MediaDropped, 1);
+                    }
+                    None => {}
+                }
+            }
+        });
+    }
 }

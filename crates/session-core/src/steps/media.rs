@@ -124,6 +124,7 @@ pub(super) fn finish_images(entry: &mut Entry, images: Images, report: &mut Repo
             }
             match images {
                 Images::DroppedBelow(least) if image.pixels < least => report.add(Loss::TargetDropsImage, 1),
+                Images::DroppedAfterSummary => report.add(Loss::TargetDropsImageAfterSummary, 1),
                 Images::MayBeDescribed => report.add(Loss::TargetDescribesImage, 1),
                 _ => {}
             }
@@ -178,5 +179,6 @@ fn images_that_the_agent_will_not_send_are_reported() {
     };
     assert_eq!(losses(Images::DroppedBelow(64)), []);
     assert_eq!(losses(Images::DroppedBelow(65)), [(Loss::TargetDropsImage, 1)]);
+    assert_eq!(losses(Images::DroppedAfterSummary), [(Loss::TargetDropsImageAfterSummary, 1)]);
     assert_eq!(losses(Images::MayBeDescribed), [(Loss::TargetDescribesImage, 1)]);
 }

@@ -19,7 +19,7 @@ pub use self::frame::{Handover, is_segue_text, note_interleaving};
 pub use self::mask::mask;
 pub use self::portable::is_refused;
 pub use self::scope::scope;
-use crate::agent::Profile;
+use crate::agent::{Images, Profile};
 use crate::marks::CopyOptions;
 use crate::secrets::Masked;
 use crate::tools::Lowering;
@@ -98,8 +98,13 @@ impl Target<'_> {
         error_media::move_to_notes(entries, handover);
         // Converting is slow, so only the images that are still in the model's view are.
         let hidden = entries.partition_point(|entry| !entry.is_sent());
+        let has_summary = hidden > 0 || held.first().is_some_and(|first| !first.is_sent());
+        let images = match self.profile.images {
+            Images::DroppedAfterSummary if !has_summary => Images::Sent,
+            images => images,
+        };
         let mut report = for_each_entry(&mut entries[hidden..], |entry, report| {
-            media::finish_images(entry, self.profile.images, report)
+            media::finish_images(entry, images, report)
         });
         portable::make_call_ids_unique(held, entries, &self.profile, &mut report);
         frame::frame(held, entries, handover);

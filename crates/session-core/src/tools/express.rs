@@ -6,9 +6,9 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::{Field, Tool};
 use crate::{Effect, Extras, Input};
 
-/// A JSON object whose keys keep their order.
+/// A JSON object whose keys keep their order, and the key of the list that a tool wants it in.
 #[derive(Default)]
-pub(super) struct Arguments<'a>(Vec<(&'a str, Box<RawValue>)>);
+pub(super) struct Arguments<'a>(Vec<(&'a str, Box<RawValue>)>, Option<&'static str>);
 
 impl Serialize for Arguments<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -33,7 +33,8 @@ impl<'a> Arguments<'a> {
         field: Field,
         value: &(impl Serialize + ?Sized),
     ) -> Option<()> {
-        self.put(tool.key(field)?, value)
+        let key = tool.key(field)?;
+        if tool.list == Some(key) { self.put(key, &[value]) } else { self.put(key, value) }
     }
 
     /// A detail that the tool lacks goes under its plain name: the model can still read it.
@@ -111,6 +112,7 @@ impl<'a> Arguments<'a> {
             }
             Effect::Move { .. } | Effect::Delete { .. } | Effect::Mcp { .. } => return None,
         }
+        it.1 = tool.list.filter(|key| !it.has(key));
         Some(it)
     }
 
@@ -129,6 +131,11 @@ impl<'a> Arguments<'a> {
             return None;
         }
         self.0.extend(extras.arguments.iter().map(|(key, value)| (key.as_str(), value.clone())));
-        Some(Input::of(&self.fill(defaults)?))
+        let mut whole = self.fill(defaults)?;
+        if let Some(key) = whole.1.take() {
+            let item = std::mem::take(&mut whole);
+            whole.put(key, &[item])?;
+        }
+        Some(Input::of(&whole))
     }
 }

@@ -31,14 +31,20 @@ impl Toolbox {
                 Extras::default(),
             ));
         }
-        let Some(tool) = tool else {
+        if tool.is_none() {
             let (server, tool) = name.strip_prefix("mcp__")?.split_once("__")?;
             let effect = Effect::Mcp { server: server.into(), tool: tool.into() };
             return Some((vec![effect], Object::parse(input.as_str())?.into_extras(&[], &[])));
-        };
-        let mut arguments = Object::parse(input.as_str())?;
-        let effects = arguments.effects(tool)?;
-        Some((effects, arguments.into_extras(tool.local_options, tool.defaults)))
+        }
+        // One name can stand for several kinds of tool, which its arguments tell apart.
+        self.tools.iter().filter(|tool| tool.name == name).find_map(|tool| {
+            let mut arguments = Object::parse(input.as_str())?;
+            if let Some(key) = tool.list {
+                arguments.unwrap_list(key)?;
+            }
+            let effects = arguments.effects(tool)?;
+            Some((effects, arguments.into_extras(tool.local_options, tool.defaults)))
+        })
     }
 }
 
@@ -65,6 +71,18 @@ fn is_shell(program: &str) -> bool {
 impl<'a> Object<'a> {
     fn parse(json: &'a str) -> Option<Self> {
         serde_json::from_str(json).ok()
+    }
+
+    /// Puts the only item of the list under `key` in the list's place. `None` if the list has not exactly one.
+    fn unwrap_list(&mut self, key: &str) -> Option<()> {
+        let index = self.0.iter().position(|(each, _)| &**each == key)?;
+        let [item]: [&'a serde_json::value::RawValue; 1] =
+            serde_json::from_str(self.0[index].1.get()).ok()?;
+        match Object::parse(item.get()) {
+            Some(Object(members)) => drop(self.0.splice(index..=index, members)),
+            None => self.0[index].1 = item,
+        }
+        Some(())
     }
 
     /// A member of another type than `T` stays, and so goes along as an extra.

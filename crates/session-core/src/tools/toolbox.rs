@@ -75,13 +75,14 @@ pub struct Tool {
     pub(super) keys: &'static [(Field, &'static str)],
     pub(super) defaults: &'static [(&'static str, &'static str)],
     pub(super) local_options: &'static [&'static str],
+    pub(super) list: Option<&'static str>,
     offered: bool,
 }
 
 impl Tool {
     /// A field may have several keys; the first is written.
     pub const fn new(name: &'static str, kind: Kind, keys: &'static [(Field, &'static str)]) -> Self {
-        Self { name, kind, keys, defaults: &[], local_options: &[], offered: true }
+        Self { name, kind, keys, defaults: &[], local_options: &[], list: None, offered: true }
     }
 
     /// Keys that the agent needs for its card, with the text to use when a lowered call has none.
@@ -92,6 +93,13 @@ impl Tool {
     /// Keys that mean nothing to another agent, or something else, such as a timeout in this agent's unit.
     pub const fn with_local_options(self, local_options: &'static [&'static str]) -> Self {
         Self { local_options, ..self }
+    }
+
+    /// For a tool that takes a list of things to do under `key`. Only a list of one item is understood, and written.
+    ///
+    /// The item is the value of the field that has this key. If no field has it, the item is an object of all the fields.
+    pub const fn taking_a_list(self, key: &'static str) -> Self {
+        Self { list: Some(key), ..self }
     }
 
     /// For a tool that is understood in sessions, but that calls are not lowered to.

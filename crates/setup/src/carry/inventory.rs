@@ -53,11 +53,19 @@ pub struct Item {
 pub fn inventory(segue: &Segue, options: &Options) -> Result<Inventory> {
     let (mut inventory, mut edits) = (Inventory::default(), Edits::default());
     for side in Side::all(segue, options.from)? {
+        let start = inventory.items.len();
         for kind in options.kinds() {
             match side.items(&mut edits, kind) {
                 Ok(items) => inventory.items.extend(items),
                 Err(problem) => inventory.problems.push(problem),
             }
+        }
+        // Many agents read files such as AGENTS.md. One that is not installed is listed only for a file of its own.
+        let (earlier, own) = inventory.items.split_at(start);
+        let listed: std::collections::HashSet<_> = earlier.iter().map(|item| &item.real_path).collect();
+        let is_absent = segue.agent(side.id.as_str()).is_ok_and(|agent| !agent.is_installed());
+        if is_absent && own.iter().all(|item| listed.contains(&item.real_path)) {
+            inventory.items.truncate(start);
         }
     }
     Ok(inventory)

@@ -106,6 +106,12 @@ pub fn propose(segue: &Segue, target: &Installation, options: &Options) -> Resul
                         Status::Skip,
                         format!("the one from {first} has the same name, and comes first"),
                     ),
+                    (None, Kind::Mcp) if target.config.mcp.servers.is_empty() => job
+                        .change(&item.path)
+                        .because(Status::Skip, "segue cannot edit the target's list of servers"),
+                    (None, Kind::Subagent) if target.config.subagents.folders.is_empty() => job
+                        .change(&item.path)
+                        .because(Status::Skip, "the target takes no sub-agent definitions"),
                     (None, Kind::Mcp) => match servers::read(&job, &mut unedited) {
                         Ok(server) => {
                             servers::carry(&job, server, &present, &mut proposal.edits, &mut ledger)?

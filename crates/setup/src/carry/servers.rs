@@ -33,7 +33,7 @@ pub fn carry(
         return Ok(change.because(Status::Skip, "it has no command or URL of its own"));
     };
     let Some(verbatim) = mcp::write(&server, mcp) else {
-        return Ok(change.because(Status::Skip, "it uses the SSE transport, which the target does not speak"));
+        return Ok(change.because(Status::Skip, "the target cannot reach a remote server by its transport"));
     };
     let has_secret_word = job.is_secret_in_words(server.words.iter().chain(&server.cwd));
     let has_secret =

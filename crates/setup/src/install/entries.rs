@@ -36,7 +36,7 @@ impl Entries {
     pub fn install(&self, edits: &mut Edits, program: &Utf8Path, only: Option<Part>) -> Result<Vec<Change>> {
         let mut changes =
             if only == Some(Part::Mcp) { Vec::new() } else { self.install_command(edits, program)? };
-        if only != Some(Part::Command) {
+        if only != Some(Part::Command) && !self.config.mcp.servers.is_empty() {
             changes.push(self.install_server(edits, program)?);
         }
         Ok(changes)
@@ -57,7 +57,9 @@ impl Entries {
     fn install_command(&self, edits: &mut Edits, program: &Utf8Path) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         for (path, template) in &self.config.integration.files {
-            let text = template.replace(Integration::NOTICE, NOTICE);
+            let text = template
+                .replace(Integration::NOTICE, NOTICE)
+                .replace(Integration::AGENT, self.agent.as_str());
             let text = text.replace(Integration::PROGRAM, &json!(program).to_string()).into_bytes();
             let change = self.change(Kind::Command, path);
             changes.push(match edits.bytes(path)? {

@@ -45,12 +45,19 @@ struct Fields<'a> {
     content: Shape<Box<Value>, Pieces>,
     output: Shape<Box<Value>>,
     is_error: Flag,
+    #[serde(rename = "isError")]
+    has_failed: Flag,
 
     source: Shape<Box<Fields<'a>>>,
     data: Shape,
     media_type: Shape,
     #[serde(rename = "mimeType")]
     mime_type: Shape,
+    #[serde(rename = "mediaType")]
+    type_of_media: Shape,
+    attachment: Shape<Box<Fields<'a>>>,
+    #[serde(rename = "attachmentId")]
+    attachment_id: Shape,
     url: Shape,
     image: Shape,
     image_url: Shape<Box<Fields<'a>>>,
@@ -82,7 +89,7 @@ impl Fields<'_> {
 
     fn add_result(self, pieces: &mut Pieces) {
         let id = self.tool_use_id.text().or(self.tool_call_id.text()).or(self.id.text()).unwrap_or_default();
-        let mut failed = self.is_error.0;
+        let mut failed = self.is_error.0 || self.has_failed.0;
         let parts = match (self.content, self.output) {
             (Shape::Text(text), _) | (Shape::Other, Shape::Text(text)) => vec![Part::Text(text)],
             (Shape::List(blocks), _) => pieces.parts_within(joined(blocks)),
@@ -153,8 +160,16 @@ impl Fields<'_> {
                 _ => inner.attachment("image"),
             };
         }
+        if let Shape::Object(stored) = take(&mut self.attachment) {
+            return Some(Part::media(
+                stored.type_of_media.text().unwrap_or_default(),
+                stored.attachment_id.text()?,
+            ));
+        }
         let is_file = matches!(kind, "image" | "document" | "file");
-        let mime = take(&mut self.media_type).text().or(take(&mut self.mime_type).text());
+        let mime = [&mut self.media_type, &mut self.mime_type, &mut self.type_of_media]
+            .into_iter()
+            .find_map(|key| take(key).text());
         if let Some(data) = take(&mut self.data).text().filter(|_| is_file || mime.is_some()) {
             return Some(Part::media(mime.unwrap_or_default(), data));
         }

@@ -3,8 +3,15 @@ use crate::agent::{Locator, Row};
 use crate::read::{files, peek};
 use crate::{AgentId, IoContext, Report, Result};
 
-/// A list's row, from the two ends of a log. The line of each record with a title must start with `title_start`.
-pub fn row<X>(agent: AgentId, session: &Locator, parse: Parser<X>, title_start: &str) -> Result<Row> {
+/// A list's row, from the two ends of a log.
+///
+/// The line of each record with a title must start with `title_start`, if the format has such records.
+pub fn row<'a, X>(
+    agent: AgentId,
+    session: &Locator,
+    parse: Parser<X>,
+    title_start: impl Into<Option<&'a str>>,
+) -> Result<Row> {
     let (path, file) = (&session.path, files::open(&session.path)?);
     let parse = |line: &str| parse(line, &mut Report::default());
     let prompt = |record: &Record<X>| match &record.item {
@@ -29,7 +36,11 @@ pub fn row<X>(agent: AgentId, session: &Locator, parse: Parser<X>, title_start: 
         updated = updated.or(record.at.time.filter(|_| !matches!(record.item, Item::Other)));
         Ok(prompt(&record))
     });
-    let title = match peek::last_record(&file, title_start, parse).at("read", path)? {
+    let title = match title_start
+        .into()
+        .map_or(Ok(None), |start| peek::last_record(&file, start, parse))
+        .at("read", path)?
+    {
         Some(Line::Record(Record { item: Item::Title(title), .. })) => Some(title),
         _ => None,
     };

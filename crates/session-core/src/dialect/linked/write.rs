@@ -12,7 +12,7 @@ use crate::{Error, Result, Transcript};
 pub fn plan<'a>(
     batch: Batch<'a>,
     new_session: impl FnOnce() -> Locator,
-    write: fn(Batch<'_>, Sink<'_>) -> io::Result<()>,
+    write: impl FnOnce(Batch<'_>, Sink<'_>) -> io::Result<()> + 'a,
 ) -> Plan<'a> {
     let session = batch.after.map_or_else(new_session, |(session, _)| session.clone());
     let length = batch.cursor::<LogEnd>().map(|end| end.length);

@@ -1,0 +1,33 @@
+//! Kilo, a fork of OpenCode 1 with its own folders and variables.
+
+use session_core::kit::*;
+
+use crate::{Kilo, format, switching, tools};
+
+/// Kilo's command line.
+pub static KILO: Agent = Agent {
+    root_vars: &["KILO_DB"],
+    tools: &tools::ONE,
+    format: Some(&format::KILO),
+    writer: Some(&Kilo),
+    editor: Some(&Kilo),
+    launcher: Some(Launcher::new(Resume::ById("--session"), &["--auto"])),
+    current: Some(Current { marker: "KILO", find: Some(|env| Kilo.current_session(env)) }),
+    switching: Some(Switching {
+        headless: Headless {
+            arguments: |env, session| switching::arguments(Kilo, env, session),
+            ..switching::SWITCHING.headless
+        },
+        ..switching::SWITCHING
+    }),
+    config: Some(|env| Kilo.config(env)),
+    ..Agent::new(format::KILO.agent, "Kilo", "kilo", &Kilo)
+};
+
+/// For a user who is signed in, Kilo would upload a session to its service while segue imports it.
+pub const NO_UPLOAD: &str = "KILO_DISABLE_SESSION_INGEST";
+
+/// Adds what Kilo, unlike OpenCode, leaves out of a history.
+pub fn profile(opencode: Profile) -> Profile {
+    Profile { trims_above: Some(1_250_000), images: Images::DroppedAfterSummary, ..opencode }
+}

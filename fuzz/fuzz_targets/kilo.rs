@@ -1,0 +1,3 @@
+#![no_main]
+
+segue_fuzz::reader!("kilo", "compacted", Columns(&[("message", "data"), ("part", "data")]));
