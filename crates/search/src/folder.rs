@@ -7,7 +7,7 @@ use camino::Utf8PathBuf;
 use segue::Env;
 
 /// Each release has its own caches, as its readers and its masking may differ. The number is their layout.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "-4");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "-5");
 
 /// The folder of this release's caches, which only the user can enter. Making it removes outdated ones.
 pub fn prepare(env: &Env) -> io::Result<Utf8PathBuf> {

@@ -26,55 +26,99 @@ pub struct Term<'a> {
 /// Calls `visit` with each term of `text`, in order.
 #[inline]
 pub fn each_term(text: &str, mut visit: impl FnMut(Term<'_>)) {
-    let (mut end, mut buffer) = (0, String::new());
-    while let Some((word, is_plain)) = next_word(text, end) {
-        end = word.end;
-        if is_plain && word.len() <= LONGEST_WORD {
-            visit(Term { text: &text[word.clone()], span: word, is_part: false });
-            continue;
+    let mut buffer = String::new();
+    each_run(text.as_bytes(), |run, is_plain| {
+        if is_plain && run.len() <= LONGEST_WORD {
+            visit(Term { text: &text[run.clone()], span: run, is_part: false });
+        } else {
+            each_term_in_run(text, run, &mut buffer, &mut visit);
         }
-        let whole = &text[word.clone()];
-        visit(Term { text: folded(whole, &mut buffer), span: word.clone(), is_part: false });
-        let may_have_parts = whole.bytes().skip(1).any(|byte| !IS_PLAIN[usize::from(byte)]);
-        if may_have_parts && whole.len() <= LONGEST_WORD && first_part(whole) < whole.len() {
-            let mut start = word.start;
-            while start < end {
-                let span = start..start + first_part(&text[start..end]);
-                start = span.end;
-                visit(Term { text: folded(&text[span.clone()], &mut buffer), span, is_part: true });
+    });
+}
+
+/// Calls `visit` with each run of ASCII letters, digits and bytes outside ASCII, and with whether the run has
+/// only small letters and digits, as most have.
+///
+/// It classifies 64 bytes at a time without a branch. A branch for each byte would be mispredicted twice a word.
+#[inline]
+fn each_run(bytes: &[u8], mut visit: impl FnMut(Range<usize>, bool)) {
+    let (blocks, rest) = bytes.as_chunks::<64>();
+    // The padding ends the last run.
+    let mut last = [0; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    let (mut start, mut is_open, mut is_plain) = (0, false, true);
+    for number in 0..=blocks.len() {
+        let (in_word, mut unusual) = classify(blocks.get(number).unwrap_or(&last));
+        let mut edges = in_word ^ (in_word << 1 | u64::from(is_open));
+        while edges != 0 {
+            let bit = edges.trailing_zeros();
+            let (at, before) = (number * 64 + bit as usize, (1 << bit) - 1);
+            if is_open {
+                visit(start..at, is_plain && unusual & before == 0);
             }
+            (start, is_open, is_plain) = (at, !is_open, true);
+            (edges, unusual) = (edges & (edges - 1), unusual & !before);
         }
+        is_plain &= unusual == 0;
     }
 }
 
-/// The first word from byte `start` on, and whether it is all ASCII with no capital, as most are.
+/// A bit for each byte that may be in a word, and one for each of those that is no small letter or digit.
 #[inline]
-fn next_word(text: &str, mut start: usize) -> Option<(Range<usize>, bool)> {
-    let bytes = text.as_bytes();
-    loop {
-        start += bytes[start..].iter().position(|byte| MAY_START_WORD[usize::from(*byte)])?;
-        let rest = &bytes[start..];
-        let plain = rest.iter().position(|byte| !IS_PLAIN[usize::from(*byte)]).unwrap_or(rest.len());
-        if rest.get(plain).is_none_or(|byte| !MAY_START_WORD[usize::from(*byte)]) {
-            return Some((start..start + plain, true));
-        }
-        let ascii = plain + rest[plain..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-        if rest.get(ascii).is_none_or(u8::is_ascii) {
-            return Some((start..start + ascii, false));
-        }
-        let first = text[start..].chars().next()?;
-        let after = start + first.len_utf8();
-        let is_alone = stands_alone(first);
-        if is_alone || is_letter_or_digit(first) {
-            let goes_on = |c: char| match c.is_ascii() {
-                true => !is_alone && c.is_ascii_alphanumeric(),
-                false => !is_alone && is_letter_or_digit(c) && !stands_alone(c) || is_combining_mark(c),
-            };
-            let end = text[after..].find(|c| !goes_on(c)).map_or(text.len(), |length| after + length);
-            return Some((start..end, false));
-        }
-        start = after;
+fn classify(block: &[u8; 64]) -> (u64, u64) {
+    let (mut in_word, mut unusual) = ([0u8; 64], [0u8; 64]);
+    for at in 0..64 {
+        let byte = block[at];
+        let is_plain = (byte.wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10);
+        let is_unusual = (byte.wrapping_sub(b'A') < 26) | (byte >= 0x80);
+        (in_word[at], unusual[at]) = (u8::from(is_plain | is_unusual), u8::from(is_unusual));
     }
+    (as_bits(&in_word), as_bits(&unusual))
+}
+
+/// Packs bytes that are each 0 or 1. The product gathers eight of them in its top byte.
+#[inline]
+fn as_bits(flags: &[u8; 64]) -> u64 {
+    let mut bits = 0;
+    for (number, eight) in flags.as_chunks::<8>().0.iter().enumerate() {
+        bits |= u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * number);
+    }
+    bits
+}
+
+/// The slow case: a run with capitals or with characters outside ASCII, which may hold several words or none.
+fn each_term_in_run(
+    text: &str,
+    mut run: Range<usize>,
+    buffer: &mut String,
+    visit: &mut impl FnMut(Term<'_>),
+) {
+    while let Some(word) = first_word(&text[run.clone()]) {
+        let (mut start, end) = (run.start + word.start, run.start + word.end);
+        let whole = &text[start..end];
+        visit(Term { text: folded(whole, buffer), span: start..end, is_part: false });
+        let may_have_parts = whole.bytes().skip(1).any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii());
+        if may_have_parts && whole.len() <= LONGEST_WORD && first_part(whole) < whole.len() {
+            while start < end {
+                let span = start..start + first_part(&text[start..end]);
+                start = span.end;
+                visit(Term { text: folded(&text[span.clone()], buffer), span, is_part: true });
+            }
+        }
+        run.start = end;
+    }
+}
+
+fn first_word(run: &str) -> Option<Range<usize>> {
+    if run.bytes().all(|byte| byte.is_ascii()) {
+        return Some(0..run.len()).filter(|word| !word.is_empty());
+    }
+    let (start, first) = run.char_indices().find(|(_, c)| stands_alone(*c) || is_letter_or_digit(*c))?;
+    let (after, is_alone) = (start + first.len_utf8(), stands_alone(first));
+    let goes_on = |c: char| {
+        !is_alone && is_letter_or_digit(c) && !stands_alone(c) || !c.is_ascii() && is_combining_mark(c)
+    };
+    Some(start..run[after..].find(|c| !goes_on(c)).map_or(run.len(), |length| after + length))
 }
 
 /// Tools print arrows, dashes and box drawing by the million, and Unicode's tables are slow to ask.
@@ -119,22 +163,6 @@ pub fn stands_alone(c: char) -> bool {
         | '\u{1f300}'..='\u{1faff}' | '\u{20000}'..='\u{3ffff}')
 }
 
-static IS_PLAIN: [bool; 256] = table(&[(b'a', b'z'), (b'0', b'9')]);
-static MAY_START_WORD: [bool; 256] = table(&[(b'a', b'z'), (b'0', b'9'), (b'A', b'Z'), (0x80, 0xff)]);
-
-const fn table(mut ranges: &[(u8, u8)]) -> [bool; 256] {
-    let mut table = [false; 256];
-    while let [(first, last), rest @ ..] = ranges {
-        let mut byte = *first as usize;
-        while byte <= *last as usize {
-            table[byte] = true;
-            byte += 1;
-        }
-        ranges = rest;
-    }
-    table
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -167,6 +195,14 @@ mod tests {
     }
 
     proptest::proptest! {
+        #[test]
+        fn words_are_the_same_wherever_a_block_ends(text in "([a-c0-9]{1,30}|[A-C]{1,30}|é)( [a-c]{1,20}| [A-C]{1,20}| é{1,9}){0,30}") {
+            let expected: Vec<_> = text.split(' ').map(|word| word.to_lowercase().replace('é', "e")).collect();
+            let mut found = Vec::new();
+            each_term(&text, |term| found.push(term.text.to_owned()));
+            assert_eq!(found, expected.iter().map(|word| &word[..word.len().min(LONGEST_WORD)]).collect::<Vec<_>>());
+        }
+
         #[test]
         fn any_text_gives_terms_that_lie_within_it(text in "\\PC{0,40}") {
             each_term(&text, |term| assert!(!text[term.span].is_empty()));

@@ -22,14 +22,11 @@ pub fn measure(bench: &Bench) -> Table {
             session.add_turn(NEW_WORD)?;
             let home = Home::of(path);
             project::stdout(home.command(&bench.segue).args(["search", NEW_WORD]))?;
-            // Only the turn that was just added has this phrase, so a stale index fails the run.
+            // Only the turn that was just added has this word, so a stale index fails the run.
             let figure = home.time_each(bench.effort, |run| {
-                let phrase = format!("{NEW_WORD} number {run}");
-                session.add_turn(&phrase)?;
-                Ok((
-                    printing(&phrase),
-                    vec![bench.segue.to_string(), "search".into(), format!("\"{phrase}\"")],
-                ))
+                let word = format!("{NEW_WORD}{run}x");
+                session.add_turn(&word)?;
+                Ok((printing(&word), vec![bench.segue.to_string(), "search".into(), word]))
             });
             fs::remove_dir_all(&home.path)?;
             figure

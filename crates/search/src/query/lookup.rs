@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use super::english::Forms;
-use super::parse::{Clause, Style};
+use super::parse::{Clause, MOST_CLAUSES, Style};
 use super::scope::{Place, Scope};
 use super::spelling;
 use crate::segment::{Field, List, Segment};
@@ -48,6 +48,7 @@ struct WordLists {
 }
 
 /// Locates each clause. A word that no session has is tried as a prefix, and then with a near spelling.
+/// Words joined by hyphens are tried one by one.
 pub fn locate(scope: &Scope<'_>, clauses: Vec<Clause>) -> io::Result<Vec<Located>> {
     let as_typed = |clause: Clause| {
         let found = Located::new(scope, clause)?;
@@ -61,7 +62,19 @@ pub fn locate(scope: &Scope<'_>, clauses: Vec<Clause>) -> io::Result<Vec<Located
         }
         Ok(found)
     };
-    let mut located = clauses.into_par_iter().map(as_typed).collect::<io::Result<Vec<_>>>()?;
+    let mut located = Vec::new();
+    let (mut room, whole) = (MOST_CLAUSES - clauses.len(), clauses.into_par_iter().map(as_typed));
+    for each in whole.collect::<io::Result<Vec<_>>>()? {
+        let words =
+            Some(&each).filter(|each| each.sightings.is_empty()).and_then(|each| each.clause.hyphenated());
+        match words.filter(|words| words.len() <= room) {
+            Some(words) => {
+                room -= words.len();
+                located.extend(words.into_iter().map(as_typed).collect::<io::Result<Vec<_>>>()?);
+            }
+            None => located.push(each),
+        }
+    }
     let may_be_slip = |each: &&mut Located| {
         let Clause { style, words, date, .. } = &each.clause;
         each.sightings.is_empty() && *style == Style::Plain && words.len() == 1 && date.is_none()
@@ -225,10 +238,10 @@ pub fn followed_by(first: &[u32], second: &[u32], nearest: i64, furthest: i64) -
 pub fn count_positions(segment: &Segment, mut positions: &[u32], counts: &mut Vec<(u32, f32)>) {
     let passages = &segment.table.passages;
     while let Some(first) = positions.first() {
-        let next = passages.partition_point(|passage| passage.start <= *first);
-        let end = passages.get(next).map_or(u32::MAX, |next| next.start);
-        let count = positions.iter().take_while(|position| **position < end).count();
-        counts.push((next as u32 - 1, count as f32));
+        let index = passages.at(*first);
+        let end = passages.get(index).start + u32::from(passages.get(index).words);
+        let count = 1 + positions[1..].iter().take_while(|position| **position < end).count();
+        counts.push((index as u32, count as f32));
         positions = &positions[count..];
     }
 }
@@ -242,9 +255,15 @@ pub fn add_sightings(
 ) {
     // A stable sort only merges the lists, as each is in order already.
     counts.sort_by_key(|(passage, _)| *passage);
-    for same in counts.chunk_by(|a, b| a.0 == b.0) {
-        let count = same.iter().map(|(_, count)| count).sum();
-        sightings.extend(scope.place(segment, same[0].0).map(|place| Sighting { place, count }));
+    counts.dedup_by(|next, first| {
+        let is_same = next.0 == first.0;
+        first.1 += if is_same { next.1 } else { 0.0 };
+        is_same
+    });
+    for (passage, count) in &*counts {
+        if let Some(place) = scope.place(segment, *passage) {
+            sightings.push(Sighting { place, count: *count });
+        }
     }
     counts.clear();
 }

@@ -8,7 +8,7 @@ use crate::words::{each_term, stands_alone};
 use crate::{Error, Result};
 
 /// A set of clauses is the bits of a `u64`.
-const MOST_CLAUSES: usize = 64;
+pub const MOST_CLAUSES: usize = 64;
 const MOST_WORDS: usize = 1000;
 /// A single letter starts a good part of all words.
 const SHORTEST_PREFIX: usize = 2;
@@ -71,6 +71,14 @@ impl Clause {
     /// Whether other forms of its words match too.
     pub fn is_prose(&self) -> bool {
         matches!(self.style, Style::Plain | Style::Vague)
+    }
+
+    /// If it is plain words that hyphens join, a clause for each that is no filler.
+    pub fn hyphenated(&self) -> Option<Vec<Self>> {
+        let is_joined = self.words.len() > 1 && self.words.is_sorted_by(|a, b| a.span.end < b.span.start);
+        let words = self.words.iter().filter(|word| !english::is_filler(&word.whole));
+        let clauses: Vec<_> = words.map(|word| Self::new(vec![word.clone()], style_of_word(word))).collect();
+        Some(clauses).filter(|clauses| is_joined && self.style == Style::Plain && !clauses.is_empty())
     }
 
     fn repeats(&self, other: &Self) -> bool {
@@ -148,11 +156,15 @@ fn style_of(clause: &Clause, text: &str) -> Style {
     if is_code && has(u8::is_ascii_alphabetic) && written.len() > 4 || clause.words.iter().any(is_camel_case)
     {
         Style::Identifier
-    } else if clause.words.len() == 1 && english::is_vague(&clause.first().whole) {
-        Style::Vague
+    } else if let [only] = &clause.words[..] {
+        style_of_word(only)
     } else {
         Style::Plain
     }
+}
+
+fn style_of_word(word: &Word) -> Style {
+    if english::is_vague(&word.whole) { Style::Vague } else { Style::Plain }
 }
 
 /// In capitals, `AND` or `US` is a name.

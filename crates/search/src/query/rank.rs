@@ -40,6 +40,7 @@ const PASSAGE: View = View { weight: 0.7, length_matters: 0.6 };
 
 impl View {
     /// What `count` occurrences are worth in a text that is `length` times as long as the usual one.
+    #[inline]
     fn strength(&self, count: f32, length: f32) -> f32 {
         let expected = 1.0 - self.length_matters + self.length_matters * length;
         (count * (REPETITION + 1.0) / (count + REPETITION * expected)).max(LEAST_STRENGTH)
@@ -193,6 +194,7 @@ fn rarity(having: f32, among: usize) -> f32 {
 }
 
 /// What an occurrence counts for in its turn and session. Tools count only in the view of one passage.
+#[inline]
 fn said_weight(kind: Kind) -> f32 {
     match kind {
         Kind::Title | Kind::Id => 2.0,
@@ -203,6 +205,7 @@ fn said_weight(kind: Kind) -> f32 {
 }
 
 /// What a word of this `strength` adds to its passage. However often a tool repeats it, it stays below one said.
+#[inline]
 fn in_passage(kind: Kind, strength: f32) -> f32 {
     let capped = strength.min(1.0 + strength / 20.0);
     match kind {

@@ -79,7 +79,7 @@ impl<'a> Scope<'a> {
     /// Returns `None` if the passage is out of scope.
     #[inline]
     pub fn place(&self, segment: usize, number: u32) -> Option<Place> {
-        let passage = &self.segments[segment].table.passages[number as usize];
+        let passage = self.segments[segment].table.passages.get(number as usize);
         let Owner { session, is_subagent } = self.owners[segment][passage.turn as usize]?;
         let kind = match passage.kind {
             Kind::Title | Kind::Id | Kind::Workspace if is_subagent => return None,

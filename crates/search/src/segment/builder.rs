@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use zstd::bulk::Compressor;
 
 use super::dictionary::{self, Field};
-use super::table::{Chunk, Kind, Part, Passage, Table, Turn, TurnText, Version};
+use super::table::{Chunk, Extent, Kind, Part, Passage, Table, Turn, TurnText, Version};
 use super::vocabulary::Vocabulary;
 use super::{Segment, Source, name_of};
 use crate::words::each_term;
@@ -45,7 +45,8 @@ impl Token {
 /// Text that waits to be compressed.
 #[derive(Default)]
 struct OpenBlock {
-    number: usize,
+    /// The indexes of its passages.
+    passages: Vec<usize>,
     text: Vec<u8>,
 }
 
@@ -57,6 +58,10 @@ pub struct Builder {
     tokens: Vec<Token>,
     /// The index in `tokens` at which each passage ends.
     token_ends: Vec<usize>,
+    /// Where `finish` sorts the words to.
+    positions: Vec<u32>,
+    /// One for each passage.
+    extents: Vec<Extent>,
     next_position: u32,
     /// One for each field.
     open_blocks: [OpenBlock; 2],
@@ -122,19 +127,14 @@ impl Builder {
         self.token_ends.push(self.tokens.len());
 
         let block = &mut self.open_blocks[field as usize];
-        if block.text.is_empty() {
-            block.number = self.table.text_blocks.len();
-            self.table.text_blocks.push(Chunk::default());
-        }
-        self.table.passages.push(Passage {
-            kind,
-            turn: self.table.turns.len() as u32,
-            start: self.next_position,
-            words,
-            block: block.number as u32,
+        block.passages.push(self.extents.len());
+        self.extents.push(Extent {
+            block: Chunk::default(),
             offset: block.text.len() as u16,
             bytes: text.len() as u16,
         });
+        let turn = self.table.turns.len() as u32;
+        self.table.passages.push(Passage { kind, turn, start: self.next_position, words });
         self.next_position += u32::from(words);
         block.text.extend_from_slice(text.as_bytes());
         if block.text.len() >= BLOCK_BYTES[field as usize] {
@@ -150,8 +150,8 @@ impl Builder {
                 Some(compressor) => compressor,
                 none => none.insert(Compressor::new(COMPRESSION_LEVEL)?),
             };
-            self.table.text_blocks[block.number] =
-                Chunk::append(&mut self.file, &compressor.compress(&block.text)?);
+            let chunk = Chunk::append(&mut self.file, &compressor.compress(&block.text)?);
+            block.passages.drain(..).for_each(|passage| self.extents[passage].block = chunk);
             block.text.clear();
         }
         Ok(())
@@ -160,13 +160,15 @@ impl Builder {
     /// Returns the segment, still in memory, and leaves the builder empty.
     pub fn finish(&mut self) -> io::Result<Segment> {
         Field::BOTH.into_iter().try_for_each(|field| self.close_block(field))?;
-        let Self { mut table, mut file, vocabulary, tokens, token_ends, .. } = std::mem::take(self);
+        let Self { mut table, mut file, vocabulary, mut tokens, token_ends, mut positions, extents, .. } =
+            std::mem::take(self);
 
         // `bounds[list]` starts as where the list begins in `positions`, and ends as where it ends.
         let mut bounds = vec![0u32; vocabulary.len() * 2];
         tokens.iter().for_each(|token| bounds[token.list()] += 1);
         bounds.iter_mut().fold(0, |total, bound| total + std::mem::replace(bound, total));
-        let (mut positions, mut start) = (vec![0; tokens.len()], 0);
+        positions.resize(tokens.len(), 0);
+        let mut start = 0;
         for (passage, end) in table.passages.iter().zip(token_ends) {
             let mut position = passage.start - 1;
             for token in &tokens[std::mem::replace(&mut start, end)..end] {
@@ -176,7 +178,6 @@ impl Builder {
                 *next += 1;
             }
         }
-        drop(tokens);
 
         let mut dictionary = dictionary::Writer::new(&mut file, &table.passages);
         for (term, number) in vocabulary.sorted() {
@@ -189,7 +190,16 @@ impl Builder {
             }
         }
         table.term_blocks = dictionary.finish();
+        // The next segment takes over the two large buffers, as the system would have to clear fresh ones.
+        tokens.clear();
+        (self.tokens, self.positions) = (tokens, positions);
 
+        table.passages_chunk = Chunk::append(&mut file, &table.passages.0);
+        for page in extents.chunks(Extent::PER_PAGE) {
+            table
+                .extent_pages
+                .push(Chunk::append(&mut file, &postcard::to_allocvec(page).map_err(io::Error::other)?));
+        }
         let bytes = postcard::to_allocvec(&table).map_err(io::Error::other)?;
         file.extend_from_slice(&bytes);
         file.extend((bytes.len() as u64).to_le_bytes());

@@ -9,7 +9,8 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::table::{Chunk, Passage};
+use super::table::{Chunk, Passages};
+use super::vocabulary::sort_key;
 use super::{Segment, damaged};
 
 const BLOCK_BYTES: usize = 4 << 10;
@@ -81,8 +82,9 @@ impl Segment {
         mut wanted: impl FnMut(&str) -> bool,
     ) -> io::Result<Vec<List<'static>>> {
         let (blocks, mut found) = (&self.table.term_blocks, Vec::new());
-        let first = blocks.partition_point(|(first, _)| first.as_str() < *range.start()).saturating_sub(1);
-        for (_, chunk) in blocks[first..].iter().take_while(|(first, _)| first.as_str() <= *range.end()) {
+        let (start, end) = (sort_key(range.start()), sort_key(range.end()));
+        let first = blocks.partition_point(|(key, _)| *key < start).saturating_sub(1);
+        for (_, chunk) in blocks[first..].iter().take_while(|(key, _)| *key <= end) {
             let block = self.read(*chunk)?;
             let mut rest = block.as_slice();
             while !rest.is_empty() {
@@ -146,22 +148,22 @@ pub(super) struct Writer<'a> {
     ends: Vec<u32>,
     /// The passage at every [`STRIDE`]th position.
     landmarks: Vec<u32>,
-    blocks: Vec<(String, Chunk)>,
-    first_term: String,
+    blocks: Vec<([u8; 8], Chunk)>,
+    first_key: [u8; 8],
     block: Vec<u8>,
     passages: Vec<u8>,
     positions: Vec<u8>,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(file: &'a mut Vec<u8>, passages: &[Passage]) -> Self {
+    pub fn new(file: &'a mut Vec<u8>, passages: &Passages) -> Self {
         let ends: Vec<_> = passages.iter().map(|passage| passage.start + u32::from(passage.words)).collect();
         let mut landmarks = Vec::new();
         for (passage, end) in (0..).zip(&ends) {
             landmarks.resize(end.div_ceil(STRIDE) as usize, passage);
         }
-        let (blocks, first_term, block, passages, positions) = Default::default();
-        Self { file, ends, landmarks, blocks, first_term, block, passages, positions }
+        let (blocks, first_key, block, passages, positions) = Default::default();
+        Self { file, ends, landmarks, blocks, first_key, block, passages, positions }
     }
 
     pub fn add(&mut self, term: &str, field: Field, positions: &[u32]) -> io::Result<()> {
@@ -183,7 +185,7 @@ impl<'a> Writer<'a> {
             (rest, last_passage) = (&rest[count as usize..], passage);
         }
         if self.block.is_empty() {
-            self.first_term = term.into();
+            self.first_key = sort_key(term);
         }
         let list = List {
             term: term.into(),
@@ -200,12 +202,12 @@ impl<'a> Writer<'a> {
     }
 
     fn end_block(&mut self) {
-        self.blocks.push((std::mem::take(&mut self.first_term), Chunk::append(self.file, &self.block)));
+        self.blocks.push((self.first_key, Chunk::append(self.file, &self.block)));
         self.block.clear();
     }
 
-    /// Returns each block with its first term.
-    pub fn finish(mut self) -> Vec<(String, Chunk)> {
+    /// Returns each block with the key of its first term.
+    pub fn finish(mut self) -> Vec<([u8; 8], Chunk)> {
         if !self.block.is_empty() {
             self.end_block();
         }

@@ -20,7 +20,7 @@ use zstd::bulk::Decompressor;
 
 pub use self::builder::{Builder, file_term};
 pub use self::dictionary::{Field, List};
-use self::table::Chunk;
+use self::table::{Chunk, Extent};
 pub use self::table::{Kind, Part, Table, TurnHead, TurnText, Version};
 
 const FOOTER_BYTES: u64 = 8;
@@ -49,7 +49,9 @@ impl Segment {
             return Err(damaged());
         }
         let table = postcard::from_bytes(&table).map_err(|_| damaged())?;
-        Ok(Self { name: name.into(), table, source: Source::File(file.into()) })
+        let mut segment = Self { name: name.into(), table, source: Source::File(file.into()) };
+        segment.table.passages.0 = segment.read(segment.table.passages_chunk)?;
+        Ok(segment)
     }
 
     /// The bytes of its file, if it is only in memory.
@@ -84,23 +86,24 @@ pub struct TextReader {
 
 impl TextReader {
     pub fn passage(&mut self, segment: &Segment, number: usize) -> io::Result<&str> {
-        let passage = &segment.table.passages[number];
-        let chunk = segment.table.text_blocks[passage.block as usize];
+        let page = segment.read(segment.table.extent_pages[number / Extent::PER_PAGE])?;
+        let extents: Vec<Extent> = postcard::from_bytes(&page).map_err(|_| damaged())?;
+        let Extent { block: chunk, offset, bytes } = extents[number % Extent::PER_PAGE];
         if self.chunk.take() != Some(chunk) {
             self.block.clear();
             self.block.reserve(builder::LARGEST_BLOCK);
             self.decompressor.decompress_to_buffer(&segment.read(chunk)?, &mut self.block)?;
         }
         self.chunk = Some(chunk);
-        let bytes = &self.block[passage.offset.into()..][..passage.bytes.into()];
-        std::str::from_utf8(bytes).map_err(|_| damaged())
+        let bytes = &self.block[offset.into()..][..bytes.into()];
+        simdutf8::basic::from_utf8(bytes).map_err(|_| damaged())
     }
 
     /// A turn as it was given to the [`Builder`].
     pub fn turn(&mut self, segment: &Segment, turn: usize) -> io::Result<TurnText> {
         let mut text = TurnText::new(segment.table.turns[turn].head);
         for number in segment.table.passages_of(turn) {
-            text.of(segment.table.passages[number].kind).push_str(self.passage(segment, number)?);
+            text.of(segment.table.passages.get(number).kind).push_str(self.passage(segment, number)?);
         }
         Ok(text)
     }

@@ -16,10 +16,14 @@ use crate::index::Bookmark;
 pub struct Table {
     pub parts: Vec<Part>,
     pub turns: Vec<Turn>,
-    pub passages: Vec<Passage>,
-    pub(super) text_blocks: Vec<Chunk>,
-    /// Each block of the dictionary, with its first term.
-    pub(super) term_blocks: Vec<(String, Chunk)>,
+    /// Read from a chunk of their own, as they need no parsing.
+    #[serde(skip)]
+    pub passages: Passages,
+    pub(super) passages_chunk: Chunk,
+    /// Each holds the [`Extent`]s of [`Extent::PER_PAGE`] passages, and is read only for an excerpt.
+    pub(super) extent_pages: Vec<Chunk>,
+    /// Each block of the dictionary, with the [`sort_key`](super::vocabulary::sort_key) of its first term.
+    pub(super) term_blocks: Vec<([u8; 8], Chunk)>,
 }
 
 impl Table {
@@ -35,8 +39,8 @@ impl Table {
 
     /// About how many words these turns have, which is what rewriting them costs.
     pub fn words_in(&self, turns: impl IntoIterator<Item = usize>) -> usize {
-        let passages = turns.into_iter().flat_map(|turn| &self.passages[self.passages_of(turn)]);
-        passages.map(|passage| usize::from(passage.words)).sum()
+        let passages = turns.into_iter().flat_map(|turn| self.passages_of(turn));
+        passages.map(|passage| usize::from(self.passages.get(passage).words)).sum()
     }
 }
 
@@ -90,7 +94,7 @@ impl TurnHead {
 }
 
 /// A stretch of one kind of text in one turn: what is scored, and what an excerpt is cut from.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy)]
 pub struct Passage {
     pub kind: Kind,
     /// Its turn's index in the table.
@@ -98,14 +102,64 @@ pub struct Passage {
     /// The position of its first word. Positions count through the whole segment.
     pub start: u32,
     pub words: u16,
-    /// The block that holds its text, and where in that block.
-    pub(super) block: u32,
-    pub(super) offset: u16,
-    pub(super) bytes: u16,
+}
+
+/// A segment's passages, as the bytes that its file has. A history has hundreds of thousands, and parsing them
+/// would take longer than most searches.
+#[derive(Debug, Default)]
+pub struct Passages(pub(super) Vec<u8>);
+
+impl Passages {
+    #[inline]
+    fn records(&self) -> &[[u8; 11]] {
+        self.0.as_chunks().0
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.records().len()
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> Passage {
+        let [s0, s1, s2, s3, t0, t1, t2, t3, w0, w1, kind] = self.records()[index];
+        Passage {
+            start: u32::from_le_bytes([s0, s1, s2, s3]),
+            turn: u32::from_le_bytes([t0, t1, t2, t3]),
+            words: u16::from_le_bytes([w0, w1]),
+            kind: Kind::ALL[usize::from(kind)],
+        }
+    }
+
+    pub(super) fn push(&mut self, Passage { start, turn, words, kind }: Passage) {
+        self.0.extend(start.to_le_bytes().into_iter().chain(turn.to_le_bytes()).chain(words.to_le_bytes()));
+        self.0.push(kind as u8);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Passage> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// The index of the passage that has the word at `position`.
+    pub fn at(&self, position: u32) -> usize {
+        self.records().partition_point(|&[a, b, c, d, ..]| u32::from_le_bytes([a, b, c, d]) <= position) - 1
+    }
+}
+
+/// Where a passage's text is: in which compressed block, and where in that.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Extent {
+    pub block: Chunk,
+    pub offset: u16,
+    pub bytes: u16,
+}
+
+impl Extent {
+    pub const PER_PAGE: usize = 64;
 }
 
 /// What a text is to its session.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Title,
     Id,
@@ -135,6 +189,7 @@ impl Kind {
         Self::Files,
     ];
 
+    #[inline]
     pub fn field(self) -> Field {
         match self {
             Self::Title | Self::Id | Self::Prompt | Self::Reply => Field::Said,

@@ -40,14 +40,20 @@ impl Vocabulary {
     /// Every term with its number, in alphabetical order.
     pub fn sorted(&self) -> impl Iterator<Item = (&str, u32)> {
         // Most comparisons are settled by the first eight bytes, without looking at the term.
-        let start = |term: &str| {
-            packed(&term.as_bytes()[..term.len().min(8)]).map_or(0, |(first, _)| first.swap_bytes())
-        };
-        let mut terms: Vec<_> =
-            self.terms.iter().zip(0..).map(|(term, number)| (start(term), &**term, number)).collect();
+        let mut terms: Vec<_> = self
+            .terms
+            .iter()
+            .zip(0..)
+            .map(|(term, number)| (u64::from_be_bytes(sort_key(term)), &**term, number))
+            .collect();
         terms.sort_unstable();
         terms.into_iter().map(|(_, term, number)| (term, number))
     }
+}
+
+/// A term's first eight bytes, padded with zeros. If two keys differ, they sort as their terms do.
+pub fn sort_key(term: &str) -> [u8; 8] {
+    packed(&term.as_bytes()[..term.len().min(8)]).unwrap_or_default().0.to_le_bytes()
 }
 
 /// Up to 16 bytes as two little-endian numbers, padded with zeros, which no term contains.

@@ -54,6 +54,14 @@ fn other_forms_of_a_word_match_unless_it_is_quoted() {
 }
 
 #[test]
+fn hyphenated_words_are_taken_apart_if_no_session_joins_them() {
+    let home = Home::default();
+    home.chat("joined").ask("a dry run");
+    home.chat("apart").ask("run it dry, with a flag for the secret");
+    assert_eq!([answers(&home, "dry-run"), answers(&home, "secret-flag")], [["joined"], ["apart"]]);
+}
+
+#[test]
 fn quoted_words_stay_required() {
     let home = Home::default();
     home.chat("a").ask("the flaky login test");
