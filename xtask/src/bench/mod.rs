@@ -48,7 +48,7 @@ pub struct Args {
     /// Hand over Claude Code sessions from this home folder, which is only read
     #[arg(long, value_name = "HOME")]
     real: Option<Utf8PathBuf>,
-    /// Put the tables in docs/performance.md
+    /// Put the tables in docs/performance.md, and that of --questions in docs/search.md
     #[arg(long, conflicts_with_all = ["quick", "only"])]
     write: bool,
 }
@@ -146,14 +146,17 @@ pub fn run(args: &Args) -> Result<()> {
     ];
     let failures: usize = tables.iter().map(|table| table.failures).sum();
     let section = format!(
-        "{}\n\nEach cell is the median time and the peak memory. † marks a single run, as for all over {} s.\n\n{}{answers}",
+        "{}\n\nEach cell is the median time and the peak memory. † marks a single run, as for all over {} s.\n\n{}",
         setting(&bench)?,
         SLOW.as_secs(),
         tables.map(table::Table::markdown).concat()
     );
-    println!("{section}");
+    println!("{section}{answers}");
     if args.write {
         markdown::publish("docs/performance.md", &section)?;
+        if !answers.is_empty() {
+            markdown::publish("docs/search.md", &answers)?;
+        }
     }
     ensure!(failures == 0, "{failures} rows could not be measured");
     Ok(())

@@ -71,6 +71,8 @@ impl History {
     /// The first five sessions that a program finds, and how long it took.
     fn ask(&self, program: &Program<'_>, question: &str) -> Result<(Vec<String>, Duration)> {
         let mut command = self.home.command(program.path);
+        // Two releases of segue that shared a cache would each remove the other's index.
+        command.env("XDG_CACHE_HOME", self.home.own().join(program.name));
         command.args(program.search).args(program.every_session).args(["--json", "--", question]);
         let start = Instant::now();
         let (output, time) = (command.output()?, start.elapsed());
@@ -143,10 +145,7 @@ pub(super) fn measure(bench: &Bench, files: &[Utf8PathBuf]) -> Result<(String, T
     ];
     let answers = match rows.is_empty() {
         true => String::new(),
-        false => format!(
-            "### Finding the right session\n\n{}\n",
-            markdown::table(head.map(String::from).into(), rows)
-        ),
+        false => format!("{}\n", markdown::table(head.map(String::from).into(), rows)),
     };
     Ok((answers, table))
 }
