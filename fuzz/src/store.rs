@@ -94,7 +94,7 @@ impl Store {
         self.place.put(&self.path, data);
         let segue = Segue::new(self.scratch.env.clone());
         let target = segue.agent(if data.len().is_multiple_of(2) { "claude" } else { "codex" }).unwrap();
-        let options = CopyOptions { budget: Some(2000), ..CopyOptions::default() };
+        let options = CopyOptions::default().with_budget(Some(2000));
         for session in segue.agent(self.agent).unwrap().find(IdQuery::All).unwrap_or_default() {
             session.peek().ok();
             if let Ok(prepared) = segue.preview(&session, target, options) {

@@ -253,7 +253,16 @@ pub struct HandOffArgs {
 impl HandOffArgs {
     pub fn into_options(self, dry_run: bool) -> Options {
         let Self { scope, cwd, budget, new, allow_secrets } = self;
-        Options { copy: CopyOptions { scope, budget, allow_secrets }, cwd, new, dry_run }
+        Options::default()
+            .with_copy(
+                CopyOptions::default()
+                    .with_scope(scope)
+                    .with_budget(budget)
+                    .with_allow_secrets(allow_secrets),
+            )
+            .with_cwd(cwd)
+            .with_new(new)
+            .with_dry_run(dry_run)
     }
 }
 

@@ -50,7 +50,7 @@ pub fn pull(
                     short_path(env, env.cwd())
                 ))? =>
         {
-            host.pull(address.name, target, &Options { cwd: Some(env.cwd().into()), ..options.clone() })
+            host.pull(address.name, target, &options.clone().with_cwd(Some(env.cwd().into())))
         }
         received => received,
     };

@@ -112,6 +112,10 @@ impl Terms {
     }
 
     pub fn options(self, cwd: Option<Utf8PathBuf>) -> segue::Options {
-        segue::Options { copy: self.copy, cwd, new: self.new, dry_run: self.dry_run }
+        segue::Options::default()
+            .with_copy(self.copy)
+            .with_cwd(cwd)
+            .with_new(self.new)
+            .with_dry_run(self.dry_run)
     }
 }

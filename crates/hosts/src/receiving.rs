@@ -62,7 +62,7 @@ pub fn receive(
     let mut snapshot =
         Snapshot::from(assemble(parcel, sent, own.into_iter().chain(packed.into_iter().flatten()))?);
     snapshot.native = native;
-    let mut done = segue.import(snapshot, target, &Options { cwd: Some(cwd.clone()), ..options.clone() })?;
+    let mut done = segue.import(snapshot, target, &options.clone().with_cwd(Some(cwd.clone())))?;
     done.warnings.extend(offer.place.and_then(|place| place.difference(env, &cwd, peer)));
     Ok(Received { done, entries_sent })
 }

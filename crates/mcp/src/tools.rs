@@ -86,7 +86,7 @@ pub fn transcript(
 
 pub fn resume_command(view: &View<'_>, asked: &arguments::Named) -> Outcome<Resumable> {
     let Listed { session, row } = view.select(&asked.id)?;
-    let options = segue::Options { dry_run: true, ..Default::default() };
+    let options = segue::Options::default().with_dry_run(true);
     // The tool writes nothing, so a session that lacks turns is left for `segue resume` to complete.
     Ok(match view.segue.resume(&session, Some(view.segue.owner_of(&session)?), &options) {
         Ok(ready) if ready.action == segue::Action::Reused => Resumable::new(&ready.session, ready.row),
@@ -102,12 +102,11 @@ pub fn branch(view: &View<'_>, asked: &arguments::Branch) -> Outcome<Written> {
 pub fn convert(view: &View<'_>, asked: &arguments::Convert, options: Options) -> Outcome<Written> {
     let (segue, source) = (&view.segue, view.select(&asked.session.id)?.session);
     let scope = asked.scope.filter(|turns| *turns > 0);
-    let options = segue::Options {
-        copy: CopyOptions { scope, budget: None, allow_secrets: options.allow_secrets },
-        cwd: (asked.here == Some(true)).then(|| segue.env().cwd().to_owned()),
-        new: asked.new == Some(true),
-        dry_run: asked.dry_run == Some(true),
-    };
+    let options = segue::Options::default()
+        .with_copy(CopyOptions::default().with_scope(scope).with_allow_secrets(options.allow_secrets))
+        .with_cwd((asked.here == Some(true)).then(|| segue.env().cwd().to_owned()))
+        .with_new(asked.new == Some(true))
+        .with_dry_run(asked.dry_run == Some(true));
     match segue.convert(&source, segue.agent(asked.target.trim())?, &options) {
         Err(segue::Error::WorkspaceGone { .. } | segue::Error::WorkspaceUnknown { .. }) => {
             Err("the session's workspace is gone; set `here` to go on in the current folder".into())

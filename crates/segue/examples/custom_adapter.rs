@@ -54,7 +54,7 @@ impl Store for Folder {
 fn main() -> segue::Result<()> {
     let segue = Segue::new(Env::from_process()?).with_agent(&CHATS);
     let chat = segue.select(&std::env::args().nth(1).unwrap_or_else(|| "chats".into()))?;
-    let options = Options { cwd: Some(".".into()), ..Options::default() };
+    let options = Options::default().with_cwd(Some(".".into()));
     let copy = segue.convert(&chat, segue.agent("codex")?, &options)?;
     println!("{}", copy.session.launch(copy.row.workspace.as_deref(), &Default::default())?);
     Ok(())

@@ -17,7 +17,7 @@ impl Segue {
         let lock = self.lock_unless(dry_run)?;
         let stored = session.read_stored()?;
         let kept = end_of_turn(&stored, at)?;
-        let verbatim = CopyOptions { allow_secrets: true, ..CopyOptions::default() };
+        let verbatim = CopyOptions::default().with_allow_secrets(true);
         let origin = Origin {
             root: first_ancestor(&stored).clone(),
             generation: 0,

@@ -11,7 +11,14 @@ use crate::transfer::Transfer;
 use crate::{Error, HandOff, Installation, Result, Segue, Session};
 
 /// How to hand a session over.
+///
+/// ```
+/// use segue::{CopyOptions, Options};
+/// let options = Options::default().with_copy(CopyOptions::default().with_scope(Some(5))).with_dry_run(true);
+/// assert_eq!((options.copy.scope, options.dry_run), (Some(5), true));
+/// ```
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// Scope, budget and masking.
     pub copy: CopyOptions,
@@ -24,6 +31,26 @@ pub struct Options {
 }
 
 impl Options {
+    /// The same, with [`copy`](Self::copy) set.
+    pub fn with_copy(self, copy: CopyOptions) -> Self {
+        Self { copy, ..self }
+    }
+
+    /// The same, with [`cwd`](Self::cwd) set.
+    pub fn with_cwd(self, cwd: Option<Utf8PathBuf>) -> Self {
+        Self { cwd, ..self }
+    }
+
+    /// The same, with [`new`](Self::new) set.
+    pub fn with_new(self, new: bool) -> Self {
+        Self { new, ..self }
+    }
+
+    /// The same, with [`dry_run`](Self::dry_run) set.
+    pub fn with_dry_run(self, dry_run: bool) -> Self {
+        Self { dry_run, ..self }
+    }
+
     /// Whether they leave a session as it is.
     pub(crate) fn is_plain(&self) -> bool {
         !self.new && self.cwd.is_none() && self.copy == CopyOptions::default()

@@ -9,11 +9,24 @@ use crate::{Installation, Result, Session};
 
 /// How to start an agent.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct LaunchOptions {
     /// Turn its approval prompts off.
     pub yolo: bool,
     /// More arguments for it.
     pub arguments: Vec<String>,
+}
+
+impl LaunchOptions {
+    /// The same, with [`yolo`](Self::yolo) set.
+    pub fn with_yolo(self, yolo: bool) -> Self {
+        Self { yolo, ..self }
+    }
+
+    /// The same, with [`arguments`](Self::arguments) set.
+    pub fn with_arguments(self, arguments: Vec<String>) -> Self {
+        Self { arguments, ..self }
+    }
 }
 
 /// The command that resumes a session. It displays as a line to paste: into PowerShell on Windows, and

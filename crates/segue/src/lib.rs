@@ -56,3 +56,7 @@ pub use session_core::{self as core, Env};
 pub use settings::HostName;
 pub use snapshot::Snapshot;
 pub use transcode::{TranscodeOptions, Transcoded, transcode};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;

@@ -108,6 +108,7 @@ impl Origin {
 /// The options of a hand-off that shape a copy. A copy is reused only under the same ones.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct CopyOptions {
     /// Only this many of the last turns.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -118,6 +119,23 @@ pub struct CopyOptions {
     /// Leave credentials as they are.
     #[serde(skip_serializing_if = "is_false")]
     pub allow_secrets: bool,
+}
+
+impl CopyOptions {
+    /// The same, with [`scope`](Self::scope) set.
+    pub fn with_scope(self, scope: Option<usize>) -> Self {
+        Self { scope, ..self }
+    }
+
+    /// The same, with [`budget`](Self::budget) set.
+    pub fn with_budget(self, budget: Option<usize>) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// The same, with [`allow_secrets`](Self::allow_secrets) set.
+    pub fn with_allow_secrets(self, allow_secrets: bool) -> Self {
+        Self { allow_secrets, ..self }
+    }
 }
 
 /// Stored with each write to a copy, where a rewind does not erase it.

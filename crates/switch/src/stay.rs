@@ -132,8 +132,9 @@ impl Stay {
     }
 
     pub(crate) fn launch_with(&self, agent: &Installation, last: Vec<String>) -> Result<Launch> {
-        let options =
-            LaunchOptions { yolo: self.orders.yolo, arguments: [self.arguments.clone(), last].concat() };
+        let options = LaunchOptions::default()
+            .with_yolo(self.orders.yolo)
+            .with_arguments([self.arguments.clone(), last].concat());
         Ok(match &self.session {
             Some(locator) => agent.session(locator.clone()).launch(Some(&self.workspace), &options)?,
             None => agent.launch(Some(&self.workspace), &options)?,

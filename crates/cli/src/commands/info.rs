@@ -35,9 +35,8 @@ struct CopyJson<'a> {
 pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
     let (env, session) = (segue.env(), segue.select(&args.session)?);
     let row = session.peek()?;
-    let launch = session
-        .launch(row.workspace.as_deref(), &LaunchOptions { yolo: args.yolo, ..LaunchOptions::default() })
-        .ok();
+    let launch =
+        session.launch(row.workspace.as_deref(), &LaunchOptions::default().with_yolo(args.yolo)).ok();
     let mut copies = segue.copies(&row);
     copies.retain(|copy| copy.row.session != row.session);
     let damage = session.read_stored().map(|read| segue::damage(&read)).unwrap_or_default();

@@ -23,12 +23,10 @@ pub struct Args {
 
 pub fn run(context: &Context, Args { session, budget, cwd, dry_run }: Args) -> Outcome {
     let session = context.segue.select(&session)?;
-    let options = Options {
-        copy: CopyOptions { budget, ..CopyOptions::default() },
-        cwd,
-        dry_run,
-        ..Options::default()
-    };
+    let options = Options::default()
+        .with_copy(CopyOptions::default().with_budget(budget))
+        .with_cwd(cwd)
+        .with_dry_run(dry_run);
     let done = context.segue.repair(&session, &options)?;
     if !context.json && done.action == Action::Reused && done.row.session == session.reference() {
         output::note(format_args!("{} is healthy; nothing was written.", done.row.session));

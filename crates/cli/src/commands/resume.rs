@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> Outcome {
     let (segue, options) = (&context.segue, args.hand_off.into_options(false));
-    let launch = LaunchOptions { yolo: args.yolo, arguments: args.arguments };
+    let launch = LaunchOptions::default().with_yolo(args.yolo).with_arguments(args.arguments);
     // Arguments may start the agent without its interface, which works anywhere.
     let is_named = |word: &&str| word.eq_ignore_ascii_case(args.session.trim());
     let means_this_one = ["latest", "current"].iter().any(is_named) && launch.arguments.is_empty();

@@ -42,7 +42,8 @@ pub fn run(Context { segue, json }: &Context, args: Args) -> Outcome {
     let best_turn =
         matches.as_ref().filter(|_| *json).map(|matches| matches.all[matches.best].turn.to_string().parse());
     let turns = turns.or(best_turn.transpose().map_err(anyhow::Error::msg)?);
-    let options = CopyOptions { scope, budget, allow_secrets };
+    let options =
+        CopyOptions::default().with_scope(scope).with_budget(budget).with_allow_secrets(allow_secrets);
     let transcript = match agent {
         Some(agent) => segue.preview(&session, segue.agent(agent.as_str())?, options)?,
         None => segue.read(&session)?,

@@ -142,8 +142,8 @@ fn a_digest_suggests_keeping_until_it_is_done() {
     let world = World::new();
     let turns: Vec<_> = (0..40).map(|turn| format!("p{turn} r{turn}{}", ",word".repeat(200))).collect();
     let session = world.claude(&turns.join(" "));
-    let copy = segue::CopyOptions { budget: Some(3000), ..Default::default() };
-    let options = Options { copy, dry_run: true, ..Options::default() };
+    let copy = segue::CopyOptions::default().with_budget(Some(3000));
+    let options = Options::default().with_copy(copy).with_dry_run(true);
     let advice =
         || world.segue.convert(&session, world.segue.agent("pi").unwrap(), &options).unwrap().worth_keeping;
     assert_eq!(advice(), Some(session.reference()));

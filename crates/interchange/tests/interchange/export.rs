@@ -32,7 +32,7 @@ fn export_then_import_gives_the_model_what_a_conversion_does() {
             let here = World::of(Fixture::named(agent.parse().unwrap(), name).scratch());
             let (there, session) = (World::new(), here.segue.select(agent).unwrap());
             let target = if agent == "codex" { "claude" } else { "codex" };
-            let options = segue::Options { cwd: Some(here.scratch.env.cwd().into()), ..Default::default() };
+            let options = segue::Options::default().with_cwd(Some(here.scratch.env.cwd().into()));
             let export = there.read(here.export(&session));
             let imported = there.segue.import(export, there.segue.agent(target).unwrap(), &options).unwrap();
             let [direct, imported] = [here.convert(&session, target), imported]

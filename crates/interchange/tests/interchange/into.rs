@@ -5,7 +5,7 @@ use testkit::{FakeSystem, Fixture, Scratch};
 use crate::World;
 
 fn add(world: &World, text: &str, session: &Session, dry_run: bool) -> segue::Result<HandOff> {
-    world.segue.import_into(world.read(text), session, &Options { dry_run, ..Options::default() })
+    world.segue.import_into(world.read(text), session, &Options::default().with_dry_run(dry_run))
 }
 
 #[test]

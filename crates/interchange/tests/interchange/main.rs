@@ -43,7 +43,7 @@ impl World {
     }
 
     fn convert(&self, session: &Session, agent: &str) -> HandOff {
-        let options = Options { cwd: Some(".".into()), ..Options::default() };
+        let options = Options::default().with_cwd(Some(".".into()));
         self.segue.convert(session, self.segue.agent(agent).unwrap(), &options).unwrap()
     }
 

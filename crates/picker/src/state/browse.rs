@@ -100,7 +100,7 @@ impl Picker {
         Some(Choice {
             session: item.session()?.clone(),
             target: None,
-            options: Options { cwd, ..Options::default() },
+            options: Options::default().with_cwd(cwd),
             yolo: self.yolo,
             purpose: Purpose::Resume,
             warnings: self.hosts.warnings.clone(),

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use search::{Catalog, Index, Matches, Query};
 use segue::core::text::{counted, one_line};
-use segue::{Filter, Installation, Listed, Listing, Options, Segue, Session};
+use segue::{Filter, Installation, Listed, Listing, Segue, Session};
 
 use self::items::Describer;
 use self::preview::Previewer;
@@ -205,7 +205,7 @@ impl Worker {
     }
 
     fn plan(&self, choice: &Choice) -> segue::Result<segue::HandOff> {
-        let options = Options { dry_run: true, ..choice.options.clone() };
+        let options = choice.options.clone().with_dry_run(true);
         self.segue.resume(&choice.session, choice.target.as_ref(), &options)
     }
 }

@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 use session_core::Entry;
 use session_core::agent::Hold;
-use session_core::marks::{CopyOptions, Origin, Receipt, Tag};
+use session_core::marks::{Origin, Receipt, Tag};
 use session_core::steps::Cost;
 
 use super::Transfer;
@@ -39,7 +39,7 @@ impl Transfer<'_> {
             from: from.unwrap_or(&source.session).clone(),
             loans: self.conversation.loans(),
             generation: latest.saturating_add(1 + unread.count() as u32),
-            ..self.segue.origin_from(source, CopyOptions { allow_secrets, ..self.options.copy })
+            ..self.segue.origin_from(source, self.options.copy.with_allow_secrets(allow_secrets))
         };
         if !self.options.new {
             origin.root.clone_from(root);

@@ -16,7 +16,7 @@ fn images(entries: &[Entry]) -> usize {
 fn a_to_b_to_c_to_a_loses_only_what_the_reports_name() {
     let agents = [(); 3].map(|()| select(&AGENTS[..]));
     check(64, (transcript(), agents), |(source, [a, b, c])| {
-        let (world, independent) = (World::new(), Options { new: true, ..Options::default() });
+        let (world, independent) = (World::new(), Options::default().with_new(true));
         let (said, mut attached) = (model_view(&source.entries).concat(), images(&source.entries));
         let prompts = source.prompts().count();
         let mut done = world.hand_over(source, a, independent.clone());

@@ -12,7 +12,7 @@ use crate::native::{append, type_turn};
 use crate::world::{AGENTS, World};
 
 fn budget(tokens: usize) -> Options {
-    Options { copy: CopyOptions { budget: Some(tokens), ..CopyOptions::default() }, ..Options::default() }
+    Options::default().with_copy(CopyOptions::default().with_budget(Some(tokens)))
 }
 
 /// Adds turns that each have a prompt, a call with this output, an edit, a plan and an answer.
@@ -150,7 +150,7 @@ fn what_was_cut_comes_back_with_its_secrets_only_if_they_were_allowed() {
         let mut options = budget(14_000);
         options.copy.allow_secrets = allow_secrets;
         let copy = world.convert_with(&original, "pi", &options).session;
-        let fresh = world.convert_with(&copy, "pi", &Options { new: true, ..Options::default() }).session;
+        let fresh = world.convert_with(&copy, "pi", &Options::default().with_new(true)).session;
         let oldest = &outputs(&fresh.read_stored().unwrap().entries)[0];
         assert_eq!((oldest.contains("DB_PASSWORD="), oldest.contains("hunter2")), (true, allow_secrets));
     }

@@ -159,8 +159,7 @@ fn other_options_get_another_copy_and_a_scope_loses_nothing_at_home() {
     let original = world.start();
     type_turn(&original, "t1");
     world.convert(&original, "codex");
-    let scoped =
-        Options { copy: CopyOptions { scope: Some(1), ..CopyOptions::default() }, ..Options::default() };
+    let scoped = Options::default().with_copy(CopyOptions::default().with_scope(Some(1)));
     let copy = world.convert_with(&original, "codex", &scoped);
     assert_eq!(
         (copy.action, turns(&copy.session)),
@@ -176,8 +175,7 @@ fn other_options_get_another_copy_and_a_scope_loses_nothing_at_home() {
 fn a_new_session_and_a_branch_stand_alone() {
     for agent in AGENTS {
         let world = World::new();
-        let copy =
-            world.convert_with(&world.start(), agent, &Options { new: true, ..Options::default() }).session;
+        let copy = world.convert_with(&world.start(), agent, &Options::default().with_new(true)).session;
         type_turn(&copy, "t1");
         type_turn(&copy, "t2");
         let branch = world.segue.branch(&copy, Some(2), false).unwrap();
@@ -279,9 +277,9 @@ fn a_wider_scope_and_secrets_can_be_asked_for_later() {
     let world = World::new();
     let original = world.start();
     type_turn(&original, "DB_PASSWORD=hunter2");
-    let with = |scope, allow_secrets| Options {
-        copy: CopyOptions { scope, budget: None, allow_secrets },
-        ..Options::default()
+    let with = |scope, allow_secrets| {
+        Options::default()
+            .with_copy(CopyOptions::default().with_scope(scope).with_allow_secrets(allow_secrets))
     };
     let copy = world.convert_with(&original, "pi", &with(Some(1), false)).session;
     type_turn(&copy, "t2");
@@ -322,7 +320,7 @@ fn the_model_is_told_when_added_turns_come_from_another_folder() {
     let world = World::new();
     let (original, other) = (world.start(), world.scratch.write("other/file", ""));
     let copy = world.convert(&original, "codex").session;
-    let there = Options { cwd: other.parent().map(Into::into), ..Options::default() };
+    let there = Options::default().with_cwd(other.parent().map(Into::into));
     type_turn(&world.convert_with(&original, "pi", &there).session, "t1");
     assert_eq!(world.convert(&original, "codex").action, Action::Appended);
     assert!(fs::read_to_string(&copy.locator.path).unwrap().contains("happened in another folder"));

@@ -285,7 +285,7 @@ impl Person {
 
     fn options(&self, machine: usize, scope: Option<usize>) -> Options {
         let cwd = Some(self.machines[machine].folder.clone());
-        Options { copy: CopyOptions { scope, ..CopyOptions::default() }, cwd, ..Options::default() }
+        Options::default().with_copy(CopyOptions::default().with_scope(scope)).with_cwd(cwd)
     }
 
     /// The evidence of a rewind in this window may be gone, and the turn may then come back.

@@ -46,7 +46,7 @@ impl World {
     }
 
     pub fn hand_over(&self, source: Transcript, to: &str, options: Options) -> HandOff {
-        let options = Options { cwd: Some(self.scratch.env.cwd().into()), ..options };
+        let options = options.with_cwd(Some(self.scratch.env.cwd().into()));
         self.segue.hand_over(|| Ok(source), self.segue.agent(to).unwrap(), &options).unwrap()
     }
 

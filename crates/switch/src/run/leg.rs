@@ -75,7 +75,7 @@ pub fn play(
     let arguments =
         arguments(agent, resumed.as_ref())?.into_iter().chain(bypass.iter().map(|flag| flag.to_string()));
     let launch =
-        agent.launch(Some(workspace), &LaunchOptions { yolo: false, arguments: arguments.collect() })?;
+        agent.launch(Some(workspace), &LaunchOptions::default().with_arguments(arguments.collect()))?;
     let cannot_start = |cause| Error::Start { agent: agent.name(), command: launch.to_string(), cause };
     let started = env.now();
     let mut process = Host::process(env, &launch.0).map_err(cannot_start)?;

@@ -135,7 +135,12 @@ impl Waiter<'_> {
         let target = self.segue.agent(target.as_str())?;
         // From one account of an agent, that agent's name means its usual account.
         let target = if target.id() == self.installation.id() { &target.chosen() } else { target };
-        let moving = self.prepare(&source, target, Options { copy, cwd, new, ..Options::default() }, go)?;
+        let moving = self.prepare(
+            &source,
+            target,
+            Options::default().with_copy(copy).with_cwd(cwd).with_new(new),
+            go,
+        )?;
         if let Some(then) = then {
             self.stay.orders.then = then;
         }
