@@ -90,14 +90,14 @@ impl Segue {
     ) -> Result<HandOff> {
         let may_stay =
             options.is_plain() && target.is_none_or(|target| target.continues(session)) && !session.is_kept();
-        if may_stay && let Some(ready) = self.only_session(session, options)? {
-            return Ok(ready);
-        }
         let recall = |target| Settled::recall(self, session, target, options);
         if let Some(ready) = may_stay.then(|| recall(None)).flatten().or_else(|| recall(Some(target?))) {
             return Ok(ready);
         }
-        let transfer = self.transfer(session, options)?;
+        let transfer = match self.transfer(session, options) {
+            Err(error) if may_stay => return self.only_session(session, options)?.ok_or(error),
+            transfer => transfer?,
+        };
         if may_stay && let Some(ready) = transfer.source_if_whole()? {
             return Ok(ready);
         }
@@ -113,10 +113,6 @@ impl Segue {
         let (sessions, errors) = Family::new(self, row.root().clone(), row.workspace.as_deref()).sessions();
         let is_alone = matches!(&sessions[..], [only] if resolved(&only.locator.path) == resolved(&session.locator.path));
         if !is_alone || !errors.is_empty() || row.origin.is_some() {
-            return Ok(None);
-        }
-        let needs_repair = |read: Transcript| read.meta.is_stranded || !crate::damage(&read).is_empty();
-        if session.installation.agent.writer.is_some() && session.read_stored().is_ok_and(needs_repair) {
             return Ok(None);
         }
         self.workspace_for(&row.session, row.workspace.as_deref(), None)?;

@@ -71,8 +71,8 @@ impl<'a> Transfer<'a> {
         let (Some(stored), outline) = (&self.conversation.sessions[0], &self.conversation.outlines[0]) else {
             return Ok(None);
         };
-        let can_be_mended = outline.needs_repair() && stored.installation.agent.writer.is_some();
-        if outline.meta.is_stranded || can_be_mended || !self.lacks_nothing(outline) {
+        let is_unfit = outline.meta.is_stranded || outline.needs_repair();
+        if is_unfit && stored.installation.agent.writer.is_some() || !self.lacks_nothing(outline) {
             return Ok(None);
         }
         self.workspace()?;

@@ -35,7 +35,7 @@ impl Transfer<'_> {
         let seen = |session: usize| {
             let outline = &conversation.outlines[session];
             let mut seen = Seen::new(conversation.sessions[session].as_ref()?, conversation.stamps[session]);
-            let is_sound = !outline.meta.is_stranded && !outline.is_damaged();
+            let is_sound = !outline.meta.is_stranded && !outline.needs_repair();
             if is_sound && self.suits(outline, false) && self.lacks_nothing(outline) {
                 let workspace = outline.meta.workspace.as_deref().map(resolved);
                 seen.whole = workspace.map(|workspace| Whole { workspace, carried: outline.carried });
