@@ -366,3 +366,19 @@ fn a_large_conversation_is_not_read_again_until_it_changes() {
     type_turn(&original, "t1");
     assert_eq!(world.convert(&original, "pi").action, Action::Appended);
 }
+
+#[test]
+fn a_rewind_in_the_window_from_before_a_move_holds() {
+    for agent in AGENTS {
+        let world = World::new();
+        let old = world.convert(&world.start(), agent).session;
+        type_turn(&old, "t1");
+        world.convert(&old, "claude");
+        let new = world.scratch.write("new/file", "").parent().unwrap().to_owned();
+        let moved = world.segue.move_sessions(world.scratch.env.cwd(), &new, false).unwrap();
+        retype_turn(&old, "t2");
+        for each in moved.written {
+            assert_eq!(turns(&world.resume(&each.session, Some("claude")).session), ["t0", "t2"], "{agent}");
+        }
+    }
+}

@@ -91,7 +91,7 @@ fn turn(session: &Session, text: &str, rewinds: bool) {
                 session,
                 kept,
                 time.as_millisecond(),
-                [("user", &asked, text), ("assistant", &answered, &answer)],
+                [("user", &format!("msg_{asked}"), text), ("assistant", &format!("msg_{answered}"), &answer)],
             );
         }
     };
