@@ -12,7 +12,7 @@ impl Editor for Agentty {
     }
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
-        let step = edit_document(&session.path, |thread| thread.set("title", title))?;
+        let step = edit_document(&store::header(session), |thread| thread.set("title", title))?;
         Ok(Plan { session: session.clone(), steps: vec![step] })
     }
 
@@ -20,7 +20,11 @@ impl Editor for Agentty {
         let (path, id) = (&session.path, session.id.as_str());
         let plan = Plan::trash(
             session.clone(),
-            [path.clone(), path.with_extension("transcript.md"), Sidecar::path(session)],
+            // Blobs are shared between threads, and agentty sweeps them itself.
+            ["json", "jsonl", "meta.json", "ofs", "transcript.md"]
+                .map(|it| path.with_extension(it))
+                .into_iter()
+                .chain([Sidecar::path(session)]),
         );
         let opened = path.with_file_name(store::EDITOR_SESSIONS);
         if files::read_document(&opened).is_ok_and(|text| text.contains(id)) {

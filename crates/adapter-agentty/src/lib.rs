@@ -1,4 +1,4 @@
-//! agentty: one JSON document to a thread, replaced whole at each save.
+//! agentty: a header and a log for each thread. Older releases kept one JSON document, which all releases load.
 
 mod edit;
 mod read;
@@ -12,6 +12,7 @@ const ID: AgentId = AgentId::new("agentty");
 
 /// The agentty coding agent.
 pub static AGENTTY: Agent = Agent {
+    root_vars: &["AGENTTY_HOME", "AGENTTY_THREADS_DIR"],
     tools: &tools::TOOLS,
     format: Some(&FORMAT),
     writer: Some(&Agentty),

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -10,8 +10,9 @@ use session_core::kit::*;
 
 use crate::tools::{EXIT_CODE, IMAGES_OF, TOOLS};
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Thread {
+    workspace: Option<Utf8PathBuf>,
     title: Option<String>,
     #[serde(default)]
     compactions: Vec<Compaction>,
@@ -31,6 +32,10 @@ struct Message {
     role: String,
     text: String,
     thinking: String,
+    thinking_blob: Option<String>,
+    thinking_blocks: Vec<Thought>,
+    reasoning_summary: String,
+    served_model: Option<String>,
     timestamp: Option<i64>,
     tool_calls: Box<[ToolCall]>,
     images: Vec<Image>,
@@ -47,12 +52,22 @@ struct ToolCall {
     name: String,
     args: Option<Box<RawValue>>,
     output: String,
+    output_blob: Option<String>,
     /// A word, or in old files a number.
     status: Option<Box<RawValue>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Thought {
+    text: String,
+    text_blob: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Image {
+    blob: Option<String>,
     media_type: String,
     data: String,
 }
@@ -62,6 +77,7 @@ struct Image {
 struct Attachment {
     kind: String,
     body: String,
+    body_blob: Option<String>,
     path: String,
     name: String,
     media_type: String,
@@ -80,10 +96,39 @@ pub fn recognise(name: &Utf8Path, head: &str) -> Option<SessionId> {
     }
 }
 
-pub fn decode(source: Source<'_>, mut sidecar: Sidecar<'static>) -> Result<Transcript> {
+/// Reads a thread that is one document.
+pub fn decode(source: Source<'_>, sidecar: Sidecar<'static>) -> Result<Transcript> {
     let mut history = source.history();
-    let (Thread { title, mut compactions }, messages) =
-        document::read::<_, Message>(source.bytes, source.name, &mut history.report)?;
+    let (thread, messages) = document::read(source.bytes, source.name, &mut history.report)?;
+    Ok(build(history, &source.session.id, thread, messages, sidecar))
+}
+
+/// Reads a thread's log in a store, with the header and the blobs beside it.
+pub fn decode_log(source: Source<'_>, sidecar: Sidecar<'static>) -> Result<Transcript> {
+    let mut history = source.history();
+    let (header, blobs) = (source.name.with_extension("meta.json"), source.name.with_file_name("blobs"));
+    let thread = files::read_settings(&header).unwrap_or_else(|| {
+        history.report.note(Loss::DamagedRecord, header.to_string());
+        Thread::default()
+    });
+    let parse = |line: &str, report: &mut Report| -> serde_json::Result<_> {
+        let mut message: Message = serde_json::from_str(line)?;
+        message.load_blobs(&blobs, report);
+        Ok(Some(message))
+    };
+    let lines = jsonl::read(source.bytes, source.name, &mut history.report, parse)?;
+    let messages = lines.into_iter().map(|(_, message)| Some(message)).collect();
+    Ok(build(history, &source.session.id, thread, messages, sidecar))
+}
+
+fn build(
+    mut history: History,
+    session: &SessionId,
+    thread: Thread,
+    messages: Vec<Option<Message>>,
+    mut sidecar: Sidecar<'static>,
+) -> Transcript {
+    let Thread { title, workspace, mut compactions } = thread;
     history.receive(&sidecar.receipt);
     // A rewind can leave a compaction of messages that are gone.
     compactions.retain(|compaction| compaction.up_to_index <= messages.len());
@@ -93,28 +138,61 @@ pub fn decode(source: Source<'_>, mut sidecar: Sidecar<'static>) -> Result<Trans
             sidecar.compact(&mut history, summary, index);
         }
         let Some(message) = message else { continue };
-        let id = message.id.clone().unwrap_or_else(|| format!("{}#{index}", source.session.id));
+        let id = message.id.clone().unwrap_or_else(|| format!("{session}#{index}"));
         let time = message.timestamp.and_then(|seconds| Timestamp::from_second(seconds).ok());
         message.add_to(&mut history, sidecar.at(&id, time, index));
     }
     history.report.written_by("agentty");
     let title = title.filter(|title| !title.is_empty());
-    Ok(history.into_transcript(Meta {
+    history.into_transcript(Meta {
         title,
-        workspace: sidecar.workspace,
+        workspace: workspace.filter(|folder| !folder.as_str().is_empty()).or(sidecar.workspace),
         origin: sidecar.origin,
         ..Meta::default()
-    }))
+    })
 }
 
 impl Message {
+    /// Puts back each large value, which agentty stores as a file in `folder`.
+    fn load_blobs(&mut self, folder: &Utf8Path, report: &mut Report) {
+        let mut load = |field: &mut String, name: &Option<String>, as_text: fn(&[u8]) -> String| {
+            let Some(name) = name else { return };
+            match read_blob(folder, name) {
+                Some(bytes) => *field = as_text(&bytes),
+                None => report.note(Loss::DamagedRecord, format!("{folder}/{name}")),
+            }
+        };
+        let text: fn(&[u8]) -> String = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        let base64: fn(&[u8]) -> String = |bytes| STANDARD.encode(bytes);
+        load(&mut self.thinking, &self.thinking_blob, text);
+        for thought in &mut self.thinking_blocks {
+            load(&mut thought.text, &thought.text_blob, text);
+        }
+        for call in &mut self.tool_calls {
+            load(&mut call.output, &call.output_blob, text);
+        }
+        for image in &mut self.images {
+            load(&mut image.data, &image.blob, base64);
+        }
+        for attachment in &mut self.attachments {
+            load(&mut attachment.body, &attachment.body_blob, base64);
+        }
+        self.images.retain(|image| !image.data.is_empty());
+    }
+
     fn add_to(self, history: &mut History, at: At) {
         if self.role == "assistant" {
             let mut reply = Reply {
                 calls: self.tool_calls.into_iter().map(ToolCall::into_call).collect(),
+                model: self.served_model,
                 ..Reply::default()
             };
-            reply.think(self.thinking);
+            for thought in self.thinking_blocks {
+                reply.think(thought.text);
+            }
+            if reply.reasoning.is_empty() {
+                reply.think(if self.thinking.is_empty() { self.reasoning_summary } else { self.thinking });
+            }
             reply.say(self.text);
             return history.reply(at, reply);
         }
@@ -142,6 +220,14 @@ impl Message {
             unknown => history.report.note(Loss::UnknownRecord, format!("message from {unknown}")),
         }
     }
+}
+
+/// `None` if the blob is missing, is too large, or has a name that could lead out of `folder`.
+fn read_blob(folder: &Utf8Path, name: &str) -> Option<Vec<u8>> {
+    let path = folder.join(name);
+    let is_safe = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    let is_small = |file: std::fs::Metadata| file.is_file() && file.len() <= jsonl::MOST_LINE_BYTES as u64;
+    (is_safe && path.symlink_metadata().is_ok_and(is_small)).then(|| std::fs::read(path).ok())?
 }
 
 impl ToolCall {

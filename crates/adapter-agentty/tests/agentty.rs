@@ -30,3 +30,9 @@ fn deleting_leaves_only_the_indexes() {
     assert_eq!(fixture.rename_and_delete(&AGENTTY, &scratch), ["acp_sessions.json", "index.json"]);
     assert_eq!(std::fs::read(scratch.env.home().join(".agentty/threads/acp_sessions.json")).unwrap(), b"{}");
 }
+
+#[test]
+fn deleting_a_log_leaves_the_shared_blobs() {
+    let fixture = Fixture::named(AGENTTY.id, "log");
+    assert_eq!(fixture.rename_and_delete(&AGENTTY, &fixture.scratch()), ["00000000000000aa-9"]);
+}

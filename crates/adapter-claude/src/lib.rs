@@ -1,6 +1,7 @@
 //! Claude Code: one JSON Lines file to a session, whose records form a tree.
 
 mod config;
+mod cowork;
 mod edit;
 mod peek;
 mod read;
@@ -10,6 +11,7 @@ mod tools;
 mod window;
 mod write;
 
+pub use cowork::COWORK;
 use session_core::kit::*;
 
 const ID: AgentId = AgentId::new("claude");

@@ -45,4 +45,16 @@ pub static AGENTS: &[&Agent] = &[
     &adapter_agentty::AGENTTY,
     #[cfg(feature = "antigravity")]
     &adapter_antigravity::ANTIGRAVITY,
+    #[cfg(feature = "cursor")]
+    &adapter_cursor::CURSOR,
+    #[cfg(feature = "vscode")]
+    &adapter_vscode::VSCODE,
+    #[cfg(feature = "droid")]
+    &adapter_droid::DROID,
+    #[cfg(feature = "crush")]
+    &adapter_crush::CRUSH,
+    #[cfg(feature = "kiro")]
+    &adapter_kiro::KIRO,
+    #[cfg(feature = "cowork")]
+    &adapter_claude::COWORK,
 ];

@@ -2,6 +2,10 @@
 //!
 //! It is apart from `session-core` so that only the adapters of agents with a database link SQLite.
 
+mod list;
+
+pub use list::sessions;
+
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 

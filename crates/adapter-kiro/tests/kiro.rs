@@ -1,0 +1,24 @@
+//! The fixtures, whole and damaged.
+#![allow(clippy::unwrap_used)]
+
+use adapter_kiro::KIRO;
+
+#[test]
+fn reads_every_fixture() {
+    for fixture in testkit::fixtures(KIRO.id) {
+        insta::assert_snapshot!(fixture.name.as_str(), testkit::outline(&fixture.read(&KIRO)));
+    }
+}
+
+#[test]
+fn a_ruined_file_is_named() {
+    for fixture in testkit::fixtures(KIRO.id) {
+        let (scratch, store) = (fixture.scratch(), KIRO.store);
+        let path = fixture.locate(&KIRO, &scratch).path;
+        scratch.write(&path, "{ ruined ".repeat(100));
+        let all = store.scan(&scratch.env).unwrap();
+        let (session, _) = all.iter().find(|(session, _)| session.path == path).unwrap();
+        let error = store.read(&scratch.env, session).unwrap_err().to_string();
+        assert!(error.contains(path.as_str()), "{error}");
+    }
+}
