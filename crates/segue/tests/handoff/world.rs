@@ -18,7 +18,7 @@ impl World {
     }
 
     pub fn with_system(system: FakeSystem) -> Self {
-        let scratch = Scratch::with_system(system.with_opencode().with_mimocode());
+        let scratch = Scratch::with_system(system.with_opencode().with_mimocode().with_opencode_fork("kilo"));
         Self { segue: Segue::new(scratch.env.clone()), scratch }
     }
 
