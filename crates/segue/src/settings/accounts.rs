@@ -27,7 +27,7 @@ impl Installation {
 
     pub(crate) fn is_same_store(&self, other: &Self) -> bool {
         let roots = |store: &Self| store.roots().iter().map(|root| resolved(root)).collect::<Vec<_>>();
-        self.id() == other.id() && roots(self) == roots(other)
+        self.id() == other.id() && (self.roots() == other.roots() || roots(self) == roots(other))
     }
 }
 

@@ -25,7 +25,8 @@ static LANGUAGE: LazyLock<Language> = LazyLock::new(|| {
     let lines =
         [include_str!("english.txt"), include_str!("programming.txt")].into_iter().flat_map(str::lines);
     let words = lines.filter(|line| !line.starts_with('#')).flat_map(str::split_ascii_whitespace);
-    let words: HashSet<_> = words.map(str::as_bytes).collect();
+    // Counted first, so that the set never has to grow.
+    let words = HashSet::from_iter(words.map(str::as_bytes).collect::<Vec<_>>());
     let mut trigrams = vec![[0; SYMBOLS + 1]; SYMBOLS * SYMBOLS];
     for (pair, next) in words.iter().flat_map(|word| trigrams_of(word)) {
         trigrams[pair][next] += 1;
