@@ -29,7 +29,7 @@ struct Record {
 }
 
 fn root(env: &Env) -> Utf8PathBuf {
-    applications(env).join("Claude/local-agent-mode-sessions")
+    env.applications_home().join("Claude/local-agent-mode-sessions")
 }
 
 /// Looks in the folders of organisations and accounts, but not in a session's own, which holds the person's files.
@@ -71,10 +71,4 @@ impl Store for Cowork {
         (meta.workspace, meta.former_workspaces, meta.kind) = (None, Vec::new(), RunKind::Interactive);
         Ok(transcript)
     }
-}
-
-/// The folder in which desktop applications keep their data.
-fn applications(env: &Env) -> Utf8PathBuf {
-    let on_mac = cfg!(target_os = "macos").then(|| env.home().join("Library/Application Support"));
-    on_mac.or(env.path_var("APPDATA").filter(|_| cfg!(windows))).unwrap_or_else(|| env.config_home())
 }

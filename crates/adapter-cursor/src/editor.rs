@@ -9,7 +9,7 @@ use session_core::kit::*;
 use crate::tools::TOOLS;
 
 pub fn database(env: &Env) -> Utf8PathBuf {
-    applications(env).join("Cursor/User/globalStorage/state.vscdb")
+    env.applications_home().join("Cursor/User/globalStorage/state.vscdb")
 }
 
 /// Reads only the index of keys.
@@ -131,10 +131,4 @@ fn call(stored: &Value) -> Option<Call> {
         call.set_exit_code(code);
     }
     Some(call)
-}
-
-/// The folder in which desktop applications keep their data.
-fn applications(env: &Env) -> Utf8PathBuf {
-    let on_mac = cfg!(target_os = "macos").then(|| env.home().join("Library/Application Support"));
-    on_mac.or(env.path_var("APPDATA").filter(|_| cfg!(windows))).unwrap_or_else(|| env.config_home())
 }

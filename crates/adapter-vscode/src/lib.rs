@@ -26,8 +26,8 @@ struct VsCode;
 impl Store for VsCode {
     /// The other editions are named only if they are there.
     fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
-        let [usual, others @ ..] =
-            ["Code", "Code - Insiders", "VSCodium"].map(|name| applications(env).join(name).join("User"));
+        let [usual, others @ ..] = ["Code", "Code - Insiders", "VSCodium"]
+            .map(|name| env.applications_home().join(name).join("User"));
         [usual].into_iter().chain(others.into_iter().filter(|root| root.is_dir())).collect()
     }
 
@@ -60,10 +60,4 @@ impl Store for VsCode {
             window.and_then(|window| files::path_in_url(&window.folder)).map(Into::into);
         Ok(transcript)
     }
-}
-
-/// The folder in which desktop applications keep their data.
-fn applications(env: &Env) -> Utf8PathBuf {
-    let on_mac = cfg!(target_os = "macos").then(|| env.home().join("Library/Application Support"));
-    on_mac.or(env.path_var("APPDATA").filter(|_| cfg!(windows))).unwrap_or_else(|| env.config_home())
 }

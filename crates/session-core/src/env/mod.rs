@@ -187,6 +187,12 @@ impl Env {
         self.xdg("XDG_CACHE_HOME", ".cache")
     }
 
+    /// The folder in which desktop applications keep their data.
+    pub fn applications_home(&self) -> Utf8PathBuf {
+        let on_mac = cfg!(target_os = "macos").then(|| self.home().join("Library/Application Support"));
+        on_mac.or(self.path_var("APPDATA").filter(|_| cfg!(windows))).unwrap_or_else(|| self.config_home())
+    }
+
     fn xdg(&self, name: &str, default: &str) -> Utf8PathBuf {
         self.path_var(name).unwrap_or_else(|| self.home.join(default))
     }
