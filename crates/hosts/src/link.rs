@@ -26,6 +26,7 @@ pub struct Link<'a> {
     /// What errors call the other side.
     peer: HostName,
     bytes_left: u64,
+    has_heard_hello: bool,
 }
 
 impl<'a> Link<'a> {
@@ -34,7 +35,12 @@ impl<'a> Link<'a> {
         output: &'a mut (dyn Write + Send),
         peer: HostName,
     ) -> Self {
-        Self { input, output, peer, bytes_left: MOST_BYTES }
+        Self { input, output, peer, bytes_left: MOST_BYTES, has_heard_hello: false }
+    }
+
+    /// Whether segue on the other side has answered at all.
+    pub fn has_heard_hello(&self) -> bool {
+        self.has_heard_hello
     }
 
     pub fn say_hello(&mut self, env: &Env) -> Result<()> {
@@ -51,6 +57,7 @@ impl<'a> Link<'a> {
         let hello = lines.by_ref().map_while(io::Result::ok).find_map(|line| parse(&line));
         let (hello, host) =
             (hello.ok_or_else(|| dropped(ErrorKind::UnexpectedEof.into()))?, self.peer.clone());
+        self.has_heard_hello = true;
         match hello.segue_protocol.cmp(&PROTOCOL) {
             std::cmp::Ordering::Equal => Ok(hello.name),
             std::cmp::Ordering::Less => Err(Error::TooOld { host }),

@@ -53,8 +53,11 @@ pub fn connect<T>(
         }
     });
 
-    let result = talk(&mut Link::new(&mut BufReader::new(output), &mut input, host.clone()));
-    drop(input);
+    let mut output = BufReader::new(output);
+    let mut link = Link::new(&mut output, &mut input, host.clone());
+    let result = talk(&mut link);
+    let was_reached = link.has_heard_hello();
+    drop((input, output));
     let Err(Error::Dropped { cause }) = result else {
         // The answer is whole, and closing the connection need not be waited for.
         std::thread::spawn(move || ssh.wait());
@@ -67,9 +70,7 @@ pub fn connect<T>(
     Err(match (code, last_words) {
         (Some(NOT_FOUND), _) => Error::NotInstalled { host },
         (Some(USAGE), _) => Error::TooOld { host },
-        (Some(SSH_FAILED), Some(cause)) if !said.contains("closed by remote host") => {
-            Error::Unreachable { host, cause }
-        }
+        (Some(SSH_FAILED), Some(cause)) if !was_reached => Error::Unreachable { host, cause },
         _ => Error::Dropped { cause },
     })
 }

@@ -231,6 +231,10 @@ fn a_link_that_drops_leaves_nothing_on_either_side() {
         assert!(run.code == 1 && run.stderr.contains("the link was lost"), "{run}");
         assert_eq!((sessions(desk).len(), sessions(far).len()), (1, 1));
     }
+    // `ssh` exits with 255 both when it cannot connect and when it loses the connection.
+    pair.connect("", &format!("| {cut}; echo 'client_loop: Broken pipe' >&2; exit 255; :"));
+    let run = desk.run(&["convert", "pi:a@box", "--to", "claude"]);
+    assert!(run.stderr.contains("the link was lost"), "{run}");
     pair.connect("", "");
     assert_eq!(turns(desk, &desk.json(&["convert", "pi:a@box", "--to", "claude"])), ["turn-1"]);
 }
