@@ -1,9 +1,12 @@
 //! The CLI's sessions. Each is a tree of blobs; superseded blobs stay, so reading starts from the root.
 
+use std::collections::BTreeMap;
+
 use camino::Utf8PathBuf;
 use rusqlite::{Connection, OptionalExtension};
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use session_core::kit::*;
 
 use crate::protobuf::{at, fields};
@@ -11,9 +14,17 @@ use crate::tools::TOOLS;
 
 pub const DATABASE: &str = "store.db";
 /// The root's field that lists the messages sent to the model.
-const MESSAGES: u64 = 1;
+pub const MESSAGES: u64 = 1;
 /// The root's field that lists the turns drawn on the screen.
-const TURNS: u64 = 8;
+pub const TURNS: u64 = 8;
+/// The file beside the database that the CLI's list reads.
+pub const SUMMARY: &str = "meta.json";
+/// A copy's row in `meta`: the ids of the messages that a summary stands for, which the root leaves out.
+pub const COMPACTED: &str = "segue-compacted";
+/// What stands around a prompt.
+pub const QUERY: [&str; 2] = ["<user_query>\n", "\n</user_query>"];
+/// How the result of a command starts.
+pub const EXIT_CODE: &str = "Exit code: ";
 
 /// Row `0` of the table `meta`.
 #[derive(Deserialize)]
@@ -32,10 +43,20 @@ struct Summary {
 }
 
 #[derive(Deserialize)]
-struct Message {
-    role: String,
+struct Message<'a> {
     #[serde(default)]
-    content: Value,
+    id: Shape,
+    role: String,
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+}
+
+/// One block of a message, unparsed.
+type Block<'a> = BTreeMap<String, &'a RawValue>;
+
+/// Whether the session is the CLI's, and not the editor's.
+pub fn holds(session: &Locator) -> bool {
+    session.path.ends_with(DATABASE)
 }
 
 pub fn chats(env: &Env) -> Utf8PathBuf {
@@ -62,14 +83,20 @@ pub fn find(env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
 
 pub fn read(db: &Connection, session: &Locator) -> rusqlite::Result<Transcript> {
     let Summary { title, cwd } =
-        files::read_settings(&session.path.with_file_name("meta.json")).unwrap_or_default();
-    let mut reader = Reader { db, session, history: crate::history_of(session), workspace: cwd };
-    let stored: Option<String> = db
-        .query_row("SELECT CAST(value AS TEXT) FROM meta WHERE key = '0'", [], |row| row.get(0))
-        .optional()?;
+        files::read_settings(&session.path.with_file_name(SUMMARY)).unwrap_or_default();
+    let (sidecar, mut history) = (Sidecar::read(session), crate::history_of(session));
+    sidecar.give_receipts(&mut history);
+    let mut reader = Reader { db, session, history, workspace: cwd, sidecar };
+    let row = |key: &str| {
+        let select = "SELECT CAST(value AS TEXT) FROM meta WHERE key = ?";
+        db.query_row(select, [key], |row| row.get::<_, String>(0)).optional()
+    };
+    reader.read_messages(row(COMPACTED)?.unwrap_or_default().split_whitespace().map(Into::into))?;
+    reader.history.hide_all();
     let mut name = None;
-    if let Some(stored) = stored {
-        match serde_json::from_slice::<Header>(&from_hex(&stored).unwrap_or_else(|| stored.into_bytes())) {
+    if let Some(stored) = row("0")? {
+        match serde_json::from_slice::<Header>(&hex::decode(&stored).unwrap_or_else(|_| stored.into_bytes()))
+        {
             Ok(header) => {
                 reader.read_root(&header.latest_root_blob_id)?;
                 name = header.name;
@@ -78,7 +105,9 @@ pub fn read(db: &Connection, session: &Locator) -> rusqlite::Result<Transcript> 
         }
     }
     let title = title.or(name).filter(|title| title != "New Agent");
-    Ok(reader.history.into_transcript(Meta { title, workspace: reader.workspace, ..Meta::default() }))
+    let Reader { history, workspace, sidecar, .. } = reader;
+    let workspace = workspace.or(sidecar.workspace);
+    Ok(history.into_transcript(Meta { title, workspace, origin: sidecar.origin, ..Meta::default() }))
 }
 
 struct Reader<'a> {
@@ -86,6 +115,7 @@ struct Reader<'a> {
     session: &'a Locator,
     history: History,
     workspace: Option<Utf8PathBuf>,
+    sidecar: Sidecar<'static>,
 }
 
 impl Reader<'_> {
@@ -112,9 +142,13 @@ impl Reader<'_> {
     fn read_root(&mut self, id: &str) -> rusqlite::Result<()> {
         let root = if id.is_empty() { Vec::new() } else { self.blob(id)?.unwrap_or_default() };
         if at(&root, &[MESSAGES]).is_none() {
-            return fields(&root, TURNS).try_for_each(|turn| self.read_turn(&to_hex(turn)));
+            return fields(&root, TURNS).try_for_each(|turn| self.read_turn(&hex::encode(turn)));
         }
-        for id in fields(&root, MESSAGES).map(to_hex) {
+        self.read_messages(fields(&root, MESSAGES).map(hex::encode))
+    }
+
+    fn read_messages(&mut self, ids: impl Iterator<Item = String>) -> rusqlite::Result<()> {
+        for id in ids {
             let Some(blob) = self.blob(&id)? else { continue };
             if self.add_message(&id, &blob).is_err() {
                 self.note_damage(&format!("blob {id}"));
@@ -124,26 +158,30 @@ impl Reader<'_> {
     }
 
     fn add_message(&mut self, id: &str, blob: &[u8]) -> serde_json::Result<()> {
-        let Message { role, mut content } = serde_json::from_str(&repair::clean(blob))?;
-        let place = self.place(id);
-        if let Some(preamble) =
-            content.as_str().filter(|text| role == "user" && text.trim_start().starts_with("<user_info>"))
+        let json = repair::clean(blob);
+        let Message { id: own_id, role, content } = serde_json::from_str(&json)?;
+        let mut place = self.place(id);
+        place.mark = own_id.text().and_then(|id| self.sidecar.at(&id, None, 0).mark);
+        if let Some(preamble) = parse_raw::<String>(content)
+            .filter(|text| role == "user" && text.trim_start().starts_with("<user_info>"))
         {
             let folder = preamble.lines().find_map(|line| line.strip_prefix("Workspace Path:"));
             self.workspace = self.workspace.take().or(folder.map(|folder| folder.trim().into()));
             return Ok(());
         }
-        let (is_typed, mut model) = (content.is_array(), None);
-        for block in content.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+        let mut blocks: Option<Vec<Block<'_>>> = parse_raw(content);
+        let (is_typed, mut model) = (blocks.is_some(), None);
+        for block in blocks.iter_mut().flatten() {
             // The dialect knows a result's output as `content`.
-            if let Some(result) = block.shift_remove("result") {
+            if let Some(result) = block.remove("experimental_content").or(block.remove("result")) {
                 block.insert("content".into(), result);
             }
-            let named =
-                block.get("providerOptions").and_then(|options| options["cursor"]["modelName"].as_str());
-            model = model.or(named.map(String::from));
+            let options: Value = parse_raw(block.get("providerOptions").copied()).unwrap_or_default();
+            model = model.or(options["cursor"]["modelName"].as_str().map(String::from));
         }
-        let (pieces, history): (Pieces, _) = (serde_json::from_str(&content.to_string())?, &mut self.history);
+        let content =
+            if is_typed { serde_json::to_string(&blocks) } else { serde_json::to_string(&content) }?;
+        let (pieces, history): (Pieces, _) = (serde_json::from_str(&content)?, &mut self.history);
         match role.as_str() {
             "system" => {}
             "assistant" => {
@@ -153,7 +191,9 @@ impl Reader<'_> {
             }
             "user" | "tool" => {
                 let mut message = pieces.into_user_message(&mut history.report);
-                if !keep_query(&mut message.parts) && !is_typed {
+                if place.mark.is_some() {
+                    message.parts.iter_mut().for_each(unwrap_query);
+                } else if !keep_query(&mut message.parts) && !is_typed {
                     message.note = Some(NoteKind::Context);
                 }
                 message.add_to(history, place, judge_result);
@@ -172,11 +212,11 @@ impl Reader<'_> {
         };
         let words =
             |blob: &[u8], path: &[u64]| at(blob, path).map(|text| String::from_utf8_lossy(text).into_owned());
-        for id in fields(turn, 1).map(to_hex) {
+        for id in fields(turn, 1).map(hex::encode) {
             let prompt = self.blob(&id)?.and_then(|prompt| words(&prompt, &[1]));
             self.history.prompt(self.place(&id), prompt.into_iter().map(Part::Text).collect());
         }
-        for id in fields(turn, 2).map(to_hex) {
+        for id in fields(turn, 2).map(hex::encode) {
             let Some(step) = self.blob(&id)? else { continue };
             let (text, reasoning) = (words(&step, &[1, 1]), words(&step, &[3, 1]));
             if at(&step, &[2]).is_some() {
@@ -199,27 +239,27 @@ fn keep_query(parts: &mut Vec<Part>) -> bool {
     true
 }
 
-/// A result has no error flag: only its first words tell.
-fn judge_result(call: &mut Call) {
-    let output = call.output();
-    let failed = output.starts_with("Error:") || output.starts_with("Rejected:");
-    let code = output.lines().next().and_then(|line| line.strip_prefix("Exit code:")?.trim().parse().ok());
-    if let Some(outcome) = &mut call.outcome {
-        outcome.failed |= failed;
+/// A copy has each text of a prompt in tags of its own, and nothing around them.
+fn unwrap_query(part: &mut Part) {
+    if let Some(text) = part.as_text().and_then(|text| text.strip_prefix(QUERY[0])?.strip_suffix(QUERY[1])) {
+        *part = Part::text(text);
     }
-    if let Some(code) = code.filter(|_| call.is_shell()) {
+}
+
+/// Cursor's own results have no error flag: only their first words tell.
+fn judge_result(call: &mut Call) {
+    let is_shell = call.is_shell();
+    let Some(outcome) = &mut call.outcome else { return };
+    let Some(text) = outcome.first_text_mut() else { return };
+    let failed = text.starts_with("Error:") || text.starts_with("Rejected:");
+    let stated = text.strip_prefix(EXIT_CODE).filter(|_| is_shell);
+    let (code, output) = stated.map(|rest| rest.split_once('\n').unwrap_or((rest, ""))).unwrap_or_default();
+    let code = code.trim().parse().ok();
+    if code.is_some() {
+        *text = output.strip_prefix('\n').unwrap_or(output).into();
+    }
+    outcome.failed |= failed;
+    if let Some(code) = code {
         call.set_exit_code(code);
     }
-}
-
-fn to_hex(bytes: &[u8]) -> String {
-    bytes
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .filter_map(|digit| char::from_digit(digit.into(), 16))
-        .collect()
-}
-
-fn from_hex(text: &str) -> Option<Vec<u8>> {
-    (0..text.len()).step_by(2).map(|start| u8::from_str_radix(text.get(start..start + 2)?, 16).ok()).collect()
 }

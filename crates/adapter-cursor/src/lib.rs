@@ -1,9 +1,11 @@
 //! Cursor: its CLI has a database for each session, and its editor has one for all. They share no sessions.
 
 mod cli;
+mod edit;
 mod editor;
 mod protobuf;
 mod tools;
+mod write;
 
 use camino::Utf8PathBuf;
 use session_core::kit::*;
@@ -14,15 +16,16 @@ const ID: AgentId = AgentId::new("cursor");
 pub static CURSOR: Agent = Agent {
     root_vars: &["CURSOR_CONFIG_DIR"],
     tools: &tools::TOOLS,
-    why_read_only: Some("its stores are undocumented, so segue only reads them: convert to another agent"),
+    writer: Some(&CursorAgent),
+    editor: Some(&CursorAgent),
     launcher: Some(Launcher::new(Resume::With(|_, session| vec![format!("--resume={}", session.id)]), &[])),
-    ..Agent::new(ID, "Cursor", "cursor-agent", &CursorStore)
+    ..Agent::new(ID, "Cursor", "cursor-agent", &CursorAgent)
 };
 
-/// Implements the store.
-struct CursorStore;
+/// Implements the store, the writer and the editor.
+struct CursorAgent;
 
-impl Store for CursorStore {
+impl Store for CursorAgent {
     fn roots(&self, env: &Env) -> Vec<Utf8PathBuf> {
         vec![cli::chats(env), editor::database(env)]
     }
@@ -35,14 +38,14 @@ impl Store for CursorStore {
 
     fn scan(&self, env: &Env) -> Result<Vec<(Locator, Stamp)>> {
         let stamped = |session: Locator| {
-            let others = ["store.db-wal", "meta.json"].map(|name| session.path.with_file_name(name));
+            let others = ["store.db-wal", cli::SUMMARY].map(|name| session.path.with_file_name(name));
             Stamp::of_files(&session, others).map(|stamp| (session, stamp))
         };
         Ok(cli::find(env, IdQuery::All)?.into_iter().filter_map(stamped).chain(editor::scan(env)).collect())
     }
 
     fn load(&self, _: &Env, session: &Locator) -> Result<Transcript> {
-        let read = if session.path.ends_with(cli::DATABASE) { cli::read } else { editor::read };
+        let read = if cli::holds(session) { cli::read } else { editor::read };
         sqlite::read(&session.path, |db| read(db, session))
     }
 }

@@ -1,4 +1,19 @@
-//! Just enough protobuf to follow the CLI's blobs.
+//! Just enough protobuf to follow the CLI's blobs, and to make them.
+
+/// A length-delimited field.
+pub fn field(number: u64, value: impl AsRef<[u8]>) -> Vec<u8> {
+    let value = value.as_ref();
+    let mut bytes = Vec::with_capacity(value.len() + 8);
+    for mut rest in [(number << 3) | 2, value.len() as u64] {
+        while rest >= 0x80 {
+            bytes.push(rest as u8 | 0x80);
+            rest >>= 7;
+        }
+        bytes.push(rest as u8);
+    }
+    bytes.extend(value);
+    bytes
+}
 
 /// The values of the length-delimited field `number`, up to any damage in the message.
 pub fn fields(mut message: &[u8], number: u64) -> impl Iterator<Item = &[u8]> {

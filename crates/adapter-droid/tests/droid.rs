@@ -14,12 +14,6 @@ fn reads_every_fixture() {
 #[test]
 fn a_ruined_file_is_named() {
     for fixture in testkit::fixtures(DROID.id) {
-        let (scratch, store) = (fixture.scratch(), DROID.store);
-        let path = fixture.locate(&DROID, &scratch).path;
-        scratch.write(&path, "{ ruined ".repeat(100));
-        let all = store.scan(&scratch.env).unwrap();
-        let (session, _) = all.iter().find(|(session, _)| session.path == path).unwrap();
-        let error = store.read(&scratch.env, session).unwrap_err().to_string();
-        assert!(error.contains(path.as_str()), "{error}");
+        fixture.check_ruined(&DROID);
     }
 }

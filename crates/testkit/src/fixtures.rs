@@ -104,6 +104,17 @@ impl Fixture {
         assert_eq!(model_view(&store.read(&scratch.env, &found).unwrap().entries), expected);
     }
 
+    /// Asserts that a session whose file is ruined is still found, and that reading it is an error that names the file.
+    pub fn check_ruined(&self, agent: &Agent) {
+        let scratch = self.scratch();
+        let path = self.locate(agent, &scratch).path;
+        scratch.write(&path, "{ ruined ".repeat(100));
+        let all = agent.store.scan(&scratch.env).unwrap();
+        let (session, _) = all.iter().find(|(session, _)| session.path == path).unwrap();
+        let error = agent.store.read(&scratch.env, session).unwrap_err().to_string();
+        assert!(error.contains(path.as_str()), "{error}");
+    }
+
     /// Renames the session, then deletes it. Gives the names of the files that are left, but for segue's own.
     pub fn rename_and_delete(&self, agent: &Agent, scratch: &Scratch) -> Vec<String> {
         let (env, store, editor) = (&scratch.env, agent.store, agent.editor.unwrap());
