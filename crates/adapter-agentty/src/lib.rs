@@ -1,5 +1,6 @@
 //! agentty: a header and a log for each thread. Older releases kept one JSON document, which all releases load.
 
+mod config;
 mod edit;
 mod read;
 mod store;
@@ -19,6 +20,7 @@ pub static AGENTTY: Agent = Agent {
     editor: Some(&Agentty),
     // No option opens a thread. One that was just written is at the top of the list that Ctrl+J shows.
     launcher: Some(Launcher::new(Resume::With(|_, _| Vec::new()), &[])),
+    config: Some(config::config),
     ..Agent::new(ID, "agentty", "agentty", &Agentty)
 };
 

@@ -8,9 +8,12 @@ use crate::{Agentty, ID, read};
 /// Names the folder of each thread that was made through an editor.
 pub const EDITOR_SESSIONS: &str = "acp_sessions.json";
 
+pub fn root(env: &Env) -> Utf8PathBuf {
+    env.path_var("AGENTTY_HOME").unwrap_or_else(|| env.home().join(".agentty"))
+}
+
 pub fn threads(env: &Env) -> Utf8PathBuf {
-    let root = env.path_var("AGENTTY_HOME").unwrap_or_else(|| env.home().join(".agentty"));
-    root.join(env.var("AGENTTY_THREADS_DIR").unwrap_or("threads"))
+    root(env).join(env.var("AGENTTY_THREADS_DIR").unwrap_or("threads"))
 }
 
 fn is_log(session: &Locator) -> bool {

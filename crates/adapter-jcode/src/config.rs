@@ -31,12 +31,7 @@ pub fn config(env: &Env) -> Config {
     let both =
         |name: &str| vec![Place::user(root.join(name)), Place::project(project.join(".jcode").join(name))];
     // jcode takes either key, and refuses a file that has both.
-    let table = |file: Place| {
-        let has_new_key =
-            files::read_settings::<Value>(&file.path).is_some_and(|all| all.get("mcpServers").is_some());
-        file.at(&[if has_new_key { "mcpServers" } else { "servers" }])
-    };
-    let servers: Vec<_> = both("mcp.json").into_iter().map(table).collect();
+    let servers: Vec<_> = both("mcp.json").iter().map(Place::mcp_table).collect();
     let switches = servers.iter().map(|table| (Switch::Flags("disabled"), table.clone())).collect();
     const MCP: McpDialect = McpDialect { enabled: Some("enabled"), ..McpDialect::LOCAL };
     Config {

@@ -121,7 +121,7 @@ pub struct Environment {
 #[derive(Debug, Clone, Copy)]
 #[allow(missing_docs, reason = "each variant describes its fields")]
 pub enum ToolFilter {
-    /// A list of the `only` tools, and a list of those to leave out.
+    /// A list of the `only` tools, and a list of those to leave out. A dot in a key goes down one table.
     Lists { only: &'static str, except: &'static str },
     /// Just a list of the only tools, under this key. `*` in it is every tool.
     Only(&'static str),

@@ -99,6 +99,13 @@ impl Place {
         Self { key, ..self.clone() }
     }
 
+    /// The table of MCP servers in this JSON file: `mcpServers`, unless the file has only `servers`.
+    pub fn mcp_table(&self) -> Self {
+        let file = crate::read::files::read_settings::<serde_json::Value>(&self.path).unwrap_or_default();
+        let has_only_short_key = file.get("servers").is_some() && file.get("mcpServers").is_none();
+        self.at(&[if has_only_short_key { "servers" } else { "mcpServers" }])
+    }
+
     /// The values of `keys` in each of `files`. A dot in a key goes down one table.
     pub fn keys_in(files: &[Self], keys: &[&str]) -> Vec<Self> {
         let at = |file: &Self, key: &str| file.at(&key.split('.').collect::<Vec<_>>());

@@ -33,8 +33,18 @@ struct Entry(Map<String, Value>);
 
 impl Entry {
     fn take<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>, String> {
-        let value = self.0.shift_remove(key).unwrap_or_default();
-        serde_json::from_value(value).map_err(|_| format!("`{key}` is of the wrong type"))
+        let value = match key.split_once('.') {
+            Some((table, inner)) => {
+                let value =
+                    self.0.get_mut(table).and_then(|table| table.as_object_mut()?.shift_remove(inner));
+                self.0.retain(|name, rest| {
+                    name != table || rest.as_object().is_none_or(|rest| !rest.is_empty())
+                });
+                value
+            }
+            None => self.0.shift_remove(key),
+        };
+        serde_json::from_value(value.unwrap_or_default()).map_err(|_| format!("`{key}` is of the wrong type"))
     }
 
     fn words(&mut self, key: &str) -> Result<Vec<String>, String> {

@@ -67,7 +67,10 @@ pub fn read(edits: &mut Edits, mcp: &Mcp, name: &str, server: &mut Server) -> Re
             Switch::OnlyOn => value.is_array() && !is_listed,
             Switch::OffObjects(key) => value.as_array().into_iter().flatten().any(|each| each[key] == name),
             Switch::States => value[name.to_lowercase()]["enabled"] == false,
-            Switch::Flags(key) => value[name][key] == true,
+            Switch::Flags(key) => {
+                server.unknown.retain(|unknown| unknown != key);
+                value[name][key] == true
+            }
         };
     }
     let Some((rules, places)) = &mcp.tool_rules else { return Ok(()) };

@@ -91,7 +91,10 @@ impl Written {
     }
 
     fn set(&mut self, key: &str, value: Option<impl serde::Serialize>) {
-        self.entry.extend(value.map(|value| (key.to_owned(), json!(value))));
+        match (value, key.split_once('.')) {
+            (Some(value), Some((table, inner))) => self.table(table)[inner] = json!(value),
+            (value, _) => self.entry.extend(value.map(|value| (key.to_owned(), json!(value)))),
+        }
     }
 
     fn table(&mut self, key: &str) -> &mut Value {

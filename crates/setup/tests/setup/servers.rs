@@ -64,6 +64,24 @@ fn restrictions_are_read_wherever_an_agent_keeps_them() {
     insta::assert_snapshot!(Home::with(&files).carry("codex", &Options::default()));
 }
 
+#[test]
+fn restrictions_reach_agentty_and_come_back() {
+    let config = r#"
+        [mcp_servers.docs]
+        url = "https://d.example/mcp"
+        enabled_tools = ["search", "read"]
+        disabled_tools = ["read"]
+        [mcp_servers.idle]
+        command = "idle"
+        enabled = false
+    "#;
+    let there = Home::with(&[(".codex/config.toml", config)]);
+    there.carry("agentty", &Options::default());
+    let back = Home::with(&[(".agentty/mcp.json", &there.read(".agentty/mcp.json"))]);
+    let options = Options { from: "agentty".parse().ok(), ..Options::default() };
+    insta::assert_snapshot!(there.read(".agentty/mcp.json") + &back.carry("codex", &options));
+}
+
 fn with_secrets() -> Home {
     let servers = format!(
         r#"{{"mcpServers": {{"a": {{"command": "a", "env": {{"API_TOKEN": "{TOKEN}", "DB_PASSWORD": "${{P:-{TOKEN}}}"}}}},
