@@ -16,7 +16,7 @@ pub enum Place {
     File(&'static str),
     /// The same, compressed with zstd.
     Compressed(&'static str),
-    /// A line to a row, in each table and column in turn.
+    /// A line to a row, in each table and column in turn. A blob that is not JSON stays as it is.
     Columns(&'static [(&'static str, &'static str)]),
 }
 
@@ -32,8 +32,14 @@ impl Place {
     }
 
     fn files(self, scratch: &Scratch) -> impl Iterator<Item = Utf8PathBuf> {
-        let suffix = if let Self::File(suffix) | Self::Compressed(suffix) = self { suffix } else { ".db" };
-        scratch.files().into_iter().filter(move |file| file.as_str().ends_with(suffix))
+        let has_table = |file: &Utf8PathBuf, table: &str| {
+            let is_database = std::fs::read(file).unwrap().starts_with(b"SQLite format 3");
+            is_database && Connection::open(file).unwrap().table_exists(None::<&str>, table).unwrap()
+        };
+        scratch.files().into_iter().filter(move |file| match self {
+            Self::File(suffix) | Self::Compressed(suffix) => file.as_str().ends_with(suffix),
+            Self::Columns(columns) => has_table(file, columns[0].0),
+        })
     }
 
     fn get(self, path: &Utf8PathBuf) -> Vec<u8> {
@@ -44,7 +50,7 @@ impl Place {
         };
         let database = Connection::open(path).unwrap();
         let line = |(table, column, row)| {
-            let sql = format!("SELECT {column} FROM {table} WHERE rowid = ?");
+            let sql = format!("SELECT CAST({column} AS TEXT) FROM {table} WHERE rowid = ?");
             database
                 .query_row(&sql, [row], |row| row.get::<_, String>(0))
                 .unwrap_or_default()
@@ -63,7 +69,8 @@ impl Place {
         database.execute_batch("PRAGMA synchronous = OFF; BEGIN").unwrap();
         let mut lines = data.split(|byte| *byte == b'\n').cycle();
         for (table, column, row) in cells(columns) {
-            let sql = format!("UPDATE {table} SET {column} = CAST(? AS TEXT) WHERE rowid = ?");
+            let is_binary = format!("typeof({column}) = 'blob' AND hex(substr({column}, 1, 1)) != '7B'");
+            let sql = format!("UPDATE {table} SET {column} = CAST(? AS TEXT) WHERE rowid = ? AND NOT ({is_binary})");
             database.prepare_cached(&sql).unwrap().execute((lines.next(), row)).unwrap();
         }
         database.execute_batch("COMMIT").unwrap();

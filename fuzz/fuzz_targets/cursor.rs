@@ -1,0 +1,3 @@
+#![no_main]
+
+segue_fuzz::reader!("cursor", "tools", Columns(&[("blobs", "data")]));

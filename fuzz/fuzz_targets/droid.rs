@@ -1,0 +1,3 @@
+#![no_main]
+
+segue_fuzz::reader!("droid", "tools", File(".jsonl"));

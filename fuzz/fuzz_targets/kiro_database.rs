@@ -1,0 +1,3 @@
+#![no_main]
+
+segue_fuzz::reader!("kiro", "database", Columns(&[("conversations_v2", "value")]));
