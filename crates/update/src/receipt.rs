@@ -27,6 +27,8 @@ impl Receipt {
             "run `brew upgrade segue`"
         } else if is_in("node_modules") {
             "run `npm update --global segue-cli`"
+        } else if program.ancestors().nth(2).is_some_and(|folder| folder.join("pyvenv.cfg").is_file()) {
+            "run `pip install --upgrade segue-cli`, or the same with uv or pipx"
         } else {
             "update it as you installed it, such as with `cargo install`"
         };
