@@ -94,8 +94,11 @@ impl Store for Claude {
         files::children(&sidecar(session).join("tool-results")).unwrap_or_default()
     }
 
-    fn is_log(&self, _: &Locator) -> bool {
-        true
+    fn part_reader(&self, _: &Locator) -> Option<PartReader> {
+        Some(|env, session, bytes| {
+            let (source, offset) = Source::part(ID, session, bytes)?;
+            load_from(env, session, source, offset)
+        })
     }
 
     fn subagents(&self, session: &Locator) -> Vec<Locator> {
@@ -108,15 +111,21 @@ impl Store for Claude {
     }
 
     fn load(&self, env: &Env, session: &Locator) -> Result<Transcript> {
-        let (mut transcript, leaf) = read::decode(Source::open(ID, session)?, sidecar_title(session))?;
-        if is_unseen(env, session) {
-            transcript.meta.is_stranded = true;
-        } else if let Some(read::Leaf { position, length }) = leaf {
-            let leaf = read::place_at(&files::open(&session.path)?, position).at("read", &session.path)?.uuid;
-            transcript.meta.cursor = Some(Cursor::new(LogEnd { length, leaf }));
-        }
-        Ok(transcript)
+        load_from(env, session, Source::open(ID, session)?, 0)
     }
+}
+
+/// `source` has the session's lines from byte `offset` on.
+fn load_from(env: &Env, session: &Locator, source: Source<'_>, offset: u64) -> Result<Transcript> {
+    let (mut transcript, leaf) = read::decode(source, sidecar_title(session))?;
+    if is_unseen(env, session) {
+        transcript.meta.is_stranded = true;
+    } else if let Some(read::Leaf { position, length }) = leaf {
+        let place =
+            read::place_at(&files::open(&session.path)?, offset + position).at("read", &session.path)?;
+        transcript.meta.cursor = Some(Cursor::new(LogEnd { length: offset + length, leaf: place.uuid }));
+    }
+    Ok(transcript)
 }
 
 #[cfg(test)]

@@ -55,8 +55,8 @@ impl Store for Codex {
         })
     }
 
-    fn is_log(&self, session: &Locator) -> bool {
-        crate::rollouts::is_plain(&session.path)
+    fn part_reader(&self, session: &Locator) -> Option<PartReader> {
+        rollouts::is_plain(&session.path).then_some(|_, session, bytes| read::load_part(session, bytes))
     }
 
     fn peek(&self, env: &Env, session: &Locator) -> Result<Row> {

@@ -125,8 +125,8 @@ impl Store for Flavor {
     }
 
     /// oh-my-pi overwrites its first line, and keeps large images in other files.
-    fn is_log(&self, _: &Locator) -> bool {
-        *self == Pi
+    fn part_reader(&self, _: &Locator) -> Option<PartReader> {
+        (*self == Pi).then_some(|_, session, bytes| linked::load_part(&FORMAT, session, bytes))
     }
 
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {

@@ -6,7 +6,6 @@ use session_core::marks::CopyOptions;
 use session_core::read::files::resolved;
 
 use crate::follow::{Conversation, Family};
-use crate::settled::Settled;
 use crate::transfer::Transfer;
 use crate::{Error, HandOff, Installation, Result, Segue, Session};
 
@@ -64,7 +63,7 @@ impl Segue {
     /// nothing, and otherwise added to, forked or written afresh; [`HandOff::action`] says which.
     pub fn convert(&self, source: &Session, target: &Installation, options: &Options) -> Result<HandOff> {
         target.writer()?;
-        if let Some(ready) = Settled::recall(self, source, Some(target), options) {
+        if let Some(ready) = self.catch_up(source, Some(target), false, options)? {
             return Ok(ready);
         }
         self.transfer(source, options)?.finish_in(target)
@@ -90,8 +89,9 @@ impl Segue {
     ) -> Result<HandOff> {
         let may_stay =
             options.is_plain() && target.is_none_or(|target| target.continues(session)) && !session.is_kept();
-        let recall = |target| Settled::recall(self, session, target, options);
-        if let Some(ready) = may_stay.then(|| recall(None)).flatten().or_else(|| recall(Some(target?))) {
+        if (may_stay || target.is_some())
+            && let Some(ready) = self.catch_up(session, target, may_stay, options)?
+        {
             return Ok(ready);
         }
         let transfer = match self.transfer(session, options) {

@@ -62,7 +62,7 @@ impl Segue {
     /// Works out again what a copy's calls did, where the copy's agent has no such tool.
     pub(crate) fn interpret_foreign_calls(&self, entries: &mut [Entry]) {
         interpret_foreign_calls(entries, |author| {
-            self.agent(author.as_str()).ok().map(|it| it.agent.tools(&it.env))
+            self.find_agent(author.as_str()).map(|it| it.agent.tools(&it.env))
         });
     }
 }

@@ -25,7 +25,7 @@ impl Segue {
             return self.latest(None);
         } else if selector.eq_ignore_ascii_case("current") {
             return self.current();
-        } else if let Ok(agent) = self.agent(selector) {
+        } else if let Some(agent) = self.find_agent(selector) {
             return self.latest(Some(agent.id()));
         } else if selector.contains(['/', '\\']) && path.exists() {
             return self.open(&path);
@@ -39,7 +39,7 @@ impl Segue {
     /// The session in a store that has this id, prefix, `AGENT:ID` or title. It never opens a path.
     pub fn select_stored(&self, selector: &str) -> Result<Session> {
         let qualified =
-            selector.split_once(':').and_then(|(agent, id)| Some((self.agent(agent).ok()?.id(), id)));
+            selector.split_once(':').and_then(|(agent, id)| Some((self.find_agent(agent)?.id(), id)));
         let prefix = qualified.map_or(selector, |(_, id)| id);
         let agent = qualified.map(|(agent, _)| agent);
         let stores = if agent.is_some() { &self.settings.stores } else { self.installations() };

@@ -102,13 +102,7 @@ impl Segue {
     /// The name of an agent's program, such as `mimo`, works as the agent's name.
     pub fn agent(&self, name: &str) -> Result<&Installation> {
         let Settings { stores, named, .. } = &*self.settings;
-        let is_named = |id: AgentId| id.as_str().eq_ignore_ascii_case(name);
-        let root = || named.iter().find(|each| is_named(each.account()));
-        let by_program = || {
-            let agent = Agent::named(&stores.iter().map(|each| each.agent).collect::<Vec<_>>(), name)?;
-            stores.iter().find(|each| each.id() == agent.id)
-        };
-        stores.iter().find(|each| is_named(each.id())).or_else(root).or_else(by_program).ok_or_else(|| {
+        self.find_agent(name).ok_or_else(|| {
             let mut seen = HashSet::new();
             let all = stores.iter().chain(named).filter(|each| seen.insert(each.account()));
             let (installed, others): (Vec<_>, Vec<_>) = all.partition(|each| each.is_installed());
@@ -117,11 +111,22 @@ impl Segue {
         })
     }
 
+    /// The same for a name that may well be none. It spares the search of the `PATH` that the error takes.
+    pub fn find_agent(&self, name: &str) -> Option<&Installation> {
+        let Settings { stores, named, .. } = &*self.settings;
+        let is_named = |id: AgentId| id.as_str().eq_ignore_ascii_case(name);
+        let root = || named.iter().find(|each| is_named(each.account()));
+        let by_program = || {
+            let agent = Agent::named(&stores.iter().map(|each| each.agent).collect::<Vec<_>>(), name)?;
+            stores.iter().find(|each| each.id() == agent.id)
+        };
+        stores.iter().find(|each| is_named(each.id())).or_else(root).or_else(by_program)
+    }
+
     /// An agent's name as people write it; its id if this build does not know it.
     pub fn name_of(&self, agent: AgentId) -> String {
         let other = || self.names.iter().find(|(id, _)| *id == agent).map(|(_, name)| *name);
-        self.agent(agent.as_str())
-            .ok()
+        self.find_agent(agent.as_str())
             .map(Installation::name)
             .or_else(other)
             .unwrap_or(agent.as_str())

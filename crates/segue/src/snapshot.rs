@@ -69,7 +69,7 @@ impl Segue {
 
     /// A call's effects repeat its input and output, and would bring back what an edit took out of those.
     fn refresh_effects(&self, edited: &mut Entry, original: &Entry) {
-        let author = self.agent(edited.trace.agent.as_str()).ok();
+        let author = self.find_agent(edited.trace.agent.as_str());
         let was_edited =
             |call: &&mut Call| !original.calls().iter().any(|each| call_digest(each) == call_digest(call));
         for call in edited.calls_mut().iter_mut().filter(was_edited) {

@@ -6,6 +6,7 @@ pub mod lines;
 pub mod user;
 
 use std::io::Read;
+use std::ops::Range;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use session_core::kit::*;
@@ -36,7 +37,25 @@ pub fn load(env: &Env, session: &Locator) -> Result<Transcript> {
     let chain = Chain::of(env, &session.path)?;
     let history = History::new(SessionRef { agent: ID, id: session.id.clone() });
     let inputs = chain.rollouts.iter().map(|rollout| rollouts::open(&rollout.path));
-    let (mut transcript, length) = replay(history, &chain, inputs)?;
+    let (transcript, length) = replay(history, &chain, inputs)?;
+    as_stored(transcript, session, &chain, length)
+}
+
+/// Reads the lines of a thread's current rollout that start within `bytes`.
+pub fn load_part(session: &Locator, bytes: Range<u64>) -> Result<Transcript> {
+    let chain = Chain::of_one(&session.path, rollouts::header(&session.path)?.unwrap_or_default());
+    let (source, offset) = Source::part(ID, session, bytes)?;
+    let (transcript, length) = replay(source.history(), &chain, [Ok(source.bytes)])?;
+    as_stored(transcript, session, &chain, offset + length)
+}
+
+/// Adds what only the store can tell of a thread whose current rollout has this `length`.
+fn as_stored(
+    mut transcript: Transcript,
+    session: &Locator,
+    chain: &Chain,
+    length: u64,
+) -> Result<Transcript> {
     let meta = &mut transcript.meta;
     meta.title = session.title.clone().or(meta.title.take());
     meta.is_stranded |= session.path.iter().any(|folder| folder == paths::ARCHIVE);

@@ -1,10 +1,10 @@
 //! Reading only the end of a log that has grown, so that one more turn costs the same in a session of any size.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::Seek;
 
 use segue::Session;
-use segue::core::agent::Source;
+use segue::core::agent::PartReader;
 use segue::core::read::files;
 use segue::core::read::peek::FileEnd;
 use segue::core::secrets::{Cleaner, SecretPlaces};
@@ -32,6 +32,7 @@ pub struct Bookmark {
 /// A session's file, if it is a log large enough to be read in part.
 pub struct Log<'a> {
     session: &'a Session,
+    read_part: PartReader,
     file: File,
     end: FileEnd,
 }
@@ -47,10 +48,10 @@ pub struct Tail {
 impl<'a> Log<'a> {
     /// Open it before the session is read, so that a bookmark never lies beyond what was read.
     pub fn open(session: &'a Session) -> Option<Self> {
-        session.installation.agent.store.is_log(&session.locator).then_some(())?;
+        let read_part = session.installation.agent.store.part_reader(&session.locator)?;
         let file = files::open(&session.locator.path).ok()?;
         let length = Some(file.metadata().ok()?.len()).filter(|length| *length >= SMALLEST_FILE)?;
-        Some(Self { session, end: FileEnd::at(&file, length).ok()?, file })
+        Some(Self { session, read_part, end: FileEnd::at(&file, length).ok()?, file })
     }
 
     /// The bookmark for a log that was read whole, and masked by `cleaner`.
@@ -97,16 +98,7 @@ impl<'a> Log<'a> {
         None
     }
 
-    /// Decodes the lines that begin after byte `start`, up to byte `end`.
     fn decode(&self, start: u64, end: u64) -> Option<Transcript> {
-        (&self.file).seek(SeekFrom::Start(start)).ok()?;
-        let mut bytes = BufReader::new((&self.file).take(end - start));
-        bytes.skip_until(b'\n').ok()?;
-        let source = Source {
-            session: self.session.reference(),
-            name: &self.session.locator.path,
-            bytes: Box::new(bytes),
-        };
-        (self.session.installation.agent.format?.decode)(source).ok()
+        (self.read_part)(&self.session.installation.env, &self.session.locator, start..end).ok()
     }
 }

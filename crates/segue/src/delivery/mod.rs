@@ -49,7 +49,7 @@ pub(crate) struct Delivery<'a> {
     /// `None` in a dry run.
     lock: Option<WriteLock>,
     /// Has learned the secrets of the whole conversation, also of the entries that are not written.
-    cleaner: Cleaner,
+    pub cleaner: Cleaner,
     pub title: String,
     pub workspace: Utf8PathBuf,
     pub origin: Origin,

@@ -8,6 +8,7 @@ use session_core::{Entry, EntryId, Error, Loss, Report, SessionRef, Transcript};
 
 use super::outline::is_damage;
 use super::{Family, Outline, Pick};
+use crate::settled::End;
 use crate::{Result, Segue, Session};
 
 /// A session with more entries than this is read again if its text is needed, so that stale copies cost no memory.
@@ -75,6 +76,20 @@ impl Conversation {
             }
         }
         conversation
+    }
+
+    /// The ends of two sessions that agree on all before `prompt`. Gives `None` if one of them lacks that prompt.
+    pub fn of_ends(root: SessionRef, ends: [End; 2], prompt: EntryId) -> Option<Self> {
+        Some(Self {
+            root,
+            outlines: ends.iter().map(|end| end.outline_from(prompt)).collect::<Option<_>>()?,
+            sessions: ends.iter().map(|end| Some(end.session.clone())).collect(),
+            guest: None,
+            stamps: vec![None; 2],
+            texts: ends.into_iter().map(|end| Some(end.transcript.into())).collect(),
+            unreadable: Vec::new(),
+            warnings: Vec::new(),
+        })
     }
 
     /// The restrictions of other machines that any of the sessions records.

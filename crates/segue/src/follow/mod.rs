@@ -21,5 +21,5 @@ pub(crate) use conversation::Conversation;
 pub(crate) use decide::{Candidate, Decision, decide};
 pub use family::Member;
 pub(crate) use family::{Family, first_ancestor};
-pub(crate) use outline::{Outline, Pick, can_fork_before, is_damaged, is_forgotten};
+pub(crate) use outline::{Outline, Pick, can_fork_before, is_damage, is_damaged, is_forgotten};
 pub(crate) use union::Union;

@@ -145,7 +145,7 @@ pub(crate) fn is_damaged(report: &Report) -> bool {
     report.losses().any(|(loss, _)| is_damage(loss))
 }
 
-pub(super) fn is_damage(loss: Loss) -> bool {
+pub(crate) fn is_damage(loss: Loss) -> bool {
     use Loss::{DamagedRecord, MissingHistory, OrphanResult, RelinkedRecord, RepairedRecord};
     matches!(loss, DamagedRecord | RepairedRecord | RelinkedRecord | MissingHistory | OrphanResult)
 }

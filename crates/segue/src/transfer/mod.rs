@@ -9,13 +9,15 @@ mod writes;
 use std::collections::HashSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use session_core::secrets::Cleaner;
 use session_core::write::WriteLock;
 use session_core::{EntryId, Loss, Report};
 
 use self::candidates::Own;
-use crate::delivery::Attempt;
+use crate::delivery::{Attempt, Delivery};
 use crate::follow::{Conversation, Decision, Outline, Pick, Union};
 use crate::settings::check_loans;
+use crate::settled::Secrets;
 use crate::{Action, Carried, HandOff, Installation, Options, Reason, Result, Segue, Session, Turns};
 
 /// A conversation on its way to an agent.
@@ -102,25 +104,53 @@ impl<'a> Transfer<'a> {
         }
 
         self.conversation.load_for(&self.whole)?;
-        let (segue, before) = (self.segue, self.before());
-        let slices = self.conversation.slices(&self.whole);
-        let carried = before.as_ref().map(|_| slices.map(Carried::of).sum()).unwrap_or_default();
-        let done = self.write(target, workspace, is_verbatim, own)?;
-        if let Some(before) = before {
-            before.remember(segue, &done, carried);
+        let settled = self.settled(|| self.conversation.slices(&self.whole).map(Carried::of).sum());
+        let oldest = self.whole.first().and_then(|pick| self.conversation.sessions[pick.session].clone());
+        let cleaner = self.segue.cleaner(self.options.copy.allow_secrets || is_verbatim);
+        let (segue, mut delivery) = (self.segue, self.delivery(target, workspace, cleaner, &own)?);
+        let done = self.write(target, &mut delivery, own)?;
+        if let Some(mut settled) = settled {
+            settled.secrets = oldest.and_then(|oldest| Secrets::find(&delivery.cleaner, &oldest));
+            settled.add_written(&done.session, done.row.workspace.clone());
+            settled.store(segue);
         }
         Ok(done)
+    }
+
+    /// Adds to the second of two [ends](Conversation::of_ends) what only the first has. `cleaner` knows the secrets
+    /// of the turns before them. Gives `None` if that takes more than an append, or a fork of the whole original.
+    pub fn add_to_end(
+        mut self,
+        target: &Installation,
+        cleaner: Cleaner,
+        may_fork: bool,
+    ) -> Result<Option<HandOff>> {
+        let workspace = self.workspace()?;
+        check_loans(&self.conversation.loans(), target)?;
+        let own = self.sessions_in(target, &workspace, false);
+        let (turns, mut delivery) = (self.turns(&own), self.delivery(target, workspace, cleaner, &own)?);
+        let behind = &self.conversation.outlines[1];
+        let may_fork =
+            |kept| may_fork && behind.session == self.conversation.root && kept == behind.items.len();
+        let attempt = match self.decide(&own) {
+            Decision::Append { candidate, from } => self.append(&mut delivery, &own, candidate, from)?,
+            Decision::Fork { candidate, kept, from, .. } if may_fork(kept) => {
+                delivery.has_neighbour = true;
+                self.fork(&mut delivery, &own, (candidate, kept), from, Action::Forked)?
+            }
+            _ => return Ok(None),
+        };
+        let Attempt::Done(done) = attempt else { return Ok(None) };
+        Ok(Some(self.completed(*done, turns)))
     }
 
     fn write(
         mut self,
         target: &Installation,
-        workspace: Utf8PathBuf,
-        is_verbatim: bool,
+        delivery: &mut Delivery<'_>,
         mut own: Vec<Own>,
     ) -> Result<HandOff> {
         let turns = self.turns(&own);
-        let mut delivery = self.delivery(target, workspace, is_verbatim, &own)?;
         let Conversation { outlines, root, guest, unreadable, .. } = &self.conversation;
         let earlier: Vec<_> = own.iter().filter(|own| Some(own.session) != *guest).collect();
         let has_unread = unreadable.iter().any(|each| each.installation.is_same_store(target));
@@ -138,7 +168,7 @@ impl<'a> Transfer<'a> {
                     return self.reuse(own[candidate].session, &own[candidate].stored);
                 }
                 Decision::Append { candidate, from } => {
-                    let attempt = self.append(&mut delivery, &own, candidate, from)?;
+                    let attempt = self.append(delivery, &own, candidate, from)?;
                     if let Attempt::Blocked(why) = attempt {
                         own[candidate].no_append = Some(why);
                     }
@@ -148,7 +178,7 @@ impl<'a> Transfer<'a> {
                     own[candidate].can_fork = false;
                     let is_news = has_copy || why == Reason::Damaged && has_any;
                     let action = if is_news { Action::Superseded(why) } else { Action::Forked };
-                    self.fork(&mut delivery, &own, (candidate, kept), from, action)?
+                    self.fork(delivery, &own, (candidate, kept), from, action)?
                 }
             };
             match attempt {
@@ -183,8 +213,8 @@ impl<'a> Transfer<'a> {
             ..HandOff::as_stored(stored.clone(), stored.peek()?, self.options.dry_run)
         };
         let done = self.completed(done, Turns { total: self.union.turns(), ..Turns::default() });
-        if let Some(before) = self.before() {
-            before.remember(self.segue, &done, done.carried);
+        if let Some(settled) = self.settled(|| done.carried) {
+            settled.store(self.segue);
         }
         Ok(done)
     }

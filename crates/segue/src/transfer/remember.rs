@@ -2,24 +2,16 @@
 
 use std::cmp::Reverse;
 
-use session_core::Loss;
 use session_core::marks::CopyOptions;
 use session_core::read::files::resolved;
 
 use super::Transfer;
-use crate::settled::{FEWEST_ENTRIES, Seen, Settled, Whole};
-use crate::{Action, HandOff, Segue};
-
-/// The sessions as they were before a write.
-pub(super) struct Before {
-    root: session_core::SessionRef,
-    sessions: Vec<Seen>,
-    losses: Vec<(Loss, usize)>,
-}
+use crate::Carried;
+use crate::settled::{FEWEST_ENTRIES, Seen, Settled};
 
 impl Transfer<'_> {
-    /// `None` if the conversation is small, or if some of it is missing.
-    pub(super) fn before(&self) -> Option<Before> {
+    /// The conversation as it is before any write; `None` if it is small, or if some of it is missing.
+    pub(super) fn settled(&self, carried: impl FnOnce() -> Carried) -> Option<Settled> {
         let (conversation, options) = (&self.conversation, self.options);
         let is_quiet = || conversation.warnings.is_empty() && self.omissions.summary().is_none();
         if self.whole.len() < FEWEST_ENTRIES
@@ -34,32 +26,23 @@ impl Transfer<'_> {
         order.sort_by_key(|session| Reverse(conversation.outlines[*session].generation(&conversation.root)));
         let seen = |session: usize| {
             let outline = &conversation.outlines[session];
-            let mut seen = Seen::new(conversation.sessions[session].as_ref()?, conversation.stamps[session]);
             let is_sound = !outline.meta.is_stranded && !outline.needs_repair();
-            if is_sound && self.suits(outline, false) && self.lacks_nothing(outline) {
-                let workspace = outline.meta.workspace.as_deref().map(resolved);
-                seen.whole = workspace.map(|workspace| Whole { workspace, carried: outline.carried });
-            }
-            Some(seen)
+            let is_whole = is_sound && self.suits(outline, false) && self.lacks_nothing(outline);
+            let workspace = outline.meta.workspace.as_deref().map(resolved);
+            Some(Seen::new(
+                conversation.sessions[session].as_ref()?,
+                conversation.stamps[session],
+                workspace,
+                is_whole,
+            ))
         };
-        let losses = conversation.losses(true, &[]).losses().collect();
-        Some(Before {
+        Some(Settled {
             root: conversation.root.clone(),
-            losses,
+            carried: Carried { turns: self.union.turns(), ..carried() },
+            last_prompt: self.whole.iter().rfind(|pick| pick.item.is_prompt())?.item.id,
+            losses: conversation.losses(true, &[]).losses().collect(),
             sessions: order.into_iter().map(seen).collect::<Option<_>>()?,
+            secrets: None,
         })
-    }
-}
-
-impl Before {
-    /// Stores the note, with the session that `done` wrote, if any, as its agent's current one.
-    pub(super) fn remember(mut self, segue: &Segue, done: &HandOff, carried: crate::Carried) {
-        if done.action != Action::Reused {
-            self.sessions.retain(|seen| !seen.is(&done.session));
-            let mut written = Seen::new(&done.session, done.session.stamp());
-            written.whole = done.row.workspace.clone().map(|workspace| Whole { workspace, carried });
-            self.sessions.insert(0, written);
-        }
-        Settled::new(self.root, done.turns.total, self.losses, self.sessions).store(segue);
     }
 }

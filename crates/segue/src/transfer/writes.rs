@@ -4,6 +4,7 @@ use camino::Utf8PathBuf;
 use session_core::Entry;
 use session_core::agent::Hold;
 use session_core::marks::{Origin, Receipt, Tag};
+use session_core::secrets::Cleaner;
 use session_core::steps::Cost;
 
 use super::Transfer;
@@ -17,13 +18,12 @@ impl Transfer<'_> {
         &mut self,
         target: &'b Installation,
         workspace: Utf8PathBuf,
-        is_verbatim: bool,
+        mut cleaner: Cleaner,
         own: &[Own],
     ) -> Result<Delivery<'b>> {
         let Conversation { outlines, root, unreadable, .. } = &self.conversation;
         let source = self.conversation.transcript(0);
-        let allow_secrets = self.options.copy.allow_secrets || is_verbatim;
-        let mut cleaner = self.segue.cleaner(allow_secrets);
+        let allow_secrets = cleaner.allows_secrets();
         for entries in self.conversation.slices(&self.whole) {
             cleaner.learn(entries);
         }

@@ -5,6 +5,7 @@ mod calls;
 mod chains;
 mod fit;
 mod follow;
+mod long;
 mod model;
 mod native;
 mod released;

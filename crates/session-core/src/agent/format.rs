@@ -1,4 +1,5 @@
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
 
 use camino::Utf8Path;
 use jiff::Timestamp;
@@ -58,6 +59,16 @@ impl<'a> Source<'a> {
     pub fn open(agent: AgentId, session: &'a Locator) -> Result<Self> {
         let bytes = Box::new(files::open(&session.path)?);
         Ok(Self { session: SessionRef { agent, id: session.id.clone() }, name: &session.path, bytes })
+    }
+
+    /// Opens the lines of a session's file that start within `bytes`. Also gives the offset of the first of them.
+    pub fn part(agent: AgentId, session: &'a Locator, bytes: Range<u64>) -> Result<(Self, u64)> {
+        let (mut file, before) = (files::open(&session.path)?, bytes.start.saturating_sub(1));
+        file.seek(SeekFrom::Start(before)).at("read", &session.path)?;
+        let mut lines = BufReader::new(file.take(bytes.end.saturating_sub(before)));
+        let skipped = if bytes.start > 0 { lines.skip_until(b'\n').at("read", &session.path)? } else { 0 };
+        let (reference, offset) = (SessionRef { agent, id: session.id.clone() }, before + skipped as u64);
+        Ok((Self { session: reference, name: &session.path, bytes: Box::new(lines) }, offset))
     }
 
     /// An empty history for this session.

@@ -19,7 +19,7 @@ pub use format::{Encoder, Format, IdSeed, Source};
 pub use launcher::{FirstPrompt, Launcher, Resume};
 pub use quota::Quota;
 pub use retention::Retention;
-pub use store::{IdQuery, Locator, Row, RunKind, Stamp, Store};
+pub use store::{IdQuery, Locator, PartReader, Row, RunKind, Stamp, Store};
 pub use switching::{Activity, EarlyPrompt, Headless, Phase, Progress, Standing, Switching};
 pub use window::known_window;
 pub use writer::{Batch, Images, Profile, Writer};

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -45,10 +47,10 @@ pub trait Store: Sync {
         Row::of_loaded(&self.load(env, session)?, session)
     }
 
-    /// Whether the session's file only ever grows, and the agent's [`Format`](super::Format) decodes the whole turns
-    /// in its last lines without the lines before. The search index then reads only the end of a large file.
-    fn is_log(&self, _session: &Locator) -> bool {
-        false
+    /// The way to read part of the session, if it is a *log*: a file that only ever grows, and whose last lines give
+    /// whole turns without the lines before. After one more turn, a search or a hand-off then reads only its end.
+    fn part_reader(&self, _session: &Locator) -> Option<PartReader> {
+        None
     }
 
     /// The sessions of its sub-agents that [`find`](Self::find) leaves out. A search covers them as part of it.
@@ -56,6 +58,11 @@ pub trait Store: Sync {
         Vec::new()
     }
 }
+
+/// Reads the lines of a log that start within a range of bytes, with [`Source::part`](super::Source::part).
+///
+/// The transcript's cursor is that of a file which ends where the range does.
+pub type PartReader = fn(&Env, &Locator, Range<u64>) -> Result<Transcript>;
 
 /// Which ids to find.
 #[derive(Debug, Clone, Copy)]

@@ -67,6 +67,11 @@ impl Cleaner {
         Self { allows_secrets: true, ..Self::default() }
     }
 
+    /// Whether it was made by [`Cleaner::allowing_secrets`].
+    pub fn allows_secrets(&self) -> bool {
+        self.allows_secrets
+    }
+
     /// Learns the secrets of entries that may never be written, such as those before an append.
     ///
     /// Give it the whole conversation, unmasked and in order, before masking any part of it.

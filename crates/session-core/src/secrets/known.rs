@@ -48,6 +48,13 @@ impl Known {
         self.spellings.iter().filter_map(|(spelling, secret)| Some((str::from_utf8(spelling).ok()?, *secret)))
     }
 
+    /// The spellings that `text` starts with, each with its secret's number.
+    pub(super) fn starting<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (&'a str, usize)> {
+        let lengths = text.first_chunk().and_then(|start| self.lengths.get(start)).into_iter().flatten();
+        let starts = lengths.filter_map(|length| text.get(..*length));
+        starts.filter_map(|start| Some((str::from_utf8(start).ok()?, *self.spellings.get(start)?)))
+    }
+
     /// Adds a value as it was found, and as it is spelled inside a JSON string or a URL.
     pub(super) fn add(&mut self, value: &str, secret: usize) {
         self.add_spelling(value, secret);

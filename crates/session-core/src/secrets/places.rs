@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use serde::{Deserialize, Serialize};
 
 use super::{Cleaner, MaskedSecret};
@@ -42,25 +42,35 @@ impl Cleaner {
         self.secrets.len()
     }
 
-    /// Finds each secret that it has learned in `file`. Returns `None` if one is not there in a spelling that it knows.
+    /// Finds each secret that it has learned in `file`. Returns `None` if one is not there in a spelling that it knows,
+    /// or if it allows secrets and so has learned none.
     pub fn places_in(&self, mut file: impl Read) -> io::Result<Option<SecretPlaces>> {
+        if self.allows_secrets() {
+            return Ok(None);
+        }
         let spellings: Vec<_> = self.known.spellings().collect();
         let Some(longest) = spellings.iter().map(|(spelling, _)| spelling.len()).max() else {
             return Ok(Some(SecretPlaces::default()));
         };
-        let finder =
-            AhoCorasick::new(spellings.iter().map(|(spelling, _)| spelling)).map_err(io::Error::other)?;
+        // Only this kind of match is searched for with vector instructions.
+        let finder = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(spellings.iter().map(|(spelling, _)| spelling))
+            .map_err(io::Error::other)?;
         let (mut places, mut recalled) = (Vec::new(), Self::default());
         let (mut block, mut offset) = (Vec::new(), 0);
         while file.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? > 0 {
             let places_before = places.len();
-            for found in finder.find_overlapping_iter(&block) {
-                let (spelling, secret) = spellings[found.pattern()];
-                if !recalled.known.contains(spelling) {
-                    recalled.known.add(spelling, secret);
-                    let mask = self.secrets[secret].mask.clone();
-                    places.push(Place { offset: offset + found.start() as u64, length: found.len(), mask });
+            let mut from = 0;
+            while let Some(start) = finder.find(&block[from..]).map(|found| from + found.start()) {
+                for (spelling, secret) in self.known.starting(&block[start..]) {
+                    if !recalled.known.contains(spelling) {
+                        recalled.known.add(spelling, secret);
+                        let mask = self.secrets[secret].mask.clone();
+                        places.push(Place { offset: offset + start as u64, length: spelling.len(), mask });
+                    }
                 }
+                from = start + 1;
             }
             if places.len() > places_before && spellings.iter().all(|(each, _)| recalled.known.contains(each))
             {

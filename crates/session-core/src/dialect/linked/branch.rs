@@ -1,5 +1,7 @@
+use std::ops::Range;
+
 use super::{FirstKept, Item, Line, Parent, Parser, Record};
-use crate::agent::{LogEnd, Source};
+use crate::agent::{Format, Locator, LogEnd, Source};
 use crate::read::tree::{Key, Step, Tree};
 use crate::read::{At, History, jsonl};
 use crate::{Cursor, Meta, NoteKind, Result, Transcript};
@@ -84,6 +86,15 @@ pub fn read<X: Send>(source: Source<'_>, parse: Parser<X>) -> Result<Branch<X>> 
     nodes.reverse();
     nodes.sort_unstable_by_key(|node| std::cmp::Reverse(node.rank));
     Ok(Branch { meta, history, nodes, hidden: hidden.len() })
+}
+
+/// The body of a [`PartReader`](crate::agent::PartReader), for a `format` that decodes with [`read`].
+pub fn load_part(format: &Format, session: &Locator, bytes: Range<u64>) -> Result<Transcript> {
+    let (source, offset) = Source::part(format.agent, session, bytes)?;
+    let mut transcript = (format.decode)(source)?;
+    let end = transcript.meta.cursor.as_ref().and_then(Cursor::get::<LogEnd>).cloned();
+    transcript.meta.cursor = end.map(|end| Cursor::new(LogEnd { length: offset + end.length, ..end }));
+    Ok(transcript)
 }
 
 fn note_rewinds<X>(nodes: &[Node<X>], tree: &Tree, on_branch: &[bool], history: &mut History) {

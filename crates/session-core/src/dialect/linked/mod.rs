@@ -10,7 +10,7 @@ mod write;
 use camino::Utf8PathBuf;
 use jiff::Timestamp;
 
-pub use self::branch::{Branch, Node, read};
+pub use self::branch::{Branch, Node, load_part, read};
 pub use self::row::row;
 pub use self::write::{Chain, append_one, plan};
 use super::UserMessage;
