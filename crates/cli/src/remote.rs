@@ -22,7 +22,7 @@ pub enum Named<'a> {
 pub fn select<'a>(segue: &Segue, selector: &'a str) -> anyhow::Result<Named<'a>> {
     let Some(address) = Address::split(selector) else { return Ok(Named::Here(segue.select(selector)?)) };
     let is_plain = address.name.eq_ignore_ascii_case("latest")
-        || segue.agent(address.name.split(':').next().unwrap_or_default()).is_ok();
+        || segue.find_agent(address.name.split(':').next().unwrap_or_default()).is_some();
     if is_plain || segue.hosts().contains(&address.host) {
         return Ok(Named::There(address));
     }

@@ -28,7 +28,8 @@ fn answer(segue: &Segue, link: &mut Link<'_>, peer: HostName) -> Result<()> {
         Request::Find { query, here } => link.send(&finding::answer(segue, query, here, &[peer])?),
         Request::Send { selector, near, agent, terms } => {
             // `latest` is that of the same project, where there is one.
-            let is_relative = selector.eq_ignore_ascii_case("latest") || segue.agent(&selector).is_ok();
+            let is_relative =
+                selector.eq_ignore_ascii_case("latest") || segue.find_agent(&selector).is_some();
             let folder = is_relative.then(|| near.find(segue)).flatten();
             let session =
                 folder.map_or(segue.clone(), |folder| segue.in_folder(&folder)).select(&selector)?;

@@ -40,12 +40,12 @@ impl Client {
     /// Agents introduce themselves by their name and some of a few words, as in `NAME-cli-mcp-client`.
     fn store<'a>(&self, segue: &'a Segue) -> Option<&'a Installation> {
         match self {
-            Self::Configured(name) => segue.agent(name.as_str()).ok(),
+            Self::Configured(name) => segue.find_agent(name.as_str()),
             Self::Introduced(name) => {
                 let name = name.to_lowercase();
                 let mut words = name.split(['-', '_', ' ']);
                 let store =
-                    segue.agent(words.next()?).ok().filter(|store| name.starts_with(store.id().as_str()));
+                    segue.find_agent(words.next()?).filter(|store| name.starts_with(store.id().as_str()));
                 store.filter(|_| {
                     words.all(|word| ["agent", "cli", "client", "code", "coding", "mcp"].contains(&word))
                 })

@@ -143,7 +143,7 @@ pub fn default_target(segue: &Segue, source: AgentId) -> Result<&Installation> {
     let mut names: Vec<_> = others.iter().map(|each| each.account().to_string()).collect();
     names.sort();
     names.dedup();
-    let mut recent = recent_targets(segue).into_iter().filter_map(|name| segue.agent(name.as_str()).ok());
+    let mut recent = recent_targets(segue).into_iter().filter_map(|name| segue.find_agent(name.as_str()));
     let last = recent.find(|last| others.iter().any(|each| each.account() == last.account()));
     last.or(others.first().copied().filter(|_| names.len() == 1)).ok_or_else(|| {
         Error::Refused(match names.is_empty() {

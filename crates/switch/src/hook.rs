@@ -84,7 +84,7 @@ fn limit_notice(segue: &Segue, agent: &Installation, session: Option<&Session>, 
     let may_have =
         |target: &Installation| segue.withheld(Some(target), &row).is_ok_and(|barred| barred.is_empty());
     let preferred = [segue.then().to_vec(), setup::hook::recent_targets(segue)].concat();
-    let preferred = preferred.iter().filter_map(|name| segue.agent(name.as_str()).ok());
+    let preferred = preferred.iter().filter_map(|name| segue.find_agent(name.as_str()));
     let mut others = preferred.chain(accounts(segue)).filter(|other| other.account() != agent.account());
     let next = others.find(|other| {
         other.agent.writer.is_some()

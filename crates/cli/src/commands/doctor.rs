@@ -35,7 +35,11 @@ pub fn run(Context { segue, json }: &Context) -> Outcome {
 fn describe(segue: &Segue, health: &Health) -> String {
     let env = segue.env();
     let version = match (&health.program, &health.version) {
-        (None, _) if segue.agent(health.agent.as_str()).is_ok_and(|store| store.agent.launcher.is_none()) => {
+        (None, _)
+            if segue
+                .find_agent(health.agent.as_str())
+                .is_some_and(|store| store.agent.launcher.is_none()) =>
+        {
             ""
         }
         (None, _) => "(not on PATH)",

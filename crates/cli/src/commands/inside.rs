@@ -124,7 +124,7 @@ pub fn hook(agent: &str) -> ExitCode {
 
 fn reply(agent: &str, payload: &[u8]) -> Option<Reply> {
     let segue = interchange::extend(Segue::new(Env::from_process().ok()?));
-    let agent = segue.agent(agent).ok()?;
+    let agent = segue.find_agent(agent)?;
     let Request { session, event } = Request::parse(payload, agent)?;
     match event {
         Event::Command(arguments) => {

@@ -39,6 +39,7 @@ use segue::{Env, Segue};
 use crate::args::Cli;
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List sessions, newest first
     List(list::Args),

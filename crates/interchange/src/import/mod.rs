@@ -114,7 +114,7 @@ impl Source {
         let mut snapshot = read(self.open()?, &self.name)?;
         // A call whose input was edited has lost its effects.
         for entry in &mut snapshot.transcript.entries {
-            if let Ok(author) = segue.agent(entry.trace.agent.as_str()) {
+            if let Some(author) = segue.find_agent(entry.trace.agent.as_str()) {
                 let calls = entry.calls_mut().iter_mut().filter(|call| call.effects.is_empty());
                 calls.for_each(|call| author.agent.tools(&author.env).interpret(call));
             }

@@ -74,7 +74,9 @@ impl<'a> Describer<'a> {
         let Folder { place, group, is_gone } =
             folder.or_insert_with_key(|path| Folder::new(segue.env(), path.as_deref())).clone();
         let is_installed = *self.installed.entry(agent).or_insert_with(|| {
-            segue.agent(agent.as_str()).is_ok_and(|own| own.agent.launcher.is_some() && own.is_installed())
+            segue
+                .find_agent(agent.as_str())
+                .is_some_and(|own| own.agent.launcher.is_some() && own.is_installed())
         });
         let retention =
             self.retentions.entry(store.id()).or_insert_with(|| store.agent.retention(&store.env));

@@ -63,7 +63,7 @@ pub fn inventory(segue: &Segue, options: &Options) -> Result<Inventory> {
         // Many agents read files such as AGENTS.md. One that is not installed is listed only for a file of its own.
         let (earlier, own) = inventory.items.split_at(start);
         let listed: std::collections::HashSet<_> = earlier.iter().map(|item| &item.real_path).collect();
-        let is_absent = segue.agent(side.id.as_str()).is_ok_and(|agent| !agent.is_installed());
+        let is_absent = segue.find_agent(side.id.as_str()).is_some_and(|agent| !agent.is_installed());
         if is_absent && own.iter().all(|item| listed.contains(&item.real_path)) {
             inventory.items.truncate(start);
         }

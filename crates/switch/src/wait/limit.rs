@@ -20,7 +20,7 @@ const LONGEST_TIMER: Duration = Duration::from_secs(600);
 /// Those of the `visited` accounts, other than `current`, that are out of quota until a known time.
 pub fn absent(segue: &Segue, visited: &[AgentId], current: AgentId) -> Vec<(Timestamp, AgentId)> {
     let others =
-        visited.iter().filter(|name| **name != current).filter_map(|name| segue.agent(name.as_str()).ok());
+        visited.iter().filter(|name| **name != current).filter_map(|name| segue.find_agent(name.as_str()));
     others
         .filter_map(|other| Some((Status::with(other, ledger::read(other)).resets?, other.account())))
         .collect()
@@ -51,7 +51,7 @@ impl Waiter<'_> {
         let mut names = self.stay.orders.then.clone();
         names.extend(self.stay.visited.iter().filter(|name| !self.stay.orders.then.contains(name)));
         for account in names.into_iter().filter(|name| *name != self.installation.account()) {
-            let Ok(target) = self.segue.agent(account.as_str()) else { continue };
+            let Some(target) = self.segue.find_agent(account.as_str()) else { continue };
             let status = Status::of(target);
             if !status.is_ready() {
                 obstacles.push(format!("{} is {}", name(target), status.describe(self.segue.env().now())));
@@ -115,7 +115,7 @@ impl Waiter<'_> {
     pub(super) fn announce_returns(&mut self) {
         let now = self.segue.env().now();
         for (_, account) in self.absent.extract_if(.., |(resets, _)| *resets <= now) {
-            let Ok(back) = self.segue.agent(account.as_str()) else { continue };
+            let Some(back) = self.segue.find_agent(account.as_str()) else { continue };
             terminal::alert(&format!(
                 "{} is back. {} goes on there.",
                 name(back),
