@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use segue::core::text::as_bits;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -74,16 +75,6 @@ fn classify(block: &[u8; 64]) -> (u64, u64) {
         (in_word[at], unusual[at]) = (u8::from(is_plain | is_unusual), u8::from(is_unusual));
     }
     (as_bits(&in_word), as_bits(&unusual))
-}
-
-/// Packs bytes that are each 0 or 1. The product gathers eight of them in its top byte.
-#[inline]
-fn as_bits(flags: &[u8; 64]) -> u64 {
-    let mut bits = 0;
-    for (number, eight) in flags.as_chunks::<8>().0.iter().enumerate() {
-        bits |= u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * number);
-    }
-    bits
 }
 
 /// The slow case: a run with capitals or with characters outside ASCII, which may hold several words or none.

@@ -219,3 +219,14 @@ fn an_unsafe_character_is_removed_wherever_it_stands() {
         }
     }
 }
+
+/// Packs bytes that are each 0 or 1, for scanning text a block at a time. The product gathers eight of them in its top byte.
+#[doc(hidden)]
+#[inline]
+pub fn as_bits(flags: &[u8; 64]) -> u64 {
+    let mut bits = 0;
+    for (number, eight) in flags.as_chunks::<8>().0.iter().enumerate() {
+        bits |= u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * number);
+    }
+    bits
+}

@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 
 use super::commands::{self, PROGRAMS, Program};
 use super::vendors::{VENDORS, Vendor};
-use super::{Search, headers, private_keys, urls};
+use super::{Search, headers, private_keys, sentences, urls};
 use crate::secrets::judge::names::{KEYWORDS, Keyword};
+use crate::text::as_bits;
 
 /// What reads the text at an anchor.
 #[derive(Clone, Copy)]
@@ -27,10 +28,16 @@ const SYNTAXES: &[(&[&str], Reader)] = &[
     (&["pw ", "pw=", "pw:", "pw\"", "pw_"], |search, anchor| {
         search.follow_name(Keyword::ShortPassword, anchor.start..anchor.end - 1)
     }),
-    // A function that logs in takes a password among its arguments.
-    (&["login(", "connect(", "connection(", "PDO("], |search, anchor| {
-        search.follow_name(Keyword::Credential, anchor.start..anchor.end - 1)
-    }),
+    // A function that logs in or signs takes a secret among its arguments.
+    (
+        &["login(", "connect(", "connection(", "PDO(", "jwt.sign(", "jwt.encode(", "Fernet("],
+        |search, anchor| search.follow_name(Keyword::Credential, anchor.start..anchor.end - 1),
+    ),
+    // "Password" in other languages. Only ASCII matches in either case, so the Russian lacks its first letter.
+    (
+        &["密码", "パスワード", "비밀번호", "ароль", "contraseña", "senha", "mot de passe"],
+        sentences::after_label,
+    ),
     (&["bearer "], headers::bearer),
     (&["://"], urls::user_info),
     (&["@tcp(", "@unix("], urls::before_network),
@@ -50,23 +57,27 @@ struct Anchor {
     next: Link,
 }
 
-/// An anchor's index plus one, or zero for none. One byte keeps the table in the first-level cache.
-type Link = u8;
+/// An anchor's index plus one, or zero for none.
+type Link = u16;
 
 const HASH_BITS: u32 = 14;
 const BLOCK: usize = 64;
 
 struct Table {
+    /// Whether any anchor has this hash. One byte each keeps it in the first-level cache.
+    is_used: [bool; 1 << HASH_BITS],
     slots: [Link; 1 << HASH_BITS],
     anchors: Vec<Anchor>,
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let mut table = Table { slots: [0; _], anchors: Vec::new() };
+    let mut table = Table { is_used: [false; _], slots: [0; _], anchors: Vec::new() };
     for (link, (literal, rule)) in (1..=Link::MAX).zip(literals()) {
         let literal = literal.as_bytes();
         let offset = rarest_trigram(literal);
-        let next = std::mem::replace(&mut table.slots[hash(padded(&literal[offset..]))], link);
+        let slot = hash(padded(&literal[offset..]));
+        let next = std::mem::replace(&mut table.slots[slot], link);
+        table.is_used[slot] = true;
         table.anchors.push(Anchor { literal, offset, rule, next });
     }
     table
@@ -74,16 +85,14 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 
 fn literals() -> impl Iterator<Item = (&'static str, Rule)> {
     let vendors = VENDORS.iter().map(|vendor| (vendor.prefixes, Rule::Vendor(vendor)));
-    let programs = PROGRAMS.iter().map(|program| (program.names, Rule::Program(program)));
     let names = KEYWORDS.iter().map(|&(words, keyword)| (words, Rule::Name(keyword)));
-    let words = vendors
-        .chain(programs)
-        .chain(names)
-        .flat_map(|(words, rule)| words.iter().map(move |word| (word, rule)));
+    let words = vendors.chain(names).flat_map(|(words, rule)| words.iter().map(move |word| (word, rule)));
     let syntaxes = SYNTAXES
         .iter()
         .flat_map(|&(literals, read)| literals.iter().map(move |&literal| (literal, Rule::Syntax(read))));
-    words.chain(syntaxes)
+    let programs =
+        PROGRAMS.iter().flat_map(|each| each.names.iter().map(move |&name| (name, Rule::Program(each))));
+    words.chain(programs).chain(syntaxes)
 }
 
 fn rarest_trigram(literal: &[u8]) -> usize {
@@ -101,20 +110,6 @@ fn padded(bytes: &[u8]) -> [u8; 4] {
 #[inline]
 fn hash(bytes: [u8; 4]) -> usize {
     ((u32::from_le_bytes(bytes) | 0x0020_2020).wrapping_mul(0x9E37_7900) >> (32 - HASH_BITS)) as usize
-}
-
-/// One bit for each link that is not zero, worked out eight links at a time.
-#[inline]
-fn nonzero_bits(links: &[Link; BLOCK]) -> u64 {
-    const LOW_BITS: u64 = u64::from_le_bytes([0x7F; 8]);
-    const GATHER_HIGH_BITS: u64 = 0x0002_0408_1020_4081;
-    let mut bits = 0;
-    for (index, &eight) in links.as_chunks().0.iter().enumerate() {
-        let word = u64::from_le_bytes(eight);
-        let high_bits = (((word & LOW_BITS) + LOW_BITS) | word) & !LOW_BITS;
-        bits |= (high_bits.wrapping_mul(GATHER_HIGH_BITS) >> 56) << (8 * index);
-    }
-    bits
 }
 
 /// Calls `visit` with the rule and the span of each anchor, from left to right.
@@ -135,14 +130,14 @@ pub(super) fn scan(text: &[u8], mut visit: impl FnMut(Rule, Range<usize>)) {
     let mut at = 0;
     while let Some(block) = text[at..].first_chunk::<{ BLOCK + 3 }>() {
         // A block of fixed size unrolls without bounds checks or branches.
-        let mut links: [Link; BLOCK] = [0; _];
-        for (link, bytes) in links.iter_mut().zip(block.array_windows()) {
-            *link = table.slots[hash(*bytes)];
+        let mut flags = [0; BLOCK];
+        for (flag, bytes) in flags.iter_mut().zip(block.array_windows()) {
+            *flag = table.is_used[hash(*bytes)].into();
         }
-        let mut hits = nonzero_bits(&links);
+        let mut hits = as_bits(&flags);
         while hits != 0 {
             let i = hits.trailing_zeros() as usize;
-            follow(links[i], at + i);
+            follow(table.slots[hash(padded(&block[i..]))], at + i);
             hits &= hits - 1;
         }
         at += BLOCK;

@@ -101,6 +101,12 @@ pub(super) fn find(search: &mut Search<'_>, name: &Name) -> bool {
 /// Offers a value under `name`.
 pub(super) fn offer(search: &mut Search<'_>, name: &Name, span: Range<usize>, place: Place) -> bool {
     let value = &search.text[span.clone()];
+    // A table's primary key is no secret, but Azure's is, and that is in base64.
+    let is_of_table =
+        name.sign.strength == Strength::Weak && contains(&search.text[name.span.clone()], "primary");
+    if is_of_table && !value.ends_with(b"=") {
+        return false;
+    }
     if name.is_plain_key && !matches!(byte_before(search.text, name.span.start), b'?' | b'&') {
         // Programs are full of keys for test vectors, and of ids and digests that are the keys of maps.
         let has_owner = words(&search.text[name.span.clone()]).count() > 1;

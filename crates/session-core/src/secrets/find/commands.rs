@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::{Search, quotes};
 use crate::secrets::bytes::{
-    WINDOW, Words, byte, byte_before, is_bare, is_quote, is_word, line_before, run_end, skip_blanks,
+    WINDOW, byte, byte_before, is_bare, is_quote, is_word, line_before, run_end, skip_blanks,
 };
 use crate::secrets::judge::{Place, Sign};
 
 /// Programs that take a password in the same way.
 pub(super) struct Program {
     /// Each also stands for the programs whose names start with it, such as `mysqldump`.
-    pub(super) names: Words,
+    pub(super) names: &'static [&'static str],
     flags: &'static [&'static str],
     form: Form,
 }
@@ -26,27 +26,34 @@ enum Form {
     AfterUser(u8),
     /// The first word after the program.
     First,
+    /// The word at this index, flags aside, or its part after `user:`. Prose has such words too, so it must look random.
+    Generated(usize),
     /// The last word of a command that has the flag.
     Last,
 }
 
-const fn program(names: &'static str, flags: &'static [&'static str], form: Form) -> Program {
-    Program { names: Words(names), flags, form }
+const fn program(names: &'static [&'static str], flags: &'static [&'static str], form: Form) -> Program {
+    Program { names, flags, form }
 }
 
 pub(super) static PROGRAMS: &[Program] = &[
-    program("curl", &["--user", "--proxy-user", "-u", "-U", "-su", "-sSu"], Form::AfterUser(b':')),
-    program("mysql mariadb", &["-p"], Form::Attached),
-    program("sshpass login mongo cqlsh", &["-p"], Form::Plain),
-    program("redis-cli valkey-cli", &["-a"], Form::Plain),
-    program("sqlcmd mosquitto_ ipmitool zip", &["-P"], Form::Plain),
-    program("ldap", &["-w"], Form::Plain),
-    program("openssl", &["-k"], Form::Plain),
-    program("openssl", &["-pass", "-passin", "-passout", "-password"], Form::AfterUser(b':')),
-    program("smbclient", &["-U"], Form::AfterUser(b'%')),
-    program("htpasswd", &["-b", "-bc", "-cb", "-nb", "-Bb", "-bB", "-nbB", "-Bbn", "-Bbc"], Form::Last),
-    program("ConvertTo-SecureString", &[], Form::First),
-    program("rabbitmqctl", &["add_user", "change_password"], Form::Last),
+    program(&["curl"], &["--user", "--proxy-user", "-u", "-U", "-su", "-sSu"], Form::AfterUser(b':')),
+    program(&["mysql", "mariadb", "7z "], &["-p"], Form::Attached),
+    program(&["sshpass", "login", "mongo", "cqlsh", "twine"], &["-p"], Form::Plain),
+    program(&["redis-cli", "valkey-cli"], &["-a"], Form::Plain),
+    program(&["sqlcmd", "mosquitto_", "ipmitool", "zip"], &["-P"], Form::Plain),
+    program(&["ldap"], &["-w"], Form::Plain),
+    program(&["openssl", "nuget"], &["-k"], Form::Plain),
+    program(&["openssl"], &["-pass", "-passin", "-passout", "-password"], Form::AfterUser(b':')),
+    program(&["smbclient"], &["-U"], Form::AfterUser(b'%')),
+    program(&["htpasswd"], &["-b", "-bc", "-cb", "-nb", "-Bb", "-bB", "-nbB", "-Bbn", "-Bbc"], Form::Last),
+    program(&["ConvertTo-SecureString"], &[], Form::First),
+    program(&["lftp"], &["-u"], Form::AfterUser(b',')),
+    program(&["xfreerdp"], &["/p:"], Form::Plain),
+    program(&["login", "http -a", "stats auth"], &[], Form::Generated(0)),
+    program(&["net user"], &[], Form::Generated(1)),
+    program(&["alias set"], &[], Form::Generated(3)),
+    program(&["rabbitmqctl"], &["add_user", "change_password"], Form::Last),
 ];
 
 impl Program {
@@ -65,11 +72,23 @@ impl Program {
             }
             return;
         }
+        if let Form::Generated(index) = self.form {
+            if let Some(word) = words.filter(|word| text[word.start] != b'-').nth(index) {
+                let user = memchr::memchr(b':', &text[word.clone()]).map_or(0, |colon| colon + 1);
+                // An address is what `docker login` takes.
+                if !text[word.clone()].iter().any(|b| b"/(".contains(b)) {
+                    search.offer(word.start + user..word.end, Sign::TOKEN, Place::Code);
+                }
+            }
+            return;
+        }
         while let Some(word) = words.next() {
             let spelled = &text[word.clone()];
             let is_flag = |flag: &&&str| {
                 spelled == flag.as_bytes()
-                    || flag.len() == 2 && spelled.starts_with(flag.as_bytes()) && self.form != Form::Last
+                    || (flag.len() == 2 || flag.ends_with(':'))
+                        && spelled.starts_with(flag.as_bytes())
+                        && self.form != Form::Last
                     || spelled.strip_prefix(flag.as_bytes()).is_some_and(|rest| rest.starts_with(b"="))
             };
             let Some(flag) = self.flags.iter().find(is_flag) else { continue };

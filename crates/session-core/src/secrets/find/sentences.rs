@@ -4,16 +4,17 @@ use std::ops::Range;
 
 use super::{Search, assignments};
 use crate::secrets::bytes::{
-    WINDOW, Words, byte, byte_before, has_digit, is_bare, is_name, is_quote, is_token, run_end, run_start,
+    WINDOW, Words, byte, byte_before, ends_line, has_digit, is_bare, is_name, is_quote, is_token, run_end,
+    run_start,
 };
 use crate::secrets::judge::names::{Keyword, Name};
 use crate::secrets::judge::spelling::is_common_word;
-use crate::secrets::judge::{Place, Strength};
+use crate::secrets::judge::{Place, Sign, Strength};
 
 /// Words that can stand between a name and its value.
 const LINKS: Words = Words(
     "is was are to as now set be should value default string str changed updated reset here generated created \
-     provided given received",
+     provided given received saved below",
 );
 /// Words that start an aside, as in "the key for staging is …".
 const ASIDES: Words = Words("for of on from in");
@@ -47,9 +48,36 @@ pub(super) fn find(search: &mut Search<'_>, name: &Name) -> bool {
         Keyword::Token if !name.has_more_words => true,
         _ => name.sign.strength > Strength::Weak || &text[name.span.clone()] == b"AUTH",
     };
-    let Some(Word { span, is_stated }) = first_word(text, name, is_password).filter(|_| is_sure) else {
-        return false;
-    };
+    is_sure && (in_sentence(search, name, is_password) || on_a_line_below(search, name))
+}
+
+/// Tries a word that has a line to itself, after a line that names a secret and ends in a colon.
+fn on_a_line_below(search: &mut Search<'_>, name: &Name) -> bool {
+    let text = search.text;
+    let line_end = run_end(text, name.span.end, WINDOW / 2, |b| b != b'\n');
+    let start = run_end(text, line_end, 64, |b| b.is_ascii_whitespace());
+    let end = run_end(text, start, 16 * WINDOW, is_token);
+    let is_announced = byte(text, line_end) == b'\n' && text[..line_end].trim_ascii_end().ends_with(b":");
+    let sign = Sign { strength: Strength::Weak, ..name.sign };
+    is_announced
+        && ends_line(text, end)
+        && byte_before(text, end) != b':'
+        && search.offer(start..end, sign, Place::Code)
+}
+
+/// Tries the word after a label in another language, such as `密码：`.
+pub(super) fn after_label(search: &mut Search<'_>, label: Range<usize>) {
+    let text = search.text;
+    let start = run_end(text, label.end, 8, |b| " \t:=`'\"：是为".as_bytes().contains(&b));
+    if start > label.end {
+        let end = run_end(text, start, WINDOW, |b| is_bare(b) && b.is_ascii());
+        search.offer(start..end, Sign::PASSWORD, Place::Code);
+    }
+}
+
+fn in_sentence(search: &mut Search<'_>, name: &Name, is_password: bool) -> bool {
+    let text = search.text;
+    let Some(Word { span, is_stated }) = first_word(text, name, is_password) else { return false };
     let (gap, word) = (&text[name.span.end..span.start], &text[span.clone()]);
     let is_apart = gap.iter().any(|&b| b <= b' ' || is_quote(b));
     let is_code =
@@ -83,6 +111,8 @@ fn first_word(text: &[u8], name: &Name, is_password: bool) -> Option<Word> {
         let word = word.strip_suffix(b"**").unwrap_or(word);
         if LINKS.has(word) {
             (is_stated, aside_words) = (is_stated || Words("is was to").has(word), 0);
+        } else if matches!(word, [b'0'..=b'9']) && !is_announced {
+            // One of several, as in `Unseal Key 1:`.
         } else if ASIDES.has(word) && !is_announced {
             aside_words = 4;
         } else if aside_words > 0 && !word.is_empty() {

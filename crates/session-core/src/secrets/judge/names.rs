@@ -55,7 +55,7 @@ const ATTRIBUTES: Words = Words(
 /// Before `key` or `token`, these rule a secret out.
 const HARMLESS_OWNERS: Words = Words(
     "next prev page pagination continuation cursor sync cancel cancellation resume public pub publishable site \
-     cache idempotency partition sort row primary foreign object storage lock dedupe gpg host verifying \
+     cache idempotency partition sort row foreign object storage lock dedupe gpg host verifying \
      verification trace",
 );
 const PASSWORD_OWNERS: Words = Words(
@@ -66,7 +66,7 @@ const TOKEN_OWNERS: Words =
     Words("access refresh auth api bearer session security private bot secret app oauth personal");
 const KEY_OWNERS: Words = Words(
     "api secret access account auth master encryption signing subscription private priv client app license shared \
-     admin service role preshared",
+     admin service role preshared unseal recovery",
 );
 
 /// A telling name in a text.
