@@ -17,9 +17,15 @@ use crate::read::{best_title, is_subagent, results, user};
 const TITLE_REACH: usize = 64 << 10;
 /// Titles and the origin are short, so a longer line is none of them.
 const SHORT_LINE: usize = 4 << 10;
+const SUMMARY: &str = "{\"type\":\"summary\"";
 
 pub fn peek(session: &Locator, saved_title: Option<String>) -> Result<Row> {
-    row(session, saved_title, &files::open(&session.path)?).at("read", &session.path)
+    row(session, saved_title, true, &files::open(&session.path)?).at("read", &session.path)
+}
+
+/// The row without a title that only the middle of the file has.
+pub fn glance(session: &Locator, saved_title: Option<String>) -> Result<Row> {
+    row(session, saved_title, false, &files::open(&session.path)?).at("read", &session.path)
 }
 
 /// What one end of the file says.
@@ -135,7 +141,7 @@ fn writes_summaries(place: &Place) -> bool {
     version.split('.').map(|number| number.parse().unwrap_or(0)).lt([2, 1, 100])
 }
 
-fn row(session: &Locator, saved_title: Option<String>, file: &File) -> io::Result<Row> {
+fn row(session: &Locator, saved_title: Option<String>, needs_title: bool, file: &File) -> io::Result<Row> {
     let is_subagent = is_subagent(session.id.as_str());
     let [mut head, mut tail] =
         [false, true].map(|reads_backwards| End { is_subagent, reads_backwards, ..End::default() });
@@ -156,14 +162,17 @@ fn row(session: &Locator, saved_title: Option<String>, file: &File) -> io::Resul
 
     // Older versions leave a title where it was set, and `/cd` leaves its record where it was run.
     let has_title = |end: &End| end.titles.iter().any(|(kind, _)| !matches!(kind, TitleKind::Summary(_)));
-    if !has_title(&tail) && (seen as u64) < file.metadata()?.len() {
+    if needs_title && !has_title(&tail) && (seen as u64) < file.metadata()?.len() {
         tail.look_at_last_title(file)?;
-        if !has_title(&tail) && tail.place.as_ref().is_some_and(writes_summaries) {
+        if !has_title(&tail)
+            && tail.place.as_ref().is_some_and(writes_summaries)
+            && peek::rfind(file, SUMMARY)?.is_some()
+        {
             // The last of them is often another session's, so all are needed.
             let mut whole = file;
             whole.rewind()?;
             peek::forwards(whole, |line| {
-                if line.starts_with("{\"type\":\"summary\"") {
+                if line.starts_with(SUMMARY) {
                     head.look_at(line, |_| false)?;
                 }
                 peek::stop_if(false)

@@ -85,7 +85,7 @@ impl Store for Claude {
     fn find(&self, env: &Env, query: IdQuery<'_>) -> Result<Vec<Locator>> {
         // Entering a worktree leaves a newer stub, so the file's time does not tell which has the conversation.
         let rank = |session: &Locator| {
-            self.peek(env, session).ok().map(|row| (!row.is_empty(), row.updated, !is_unseen(env, session)))
+            self.glance(env, session).ok().map(|row| (!row.is_empty(), row.updated, !is_unseen(env, session)))
         };
         Ok(files::one_per_id(files_of(env, query)?, rank))
     }
@@ -108,6 +108,10 @@ impl Store for Claude {
 
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
         peek::peek(session, sidecar_title(session))
+    }
+
+    fn glance(&self, _: &Env, session: &Locator) -> Result<Row> {
+        peek::glance(session, sidecar_title(session))
     }
 
     fn load(&self, env: &Env, session: &Locator) -> Result<Transcript> {

@@ -30,7 +30,7 @@ pub fn prepare_from(
     target: Option<&Installation>,
     mut options: Options,
 ) -> anyhow::Result<(Session, Utf8PathBuf)> {
-    let row = named.peek()?;
+    let row = named.glance()?;
     if let Some(target) = target {
         require_installed(target, &row)?;
     }

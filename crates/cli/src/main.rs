@@ -16,10 +16,6 @@ mod waiting;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-/// A session is very many small strings, which one thread makes and another frees.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     if let [_, command, agent] = &std::env::args_os().collect::<Vec<_>>()[..]
         && command == "hook"

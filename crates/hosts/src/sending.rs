@@ -85,7 +85,7 @@ fn native_session(
     if terms.new || terms.copy.scope.or(terms.copy.budget).is_some() {
         return None;
     }
-    let copies = segue.copies(&named.peek().ok()?).into_iter();
+    let copies = segue.copies(&named.glance().ok()?).into_iter();
     let mut current = copies.filter(|copy| copy.session.installation.id() == agent && !copy.is_superseded);
     let session = current.next()?.session;
     let stored =

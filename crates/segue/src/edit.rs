@@ -51,7 +51,7 @@ impl Segue {
             return Err(Error::NotInStore { path: session.locator.path.clone(), agent: installation.name() });
         }
         let mut lock = WriteLock::acquire(self.env())?;
-        let workspace = session.peek()?.workspace;
+        let workspace = session.glance()?.workspace;
         let Hold::Free(_held) = editor.hold(&installation.env, &session.locator, workspace.as_deref()) else {
             return Err(Error::Running { session: session.reference(), agent: installation.name() });
         };

@@ -112,7 +112,7 @@ impl Segue {
                 break;
             }
             let Some(row) =
-                session.peek().ok().filter(|row| row.kind != RunKind::Subagent && !row.is_empty())
+                session.glance().ok().filter(|row| row.kind != RunKind::Subagent && !row.is_empty())
             else {
                 continue;
             };

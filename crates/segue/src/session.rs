@@ -276,15 +276,22 @@ impl Session {
 
     /// What a list shows of it.
     pub fn peek(&self) -> Result<Row> {
-        let Installation { agent, env, secrets, .. } = &self.installation;
-        let mut row = agent.store.peek(env, &self.locator)?;
-        if secrets.fingerprint() != 0 {
+        Ok(self.with_own_masks(self.installation.agent.store.peek(&self.installation.env, &self.locator)?))
+    }
+
+    /// The same for a caller who needs no title, which can take searching all of a large file.
+    pub fn glance(&self) -> Result<Row> {
+        Ok(self.with_own_masks(self.installation.agent.store.glance(&self.installation.env, &self.locator)?))
+    }
+
+    fn with_own_masks(&self, mut row: Row) -> Row {
+        if self.installation.secrets.fingerprint() != 0 {
             let mut cleaner = self.cleaner();
             for text in [&mut row.first_message, &mut row.last_message, &mut row.title] {
                 *text = cleaner.mask_text(text).into_inner();
             }
         }
-        Ok(row)
+        row
     }
 
     /// A cleaner for its text, as [`Segue::cleaner`] gives.

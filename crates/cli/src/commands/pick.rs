@@ -20,7 +20,7 @@ pub fn run(context @ Context { segue, json }: &Context) -> Outcome {
     };
     warnings.iter().for_each(crate::output::warning);
     // The picker showed the session's folder, so going there needs no further question.
-    let shown = session.peek()?.workspace;
+    let shown = session.glance()?.workspace;
     let expected = shown.as_deref().unwrap_or(segue.env().cwd());
     let (session, workspace) = prepare_from(segue, expected, &session, target.as_ref(), options)?;
     if purpose == Purpose::Compound {

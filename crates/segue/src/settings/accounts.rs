@@ -43,7 +43,7 @@ impl Segue {
         let family = Family::of(self, source);
         let last_used = |store: &'a Installation| {
             let sessions = family.sessions_in(store).unwrap_or_default();
-            let updated = sessions.iter().filter_map(|session| Some(session.peek().ok()?.updated)).max()?;
+            let updated = sessions.iter().filter_map(|session| Some(session.glance().ok()?.updated)).max()?;
             let holds_source = own.iter().any(|session| session.installation.is_same_store(store));
             Some((holds_source, updated, store))
         };

@@ -57,7 +57,12 @@ impl Segue {
             None => settled.as_it_is(&members[chosen].session, named, options),
             Some(ahead) => {
                 let Member { session, then, now, .. } = &members[chosen];
-                let behind = End::read(session, then, now, Needs { prompt: Some(last_known), view: true });
+                let behind = End::read(
+                    session,
+                    then,
+                    now,
+                    Needs { prompt: Some(last_known), view: true, title: true },
+                );
                 let is_beside =
                     |member: &&Member| member.session.installation.id() == session.installation.id();
                 let may_fork = now.end.is_some() && members.iter().filter(is_beside).count() == 1;
@@ -93,7 +98,9 @@ impl Segue {
         let member = |then: Seen| {
             let session = sessions.iter().find(|session| then.is(session))?.clone();
             let now = Seen::new(&session, Some(session.stamp()?), then.workspace.clone(), then.is_whole);
-            let needs = Needs { prompt: then.is_whole.then_some(settled.last_prompt), view: false };
+            // A fork of the original takes its title from the copy that went on.
+            let title = session.reference() != settled.root;
+            let needs = Needs { prompt: then.is_whole.then_some(settled.last_prompt), view: false, title };
             let end = if now.is_as(&then) { None } else { Some(End::read(&session, &then, &now, needs)?) };
             Some(Member { session, then, now, end })
         };

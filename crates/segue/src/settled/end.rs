@@ -26,6 +26,7 @@ pub(super) struct Needs {
     pub prompt: Option<EntryId>,
     /// All that the model gets, which an append must know.
     pub view: bool,
+    pub title: bool,
 }
 
 impl End {
@@ -47,8 +48,8 @@ impl End {
             None => (transcript.entries.len(), Report::default()),
         };
         // The head of a log tells these.
-        let row =
-            session.peek().ok().filter(|row| row.workspace.as_deref().map(resolved) == then.workspace)?;
+        let row = if needs.title { session.peek() } else { session.glance() };
+        let row = row.ok().filter(|row| row.workspace.as_deref().map(resolved) == then.workspace)?;
         let (workspace, origin) = (row.workspace.clone(), row.origin.clone());
         let (title, left_out) = (Some(row.title.clone()), Default::default());
         transcript.meta = Meta { workspace, origin, title, left_out, ..transcript.meta };

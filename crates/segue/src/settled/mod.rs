@@ -20,7 +20,7 @@ pub(crate) use self::end::End;
 use crate::{Carried, Segue, Session};
 
 /// A conversation of fewer entries is read about as fast as its note would be written.
-pub(crate) const FEWEST_ENTRIES: usize = 1000;
+pub(crate) const FEWEST_ENTRIES: usize = 500;
 const LARGEST_NOTE: u64 = 16 << 20;
 
 /// A conversation as the last hand-off left it.

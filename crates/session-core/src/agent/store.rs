@@ -47,6 +47,11 @@ pub trait Store: Sync {
         Row::of_loaded(&self.load(env, session)?, session)
     }
 
+    /// The same row for a caller who does not show it. A title that is far from the ends of a large file may be missing.
+    fn glance(&self, env: &Env, session: &Locator) -> Result<Row> {
+        self.peek(env, session)
+    }
+
     /// The way to read part of the session, if it is a *log*: a file that only ever grows, and whose last lines give
     /// whole turns without the lines before. After one more turn, a search or a hand-off then reads only its end.
     fn part_reader(&self, _session: &Locator) -> Option<PartReader> {

@@ -2,7 +2,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::lock::Pending;
 use super::staging::{Replaces, Staged, create_folders, make_executable, remove_folders};
-use super::{Content, Plan, Step, WriteLock};
+use super::{Content, Plan, Step, WriteLock, in_place};
 use crate::env::Command;
 use crate::{Error, IoContext, Result};
 
@@ -47,9 +47,15 @@ impl WriteLock {
     }
 
     fn stage<'a>(&mut self, steps: Vec<Step<'a>>, progress: &mut Progress) -> Result<Vec<Ready<'a>>> {
-        let mut ready = Vec::new();
+        let (mut ready, is_one_step) = (Vec::new(), steps.len() == 1);
         for step in steps {
             let (path, replaces, content) = match step {
+                Step::Append { path, length, content }
+                    if is_one_step && length >= in_place::SMALLEST_FILE =>
+                {
+                    self.append_in_place(path, length, content)?;
+                    continue;
+                }
                 Step::Create { path, content } => (path, Replaces::Nothing, content),
                 Step::Replace { path, content } => (path, Replaces::Anything, content),
                 Step::Append { path, length, content } => (path, Replaces::Unchanged(length), content),

@@ -4,6 +4,7 @@ use std::io::{Read, Seek, Write};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+use super::in_place::cut_off_part;
 use super::staging::{create_folders, keep_owner, private_options};
 use crate::env::Command;
 use crate::{Env, Error, IoContext, Result};
@@ -25,6 +26,8 @@ pub struct WriteLock {
 pub(super) enum Pending {
     /// Remove `path`, unless the write got as far as creating `unless`.
     Remove { path: Utf8PathBuf, unless: Option<Utf8PathBuf> },
+    /// Cut `path` back to `length`, if only a part of `lines` was added to it.
+    Append { path: Utf8PathBuf, length: u64, lines: String },
     /// Run `command` again, and `undo` if it fails.
     Import { command: Box<Command>, undo: Option<Command> },
 }
@@ -85,10 +88,14 @@ impl WriteLock {
             }
         }
         for each in &pending {
-            if let Pending::Remove { path, unless } = each
-                && !unless.as_deref().is_some_and(Utf8Path::exists)
-            {
-                fs::remove_file(path).ok();
+            match each {
+                Pending::Remove { path, unless } if !unless.as_deref().is_some_and(Utf8Path::exists) => {
+                    fs::remove_file(path).ok();
+                }
+                Pending::Append { path, length, lines } => {
+                    cut_off_part(path, *length, lines.as_bytes()).ok();
+                }
+                _ => {}
             }
         }
         self.clear()

@@ -1,6 +1,7 @@
 //! Plans, and carrying them out. Atomic writes, permissions and repair exist only here.
 
 mod commit;
+mod in_place;
 pub mod json;
 mod lines;
 mod lock;

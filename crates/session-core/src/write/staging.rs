@@ -124,12 +124,17 @@ impl Staged {
 
 /// Moves to the end of the file, and ends its last line.
 fn end_line(mut file: &File) -> io::Result<()> {
+    if lacks_line_end(file)? { file.write_all(b"\n") } else { Ok(()) }
+}
+
+/// Moves to the end of the file, and tells whether its last line is unfinished.
+pub(super) fn lacks_line_end(mut file: &File) -> io::Result<bool> {
     let mut last = [b'\n'];
     if file.seek(SeekFrom::End(0))? > 0 {
         file.seek_relative(-1)?;
         file.read_exact(&mut last)?;
     }
-    if last == [b'\n'] { Ok(()) } else { file.write_all(b"\n") }
+    Ok(last != [b'\n'])
 }
 
 /// Removes folders that a failed write created, if they are empty.

@@ -96,7 +96,7 @@ impl Waiter<'_> {
 
     /// With no hook to name it, a session is this agent's if it has the file open, or if nobody else can have written it.
     fn is_own(&self, session: &Session) -> bool {
-        let (Ok(row), workspace) = (session.peek(), resolved(&self.stay.workspace)) else { return false };
+        let (Ok(row), workspace) = (session.glance(), resolved(&self.stay.workspace)) else { return false };
         let family = Family::of(self.segue.env(), self.agent.pid());
         let is_own_file = session.locator.path.as_str().contains(session.locator.id.as_str());
         let is_here = row.workspace.is_some_and(|folder| resolved(&folder) == workspace);

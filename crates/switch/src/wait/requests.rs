@@ -75,7 +75,7 @@ impl Waiter<'_> {
         if agent != self.installation.id() || !may_speak {
             return (Answer::NotMine, None);
         }
-        let is_subagent = |session: Session| session.peek().is_ok_and(|row| row.kind == RunKind::Subagent);
+        let is_subagent = |session: Session| session.glance().is_ok_and(|row| row.kind == RunKind::Subagent);
         if self.session.as_ref() != Some(&session) && self.find(&session).is_some_and(is_subagent) {
             return (Answer::NotMine, None);
         }
