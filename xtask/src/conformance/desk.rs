@@ -9,15 +9,15 @@ use camino::Utf8PathBuf;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
-use crate::conformance::agents::Agent;
-use crate::conformance::stage::Stage;
+use super::agents::Agent;
+use super::stage::Stage;
 use crate::project;
 
 const PATIENCE: Duration = Duration::from_secs(90);
 const TICK: Duration = Duration::from_millis(200);
 /// Agents take fast typing that ends in Enter for a paste.
 const TYPING_PAUSE: Duration = Duration::from_millis(700);
-pub const SHELL_PROMPT: &str = "~/shop $";
+pub const SHELL_PROMPT: &str = "/shop $";
 
 pub struct Desk<'a> {
     stage: &'a Stage<'a>,
@@ -89,13 +89,20 @@ impl<'a> Desk<'a> {
             Agent::OpenCode => "ctrl+p",
             _ => "claude-opus-5-5",
         };
+        self.until_still(&format!("{agent} to show {text:?}"), |screen| {
+            self.runs(agent) && screen.contains(sign) && screen.contains(text)
+        })
+    }
+
+    /// Waits until `holds` has been true of an unchanged screen for a while.
+    pub fn until_still(&self, what: &str, holds: impl Fn(&str) -> bool) -> Result<()> {
         let (mut last, mut since) = (String::new(), Instant::now());
-        self.until(&format!("{agent} to show {text:?}"), || {
+        self.until(what, || {
             let screen = self.screen();
-            if screen != last || !self.runs(agent) {
+            if screen != last || !holds(&screen) {
                 (last, since) = (screen, Instant::now());
             }
-            last.contains(sign) && last.contains(text) && since.elapsed() > Duration::from_secs(2)
+            since.elapsed() > Duration::from_secs(2)
         })
     }
 

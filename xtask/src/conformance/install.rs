@@ -94,7 +94,7 @@ impl Cache {
                     }
                     None => stdout(Command::new("python3").args(["-m", "venv"]).arg(&prefix))?,
                 };
-                stdout(Command::new(prefix.join("bin/pip")).args(["install", "--upgrade", &wanted]))?;
+                pip_install(agent, &prefix, &wanted)?;
                 continue;
             }
             let wanted = format!("{package}@{}", if self.latest { "latest" } else { pinned });
@@ -145,6 +145,23 @@ impl Cache {
         npm.env("HOME", home);
         Ok(npm)
     }
+}
+
+fn pip_install(agent: Agent, prefix: &Utf8Path, wanted: &str) -> Result<()> {
+    let install = |arguments: &[&str]| {
+        stdout(Command::new(prefix.join("bin/pip")).args(["install", "--upgrade"]).args(arguments)).map(drop)
+    };
+    let installed = install(&[wanted]);
+    if installed.is_ok() || agent != Agent::Vibe {
+        return installed;
+    }
+    // Vibe pins every dependency, and a mirror may lack some of those releases. Its newest then has to do.
+    const PINS: &str = "import importlib.metadata as m; print(*m.requires('mistral-vibe'), sep='\\n')";
+    install(&["--no-deps", wanted])?;
+    stdout(Command::new(prefix.join("bin/python")).args(["-c", PINS]))?.lines().try_for_each(|pin| {
+        let name = pin.split("==").next().unwrap_or(pin);
+        install(&["--no-deps", pin]).or_else(|_| install(&["--no-deps", name]))
+    })
 }
 
 fn installed(agent: Agent, prefix: &Utf8Path) -> Option<Installed> {

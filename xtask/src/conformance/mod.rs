@@ -3,10 +3,12 @@
 mod acp;
 mod agents;
 mod api;
+mod desk;
 mod install;
 mod judge;
 mod model;
 mod report;
+mod rewind;
 mod settings;
 mod stage;
 mod story;
@@ -25,6 +27,7 @@ use self::agents::Agent;
 use self::install::Cache;
 use self::report::Outcome;
 use self::stage::Programs;
+use self::story::Plot;
 use crate::{markdown, project};
 
 /// Names the segue binary to the process that runs inside the network namespace.
@@ -158,13 +161,16 @@ fn play(programs: &Programs, scratch: &Utf8Path, pairs: &[(Agent, Agent)]) -> Ou
         }
         result.ok()
     }
-    let record = |agent| announce(format!("{agent} records"), story::record(programs, scratch, agent));
-    let recordings: Vec<_> =
-        programs.agents.iter().par_bridge().filter_map(|found| record(found.agent)).collect();
+    let record =
+        |plot: Plot| announce(format!("{} records", plot.agent), story::record(programs, scratch, plot));
+    let plots = programs.agents.iter().flat_map(|found| Plot::all_of(found.agent));
+    let recordings: Vec<_> = plots.par_bridge().filter_map(record).collect();
     let judge = |&(source, target): &(Agent, Agent)| {
-        let recording = recordings.iter().find(|recording| recording.agent == source);
-        let result =
-            recording.context("there is no recording").and_then(|it| story::hand_off(programs, it, target));
+        let own: Vec<_> = recordings.iter().filter(|recording| recording.agent == source).collect();
+        let result = match own.len() == Plot::all_of(source).len() {
+            true => own.into_iter().try_for_each(|recording| story::hand_off(programs, recording, target)),
+            false => Err(anyhow::anyhow!("a recording is missing")),
+        };
         (source, target, announce(format!("{source} → {target}"), result).is_some())
     };
     let verdicts = pairs.iter().par_bridge().map(judge).collect();

@@ -34,7 +34,7 @@ impl Outcome {
             false => table(headings.map(String::from).into(), partnered) + "\n",
         };
         let versions = table(
-            ["Agent", "Package", "Version", "Model API", "Recorded with a compaction"]
+            ["Agent", "Package", "Version", "Model API", "Recorded with a compaction", "With a rewind"]
                 .map(String::from)
                 .into(),
             installed.iter().map(|installed| self.release(installed)),
@@ -64,7 +64,8 @@ impl Outcome {
         let recording = self.recordings.iter().find(|recording| recording.agent == *agent);
         let api = recording.map_or("–", |recording| recording.api.name());
         let compacted = recording.and(agent.compaction()).map_or("no", |_| "yes");
+        let rewound = recording.and(super::rewind::keys(*agent)).map_or("no", |_| "yes");
         let package = format!("`{}`", agent.release().package);
-        vec![agent.to_string(), package, version.clone(), api.into(), compacted.into()]
+        vec![agent.to_string(), package, version.clone(), api.into(), compacted.into(), rewound.into()]
     }
 }

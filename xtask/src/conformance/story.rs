@@ -9,6 +9,7 @@ use super::agents::{Agent, Compaction};
 use super::api::{Api, Place, Step};
 use super::judge::{self, Sighting};
 use super::model::Script;
+use super::rewind;
 use super::stage::{Programs, Stage};
 use crate::project;
 
@@ -21,7 +22,7 @@ const REMARK: &str = "zq7remark";
 const COMMAND: &str = "zq7command";
 const OUTPUT: &str = "zq7output";
 const EDIT: &str = "zq7edit";
-const REPLY: &str = "zq7reply";
+pub const REPLY: &str = "zq7reply";
 const SECOND_PROMPT: &str = "zq7secondprompt";
 const SECOND_REPLY: &str = "zq7secondreply";
 
@@ -73,13 +74,39 @@ fn script<const N: usize>(cue: &'static str, steps: [Step; N]) -> Script {
     Script { cue, steps: steps.into() }
 }
 
-pub fn record(programs: &Programs, scratch: &Utf8Path, agent: Agent) -> Result<Recording> {
-    let folder = scratch.join(agent.key());
+/// What a recording holds besides its turns.
+#[derive(Debug, Clone, Copy)]
+pub struct Plot {
+    pub agent: Agent,
+    compaction: Option<Compaction>,
+    rewind: Option<&'static [&'static str]>,
+}
+
+impl Plot {
+    /// Those that show all that `agent` can be made to do.
+    pub fn all_of(agent: Agent) -> Vec<Self> {
+        let both = Self { agent, compaction: agent.compaction(), rewind: rewind::keys(agent) };
+        match agent {
+            // Qwen Code refuses to rewind a session that it has compacted.
+            Agent::Qwen => vec![Self { rewind: None, ..both }, Self { compaction: None, ..both }],
+            _ => vec![both],
+        }
+    }
+}
+
+pub fn record(programs: &Programs, scratch: &Utf8Path, plot: Plot) -> Result<Recording> {
+    let agent = plot.agent;
+    let folder = scratch.join(agent.key() + plot.rewind.map_or("", |_| "-rewound"));
     let stage = Stage::new(programs, folder.clone(), folder.join("shop"), &[agent])?;
-    let early = agent.compaction().map(|how| compacted_turn(&stage, agent, how)).transpose()?;
+    let early = plot.compaction.map(|how| compacted_turn(&stage, agent, how)).transpose()?;
     working_turn(&stage, agent, early.as_deref())?;
 
-    let id = early.map_or_else(|| only_session(&stage, agent), Ok)?;
+    let mut id = early.map_or_else(|| only_session(&stage, agent), Ok)?;
+    if let Some(keys) = plot.rewind {
+        rewind::retype_turn(&stage, agent, &id, keys).context("at the rewind")?;
+        // Some agents go on in a new session.
+        id = sessions(&stage, agent)?.into_iter().next().context("the session is gone")?;
+    }
     let answer = script(SECOND_PROMPT, [Step::saying(&format!("Nothing is left: {SECOND_REPLY}"))]);
     let request = stage.turn(agent, Some(&id), &format!("What is left? {SECOND_PROMPT}"), answer)?;
     let request = request.context("no request")?;
@@ -88,7 +115,10 @@ pub fn record(programs: &Programs, scratch: &Utf8Path, agent: Agent) -> Result<R
     ensure!(faults.is_empty(), "in {agent}'s own request, {}", faults.join("; "));
     let is_compacted = expected.iter().any(Sighting::is_aside)
         && [EARLY_PROMPT, EARLY_OUTPUT].iter().any(|early| expected.iter().all(|seen| seen.word != *early));
-    ensure!(is_compacted || agent.compaction().is_none(), "{agent} did not compact");
+    ensure!(is_compacted || plot.compaction.is_none(), "{agent} did not compact");
+    let has = |word| expected.iter().any(|seen| seen.word == word);
+    let is_rewound = has(rewind::BETTER_REPLY) && !has(rewind::WRONG_PROMPT) && !has(rewind::WRONG_REPLY);
+    ensure!(is_rewound || plot.rewind.is_none(), "{agent} did not rewind");
     expected.push(Sighting::new(SECOND_REPLY, Place::Reply));
     Ok(Recording { agent, api: request.api, id, folder, workspace: stage.workspace, expected })
 }
@@ -135,18 +165,23 @@ fn working_turn(stage: &Stage, agent: Agent, session: Option<&str>) -> Result<()
     Ok(())
 }
 
-fn only_session(stage: &Stage, agent: Agent) -> Result<String> {
+/// The ids of the agent's sessions, the latest first.
+fn sessions(stage: &Stage, agent: Agent) -> Result<Vec<String>> {
     let rows = stage.segue(&["list", "--all", "--agent", &agent.id()])?;
     let own = rows.as_array().into_iter().flatten().filter(|row| row["kind"] != "subagent");
-    let mut ids: Vec<_> = own.filter_map(|row| row["id"].as_str()).collect();
+    Ok(own.filter_map(|row| row["id"].as_str()).map(Into::into).collect())
+}
+
+fn only_session(stage: &Stage, agent: Agent) -> Result<String> {
+    let mut ids = sessions(stage, agent)?;
     ensure!(ids.len() == 1, "segue lists {} sessions where {agent} recorded one", ids.len());
-    Ok(ids.remove(0).into())
+    Ok(ids.remove(0))
 }
 
 /// Converts the recording in a copy of its HOME, resumes it in `target`, and judges the request.
 pub fn hand_off(programs: &Programs, recording: &Recording, target: Agent) -> Result<()> {
     let Recording { agent: source, id, expected, .. } = recording;
-    let folder = recording.folder.with_file_name(format!("{}-to-{}", source.key(), target.key()));
+    let folder = Utf8PathBuf::from(format!("{}-to-{}", recording.folder, target.key()));
     std::fs::create_dir(&folder)?;
     project::stdout(Command::new("cp").arg("-Rp").args([&recording.folder.join("home"), &folder]))?;
     let stage = Stage::new(programs, folder, recording.workspace.clone(), &[*source, target])?;

@@ -8,10 +8,10 @@ use anyhow::{Context, Result, ensure};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::desk::{Desk, SHELL_PROMPT, describe};
 use super::{LONG, PROMPT, REPLY, judge, load, prompt_and_work, work_until_limit};
 use crate::conformance::agents::Agent::{self, *};
 use crate::conformance::api::{Place, Refusal, Step};
+use crate::conformance::desk::{Desk, SHELL_PROMPT, describe};
 use crate::conformance::judge::Sighting;
 use crate::conformance::stage::Stage;
 use crate::project;

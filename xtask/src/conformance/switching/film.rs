@@ -7,9 +7,9 @@ use anyhow::{Result, ensure};
 
 use super::LONG;
 use super::attended::set_up;
-use super::desk::Desk;
 use crate::conformance::agents::Agent::{Claude, Codex};
 use crate::conformance::api::{Refusal, Step};
+use crate::conformance::desk::Desk;
 use crate::conformance::model::Script;
 use crate::conformance::stage::Stage;
 use crate::project;

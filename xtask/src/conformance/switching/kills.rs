@@ -9,10 +9,10 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 
 use super::attended::set_up;
-use super::desk::Desk;
 use super::{PROMPT, REPLY, judge, load};
 use crate::conformance::agents::Agent::{Claude, Pi};
 use crate::conformance::api::{Place, Step};
+use crate::conformance::desk::Desk;
 use crate::conformance::judge::Sighting;
 use crate::conformance::model::Script;
 use crate::conformance::stage::Stage;

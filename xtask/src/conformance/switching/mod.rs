@@ -1,7 +1,6 @@
 //! Switching and usage limits in the real agents: at a terminal, unattended, and under `kill -9`.
 
 mod attended;
-mod desk;
 mod film;
 mod kills;
 mod unattended;
