@@ -6,10 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use memchr::memmem;
 use serde::Deserialize;
 use serde_json::json;
-use session_core::agent::{Editor, Fork, Hold, IdQuery, Locator, LogEnd};
-use session_core::read::files;
-use session_core::write::{Content, Lines, Plan, Step, copy_lines};
-use session_core::{Cursor, Env, IoContext, Result};
+use session_core::kit::*;
 
 use crate::read::{is_prompt_at, is_subagent, place_at, records::ORIGIN};
 use crate::write::records;

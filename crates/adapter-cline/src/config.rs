@@ -4,7 +4,7 @@ use serde_json::Value;
 use session_core::kit::config::*;
 use session_core::kit::{Env, Profile, files, known_window};
 
-use crate::store::{data, home};
+use crate::paths::{data, home};
 
 /// The tokens of its system prompt and tools.
 const OWN_PROMPT: usize = 6_000;

@@ -3,9 +3,10 @@
 use camino::Utf8Path;
 use session_core::kit::*;
 
-use crate::store::{self, COMPACTION, End, MANIFEST, Manifest};
+use crate::paths::{COMPACTION, MANIFEST};
+use crate::store::{self, End, Manifest};
 use crate::write::{Earlier, write};
-use crate::{Cline, extension, manifest};
+use crate::{Cline, extension, manifest, paths};
 
 impl Editor for Cline {
     /// The manifest's pid is that of the session's first run, and a resumed session is `completed` until its first
@@ -22,7 +23,7 @@ impl Editor for Cline {
         };
         let end =
             End { messages: fork.before.map_or(end.messages, |cut| cut.position as usize), ..end.clone() };
-        let compaction = files::read_document(&store::file(fork.source, COMPACTION)).ok();
+        let compaction = files::read_document(&paths::file(fork.source, COMPACTION)).ok();
         let compaction = compaction.and_then(|json| serde_json::from_str::<Members>(&json).ok());
         let covered =
             compaction.as_ref().and_then(|compaction| compaction.get("source_message_count")).unwrap_or(0);
@@ -44,7 +45,7 @@ impl Editor for Cline {
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
         check_changeable(session)?;
-        let step = edit_document(&store::file(session, MANIFEST), |manifest| {
+        let step = edit_document(&paths::file(session, MANIFEST), |manifest| {
             let mut metadata: Members = manifest.get("metadata").unwrap_or_default();
             metadata.set("title", title);
             manifest.set("metadata", metadata);

@@ -5,6 +5,7 @@ mod config;
 mod edit;
 mod extension;
 mod manifest;
+mod paths;
 mod read;
 mod store;
 mod switching;

@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use serde_json::json;
 use session_core::kit::*;
 
-use crate::store::{self, COMPACTION, MANIFEST, data};
+use crate::paths;
+use crate::paths::{COMPACTION, MANIFEST, data};
 
 /// Cline lists a session from its manifest alone only while the index is nearly empty.
 const ADD_TO_INDEX: &str = "INSERT INTO sessions (session_id, source, pid, started_at, status, interactive, provider,
@@ -37,9 +38,9 @@ impl<'a> New<'a> {
         })
         .to_string();
         let compaction =
-            compaction.map(|content| Step::Create { path: store::file(&session, COMPACTION), content });
+            compaction.map(|content| Step::Create { path: paths::file(&session, COMPACTION), content });
         let rest = [
-            Step::Create { path: store::file(&session, MANIFEST), content: Content::bytes(manifest.clone()) },
+            Step::Create { path: paths::file(&session, MANIFEST), content: Content::bytes(manifest.clone()) },
             Step::Create { path: session.path.clone(), content: messages },
             change_index(env, move |index| index.execute(ADD_TO_INDEX, [manifest])),
         ];

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use session_core::kit::*;
 
 use crate::compaction::Compaction;
-use crate::{store, tools};
+use crate::{paths, tools};
 
 /// What Cline sends in the person's name when they leave plan mode.
 const ACT_MODE: &str = "The user approved switching to act mode. Continue with the approved plan now.";
@@ -65,7 +65,7 @@ struct Document {
 pub fn recognise(path: &Utf8Path, head: &str) -> Option<SessionId> {
     let head = files::compact(head);
     let (fields, _) = head.strip_prefix(r#"{"version":1,"#)?.split_once(r#""messages":["#)?;
-    let named = || path.file_name()?.strip_suffix(store::MESSAGES);
+    let named = || path.file_name()?.strip_suffix(paths::MESSAGES);
     first_between(fields, r#""sessionId":""#, "\"").or_else(named)?.parse().ok()
 }
 

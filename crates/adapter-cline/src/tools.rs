@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use session_core::kit::Field::*;
 use session_core::kit::*;
-use session_core::tools::Field::*;
 
 use crate::read::pieces;
 

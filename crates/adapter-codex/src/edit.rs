@@ -5,10 +5,7 @@ use std::io::{self, Read};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
-use session_core::agent::{Editor, Fork, Hold, Locator};
-use session_core::write::json::{Iso, Members, edit_object};
-use session_core::write::{Content, Plan, Step, copy_lines};
-use session_core::{Cursor, Env, Error, Result};
+use session_core::kit::*;
 
 use crate::read::lines::Head;
 use crate::rollouts::{self, Chain, End};

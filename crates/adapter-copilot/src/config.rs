@@ -1,10 +1,8 @@
 //! Where Copilot CLI keeps its set-up.
 
 use serde_json::Value;
-use session_core::Env;
-use session_core::agent::known_window;
-use session_core::config::*;
-use session_core::read::files;
+use session_core::kit::config::*;
+use session_core::kit::{Env, files, known_window};
 
 use crate::store::home;
 

@@ -1,8 +1,7 @@
 //! Copilot CLI's tools, and the wrapping that it puts on a command's output.
 
-use session_core::tools::Field::*;
-use session_core::tools::{Kind, Tool, Toolbox};
-use session_core::{Call, Outcome};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 const SHELL_OPTIONS: &[&str] = &["mode", "initial_wait", "shellId", "detach"];
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 use session_core::kit::config::*;
 use session_core::kit::{Env, Profile, files};
 
-use crate::store::home;
+use crate::paths::home;
 
 /// The harness's settings: a list of changes to the plugins that it loads.
 const PATCH: &str = "cordis.patch.yml";

@@ -2,6 +2,7 @@
 
 mod config;
 mod edit;
+mod paths;
 mod read;
 mod store;
 mod switching;

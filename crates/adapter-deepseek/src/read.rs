@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use session_core::kit::*;
 
-use crate::store::{self, VERSION};
+use crate::paths;
+use crate::paths::VERSION;
 use crate::tools::{self, TOOLS};
 
 /// The log's first line.
@@ -285,6 +286,6 @@ pub fn decode(
     // Only the harness knows how to close a turn that was cut short.
     meta.cursor = (version == VERSION && !is_in_turn).then(|| Cursor::new(end));
     let mut transcript = history.into_transcript(Meta { origin: sidecar.origin, ..meta });
-    files::load_images(&mut transcript, "sha256:", |hash| store::attachment(stored?, hash));
+    files::load_images(&mut transcript, "sha256:", |hash| paths::attachment(stored?, hash));
     Ok(transcript)
 }

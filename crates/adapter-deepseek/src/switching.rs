@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use session_core::kit::*;
 
-use crate::store::MAGIC;
+use crate::paths::MAGIC;
 
 pub const SWITCHING: Switching = Switching {
     standing,

@@ -1,7 +1,7 @@
 //! The harness's tools, and the wrapping that it puts on their results.
 
+use session_core::kit::Field::*;
 use session_core::kit::*;
-use session_core::tools::Field::*;
 
 pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("bash", Kind::Shell, &[(Command, "command"), (Cwd, "workdir")])

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use session_core::kit::*;
 use sha2::{Digest, Sha256};
 
+use crate::paths::VERSION;
 use crate::read::End;
-use crate::store::{self, VERSION};
-use crate::{DeepSeek, config, tools};
+use crate::{DeepSeek, config, paths, tools};
 
 impl Writer for DeepSeek {
     fn profile(&self, env: &Env, _: &Utf8Path) -> Profile {
@@ -26,7 +26,7 @@ impl Writer for DeepSeek {
     }
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
-        let new = || store::new_session(env, batch.workspace, batch.id);
+        let new = || paths::new_session(env, batch.workspace, batch.id);
         let session = batch.after.map_or_else(new, |(session, _)| session.clone());
         let log = match batch.cursor::<End>() {
             Some(end) => append(&session, *end, move |log| log.entries(batch))?,
@@ -36,7 +36,7 @@ impl Writer for DeepSeek {
             },
         };
         let mut steps = image_files(batch, &session);
-        steps.extend([Sidecar::step(batch, &store::marks(&session)), log]);
+        steps.extend([Sidecar::step(batch, &paths::marks(&session)), log]);
         Ok(Plan { session, steps })
     }
 }
@@ -274,7 +274,7 @@ fn image_files<'a>(batch: Batch<'a>, session: &Locator) -> Vec<Step<'a>> {
         .entries
         .iter()
         .flat_map(|entry| entry.parts().iter().chain(entry.calls().iter().flat_map(Call::parts)));
-    let by_path = |media| Some((store::attachment(session, &decoded(media).0)?, media));
+    let by_path = |media| Some((paths::attachment(session, &decoded(media).0)?, media));
     let images: BTreeMap<_, _> = parts.filter_map(Part::as_media).filter_map(by_path).collect();
     let missing = images.into_iter().filter(|(path, _)| !path.exists());
     missing

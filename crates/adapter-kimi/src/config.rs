@@ -3,12 +3,10 @@
 use std::collections::HashMap;
 
 use serde::Deserialize;
-use session_core::Env;
-use session_core::agent::Profile;
-use session_core::config::*;
-use session_core::read::files;
+use session_core::kit::config::*;
+use session_core::kit::{Env, Profile, files};
 
-use crate::store::home;
+use crate::paths::home;
 
 const MCP: McpDialect = McpDialect {
     type_key: "transport",

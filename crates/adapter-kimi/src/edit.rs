@@ -8,7 +8,7 @@ use session_core::kit::*;
 
 use crate::read::End;
 use crate::records::Head;
-use crate::{Kimi, store, write};
+use crate::{Kimi, paths, write};
 
 impl Editor for Kimi {
     /// An undo names lines by their numbers, which an append under a running Kimi Code would shift.
@@ -19,9 +19,9 @@ impl Editor for Kimi {
         struct Trace {
             pid: u32,
         }
-        let lock = store::home(env).join(format!("locks/sessions/{}.lock", session.id));
+        let lock = paths::home(env).join(format!("locks/sessions/{}.lock", session.id));
         let present =
-            store::folder_of(&session.path).and_then(|folder| files::children(&folder.join("presence")).ok());
+            paths::folder_of(&session.path).and_then(|folder| files::children(&folder.join("presence")).ok());
         let mut traces = present
             .into_iter()
             .flatten()
@@ -50,11 +50,11 @@ impl Editor for Kimi {
                 edit_object(line, |opening| opening.set("segue", head))
             })
         });
-        let mut plan = Plan::file(store::new_session(env, cwd, fork.id), None, content);
+        let mut plan = Plan::file(paths::new_session(env, cwd, fork.id), None, content);
         if let (Some(from), Some(to)) =
-            (store::folder_of(&fork.source.path), store::folder_of(&plan.session.path))
+            (paths::folder_of(&fork.source.path), paths::folder_of(&plan.session.path))
         {
-            for folder in store::MEDIA {
+            for folder in paths::MEDIA {
                 for file in files::walk(&from.join(folder), 1, &|_| true)? {
                     let copy = to.join(file.strip_prefix(from).unwrap_or(&file));
                     plan.steps.push(Step::Create { path: copy, content: Content::of_file(file) });
@@ -68,7 +68,7 @@ impl Editor for Kimi {
     }
 
     fn retitle(&self, _: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
-        let step = edit_document(&store::state_file(session), |state| {
+        let step = edit_document(&paths::state_file(session), |state| {
             state.set("title", title);
             state.set("titleKind", "custom");
             state.set("isCustomTitle", true);
@@ -79,7 +79,7 @@ impl Editor for Kimi {
     fn delete(&self, _: &Env, session: &Locator) -> Result<Plan<'static>> {
         Ok(Plan::trash(
             session.clone(),
-            [store::folder_of(&session.path).unwrap_or(&session.path).to_owned()],
+            [paths::folder_of(&session.path).unwrap_or(&session.path).to_owned()],
         ))
     }
 }

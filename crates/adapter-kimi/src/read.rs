@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use session_core::kit::*;
 
 use crate::records::{self, Compaction, Parsed, Record};
-use crate::{store, tools};
+use crate::{paths, tools};
 
 /// Where a log ends.
 #[derive(Debug, Clone, Copy)]
@@ -23,7 +23,7 @@ pub fn recognise(path: &Utf8Path, head: &str) -> Option<SessionId> {
         return None;
     };
     // The log itself has no id, unless segue wrote it.
-    let of_folder = store::folder_of(path).and_then(Utf8Path::file_name).and_then(|name| name.parse().ok());
+    let of_folder = paths::folder_of(path).and_then(Utf8Path::file_name).and_then(|name| name.parse().ok());
     let id = of_folder.or(head.map(|head| head.id)).unwrap_or_else(|| SessionId::derived_from(first));
     (!protocol.is_empty()).then_some(id)
 }
@@ -146,7 +146,7 @@ impl Replay<'_> {
                 }
                 let results = message.results.iter_mut().flat_map(|result| &mut result.outcome.parts);
                 for part in results.chain(&mut message.parts) {
-                    store::load_media(part, self.folder, &mut history.report);
+                    paths::load_media(part, self.folder, &mut history.report);
                 }
                 message.add_to(history, at, tools::unwrap_exit_code);
             }

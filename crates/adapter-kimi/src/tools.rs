@@ -1,8 +1,7 @@
 //! Kimi Code's tools, and the wrapping that it puts on a failed command's output.
 
-use session_core::tools::Field::*;
-use session_core::tools::{Kind, Tool, Toolbox};
-use session_core::{Call, Outcome};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("Bash", Kind::Shell, &[(Command, "command"), (Cwd, "cwd")])

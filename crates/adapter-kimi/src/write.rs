@@ -11,7 +11,7 @@ use session_core::kit::*;
 
 use crate::read::End;
 use crate::records::Head;
-use crate::{Kimi, config, store, tools};
+use crate::{Kimi, config, paths, tools};
 
 /// Kimi Code would send written reasoning to a provider of OpenAI's kind.
 pub fn default_profile() -> Profile {
@@ -35,12 +35,12 @@ impl Writer for Kimi {
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
         let content = Content::new(move |out| write(batch, out));
         let Some((session, _)) = batch.after else {
-            let plan = Plan::file(store::new_session(env, batch.workspace, batch.id), None, content);
+            let plan = Plan::file(paths::new_session(env, batch.workspace, batch.id), None, content);
             return Ok(with_state_file(plan, batch.workspace, batch.title, batch.now));
         };
         let mut plan = Plan::file(session.clone(), batch.cursor::<End>().map(|end| end.length), content);
         // The session of a fork is not stored yet, and is as new as can be.
-        if let Some(state) = Some(store::state_file(session)).filter(|state| state.exists()) {
+        if let Some(state) = Some(paths::state_file(session)).filter(|state| state.exists()) {
             plan.steps
                 .push(edit_document(&state, |state| state.set("updatedAt", batch.now.as_millisecond()))?);
         }
@@ -50,7 +50,7 @@ impl Writer for Kimi {
 
 /// Adds the file by which Kimi Code lists a session.
 pub fn with_state_file<'a>(plan: Plan<'a>, cwd: &Utf8Path, title: &str, now: Timestamp) -> Plan<'a> {
-    let (path, now) = (store::state_file(&plan.session), now.as_millisecond());
+    let (path, now) = (paths::state_file(&plan.session), now.as_millisecond());
     let state = json!({
         "id": plan.session.id, "version": 2, "cwd": cwd, "title": title, "titleKind": "custom", "isCustomTitle": true,
         "createdAt": now, "updatedAt": now, "agents": {"main": {"type": "main"}}, "custom": {},

@@ -1,8 +1,8 @@
 //! Where OpenCode and Kilo keep their set-up.
 
 use camino::Utf8Path;
-use session_core::Env;
-use session_core::config::*;
+use session_core::kit::Env;
+use session_core::kit::config::*;
 
 use crate::Flavor;
 

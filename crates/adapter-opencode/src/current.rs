@@ -1,6 +1,6 @@
 //! The session that is running this process.
 
-use session_core::{Env, Result, SessionId};
+use session_core::kit::*;
 
 use crate::source::Database;
 use crate::{Flavor, MimoCode};

@@ -2,9 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
-use session_core::agent::{Editor, Fork, Hold, Locator};
-use session_core::write::{Content, Plan, Step};
-use session_core::{Cursor, Env, Error, Result};
+use session_core::kit::*;
 
 use crate::ids::{self, Ids};
 use crate::import::write_document;
@@ -97,10 +95,8 @@ impl Editor for Flavor {
             return Err(Error::NotInstalled { program: self.agent().program.into() });
         }
         // The files from before SQLite would bring the session back.
-        let mut legacy = source::legacy_sessions(
-            &self.data_folders(env),
-            session_core::agent::IdQuery::Prefix(session.id.as_str()),
-        )?;
+        let mut legacy =
+            source::legacy_sessions(&self.data_folders(env), IdQuery::Prefix(session.id.as_str()))?;
         legacy.retain(|old| old.id == session.id);
         let mut plan = Plan::trash(session.clone(), legacy.iter().flat_map(source::legacy_files));
         // The agent deletes the sessions of sub-agents too.

@@ -18,8 +18,7 @@ mod v1;
 mod v2;
 mod window;
 
-use session_core::Env;
-use session_core::agent::{Agent, Current, FirstPrompt, Launcher, Resume};
+use session_core::kit::*;
 
 use self::Flavor::{Kilo, MimoCode, OpenCode};
 pub use self::kilo::KILO;

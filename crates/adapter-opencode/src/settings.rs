@@ -3,9 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use session_core::Env;
-use session_core::env::Command;
-use session_core::read::files;
+use session_core::kit::*;
 
 use crate::source::Database;
 use crate::{Flavor, Kilo, MimoCode, OpenCode, Version, kilo};

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
-use session_core::agent::{IdQuery, Locator, Row, Stamp, Store};
-use session_core::{Env, Result, Transcript};
+use session_core::kit::*;
 
 use crate::source::{self, Database};
 use crate::{Flavor, Kilo, MimoCode, OpenCode, read};

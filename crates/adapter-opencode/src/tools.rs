@@ -1,11 +1,9 @@
 //! Each agent's tools, and what their cards need.
 
 use serde::Deserialize;
-use session_core::read::lenient::Shape;
-use session_core::tools::Field::*;
-use session_core::tools::diff::{self, Hunk};
-use session_core::tools::{Kind, Tool, Toolbox};
-use session_core::{Call, Effect};
+use session_core::kit::Field::*;
+use session_core::kit::diff::Hunk;
+use session_core::kit::*;
 
 use crate::{Flavor, Kilo, MimoCode, OpenCode, Version};
 

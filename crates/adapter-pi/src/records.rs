@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use session_core::kit::linked::{FirstKept, Header, Parent, Record};
+use session_core::kit::text::is_blank;
 use session_core::kit::*;
-use session_core::text::is_blank;
 
 use crate::{Flavor, Omp, omp};
 

@@ -1,8 +1,7 @@
 //! Pi's tools, and the wrapping that it puts on their results.
 
-use session_core::tools::Field::*;
-use session_core::tools::{Kind, Tool, Toolbox};
-use session_core::{Call, Input};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 use crate::{Flavor, Omp, Pi, omp};
 

@@ -1,13 +1,14 @@
 //! Where Qwen Code keeps its set-up.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
-use session_core::Env;
-use session_core::agent::Profile;
-use session_core::config::*;
-use session_core::read::files;
+use session_core::kit::config::*;
+use session_core::kit::{Env, Profile, files};
 
-use crate::store::home;
+/// The folder of Qwen Code's settings.
+pub fn home(env: &Env) -> Utf8PathBuf {
+    env.path_var("QWEN_HOME").unwrap_or_else(|| env.home().join(".qwen"))
+}
 
 const MCP: McpDialect = McpDialect {
     type_key: "type",

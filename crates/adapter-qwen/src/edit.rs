@@ -21,7 +21,7 @@ struct Running {
 impl Editor for Qwen {
     /// A running Qwen Code goes on from the record that it remembers, and so would drop an append.
     fn hold(&self, env: &Env, session: &Locator, _: Option<&Utf8Path>) -> Hold {
-        let registered = files::children(&store::home(env).join("sessions")).unwrap_or_default();
+        let registered = files::children(&crate::config::home(env).join("sessions")).unwrap_or_default();
         let traces = registered.into_iter().chain([session.path.with_extension("runtime.json")]);
         let is_open = traces.filter_map(|path| files::read_settings::<Running>(&path)).any(|running| {
             running.session_id.is_none_or(|id| id == session.id.as_str())

@@ -8,17 +8,12 @@ use crate::read::Head;
 use crate::records::{self, Item, Payload};
 use crate::{FORMAT, ID, Qwen, config};
 
-/// The folder of Qwen Code's settings.
-pub fn home(env: &Env) -> Utf8PathBuf {
-    env.path_var("QWEN_HOME").unwrap_or_else(|| env.home().join(".qwen"))
-}
-
 /// The folder of what Qwen Code writes as it runs in `workspace`.
 pub fn runtime(env: &Env, workspace: &Utf8Path) -> Utf8PathBuf {
     let chosen = || {
         Some(env.expand(config::setting(env, workspace, "/advanced/runtimeOutputDir")?.as_str()?, workspace))
     };
-    env.path_var("QWEN_RUNTIME_DIR").or_else(chosen).unwrap_or_else(|| home(env))
+    env.path_var("QWEN_RUNTIME_DIR").or_else(chosen).unwrap_or_else(|| config::home(env))
 }
 
 /// Where a new session of `workspace` goes.

@@ -2,9 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use session_core::tools::Field::*;
-use session_core::tools::{Kind, Tool, Toolbox};
-use session_core::{Call, Effect, Input, Outcome};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("run_shell_command", Kind::Shell, &[(Command, "command"), (Cwd, "directory")])

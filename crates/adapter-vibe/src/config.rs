@@ -2,10 +2,8 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
-use session_core::Env;
-use session_core::agent::Profile;
-use session_core::config::*;
-use session_core::read::files;
+use session_core::kit::config::*;
+use session_core::kit::{Env, Profile, files};
 
 const MCP: McpDialect = McpDialect {
     type_key: "transport",

@@ -1,9 +1,8 @@
 //! Vibe's tools, and the JSON in which it wraps their results.
 
 use serde::Deserialize;
-use session_core::tools::Field::*;
-use session_core::tools::{Kind, Tool, Toolbox};
-use session_core::{Call, Outcome};
+use session_core::kit::Field::*;
+use session_core::kit::*;
 
 pub static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("bash", Kind::Shell, &[(Command, "command")])

@@ -6,10 +6,11 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::corpus::{self, FORMATS, Format, QUESTION, RARE_WORD, Session, TITLE_WORD};
+use super::corpus::{self, FORMATS, Format, Growing, QUESTION, RARE_WORD, Session, TITLE_WORD};
 use super::home::{Figure, Home, Start};
 use super::table::Table;
 use super::{Bench, Group, printing};
+use crate::project;
 
 const GIGABYTE: usize = 1_000_000_000;
 
@@ -43,6 +44,10 @@ fn large_sessions(bench: &Bench, table: &mut Table) {
             Ok(figure)
         });
     }
+    for (from, to) in [(claude, codex), (codex, claude), (pi, claude)] {
+        let operation = format!("then one more turn, {} → {}", from.agent, to.agent);
+        table.add(&operation, "segue", &sizes(bench, GIGABYTE), |size| one_more_turn(bench, from, to, *size));
+    }
     table.add("convert a line of 64 MB", "segue", &sizes(bench, 64_000_000), |size| {
         convert(bench, claude, codex, 0, |session| {
             let message = json!({"role": "user", "content": "a log ".repeat(size / 6)});
@@ -50,6 +55,22 @@ fn large_sessions(bench: &Bench, table: &mut Table) {
             writeln!(fs::OpenOptions::new().append(true).open(&session.path)?, "{record}")
         })
     });
+}
+
+/// A hand-off after the first, each time with a new turn.
+fn one_more_turn(bench: &Bench, from: Format, to: Format, size: usize) -> Result<Figure> {
+    let folder = bench.scratch.join("large");
+    let mut session = Growing::new(&bench.filler, &folder, from, 0)?;
+    session.grow_to(size)?;
+    let (home, argv) = (
+        Home::of(folder),
+        [bench.segue.as_str(), "convert", &session.name(), "--to", to.agent].map(String::from),
+    );
+    project::stdout(home.command(&bench.segue).args(&argv[1..]))?;
+    let figure =
+        home.time_each(bench.effort, |_| session.add_turn("more").map(|()| (printing(""), argv.to_vec())));
+    fs::remove_dir_all(&home.path)?;
+    figure
 }
 
 fn many_sessions(bench: &Bench, table: &mut Table) -> Result<()> {

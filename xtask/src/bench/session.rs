@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use camino::Utf8Path;
 use serde_json::Value;
 
-use super::corpus::{self, FORMATS, Format, Session, TITLE_WORD};
+use super::corpus::{self, FORMATS, Format, Session, TITLE_WORD, sources};
 use super::home::{Home, Start};
 use super::table::{Table, megabytes};
 use super::{Bench, Group, printing};
@@ -25,6 +25,7 @@ const COPIED: &[&str] = &[
     "jcode",
     "commandcode",
     "agentty",
+    "cursor",
 ];
 
 /// The one of them that txcript can write, and can read from segue's copy.
@@ -77,6 +78,16 @@ pub fn measure(bench: &Bench) -> Result<Table> {
                 }),
             }
         }
+    }
+    for format in sources::SOURCES.into_iter().filter(|_| bench.wants(Group::Convert)) {
+        table.add(&format!("convert {} → claude", format.agent), "segue", &sizes, |size| {
+            let folder = bench.scratch.join("source");
+            let session = sources::session(&bench.filler, &folder, format, *size)?;
+            let argv = [bench.segue.as_str(), "convert", &session.id, "--to", "claude", "--cwd", "."];
+            let figure = Home::of(folder.clone()).time(bench.effort, Start::Cold, &printing(""), &argv);
+            std::fs::remove_dir_all(folder)?;
+            figure
+        });
     }
     let readings: [(Group, &[&str]); 4] = [
         (Group::Show, &["show"]),

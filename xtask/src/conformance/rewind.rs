@@ -78,5 +78,10 @@ pub fn retype_turn(stage: &Stage, agent: Agent, session: &str, keys: &[&str]) ->
     settle(BETTER_REPLY)?;
     let played = stage.model.finish();
     ensure!(played.faults.is_empty(), "the model's API refuses a request: {}", played.faults.join("; "));
-    desk.until("the shell", || desk.segue().is_none() || desk.press("C-c").is_err())
+    desk.until("the shell", || desk.segue().is_none() || desk.press("C-c").is_err())?;
+    if agent == Agent::Cline {
+        // Its interface leaves a daemon behind.
+        stage.attempt(&stage.folder.join("bin/cline"), &["hub", "stop"])?;
+    }
+    Ok(())
 }

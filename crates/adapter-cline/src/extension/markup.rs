@@ -1,8 +1,8 @@
 //! The extension's calls, results and prompts, all of which it stores as text with tags.
 
 use serde_json::{Map, Value};
+use session_core::kit::Field::*;
 use session_core::kit::*;
-use session_core::tools::Field::*;
 
 static TOOLS: Toolbox = Toolbox::new(&[
     Tool::new("execute_command", Kind::Shell, &[(Command, "command")]).with_local_options(&[

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use session_core::kit::*;
 
 use crate::read::first_between;
-use crate::{ID, store};
+use crate::{ID, paths};
 
 const CONVERSATION: &str = "api_conversation_history.json";
 const EDITORS: [&str; 5] = ["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"];
@@ -25,7 +25,7 @@ pub fn folders(env: &Env) -> Vec<Utf8PathBuf> {
     let editors =
         EDITORS.iter().map(|name| applications.join(name)).chain([env.home().join(".vscode-server/data")]);
     let storage = editors.map(|editor| editor.join("User/globalStorage/saoudrizwan.claude-dev"));
-    storage.chain([store::data(env)]).map(|folder| folder.join("tasks")).collect()
+    storage.chain([paths::data(env)]).map(|folder| folder.join("tasks")).collect()
 }
 
 pub fn tasks(env: &Env) -> Result<Vec<Locator>> {

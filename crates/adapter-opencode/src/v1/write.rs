@@ -6,11 +6,7 @@ use std::io;
 use camino::Utf8Path;
 use serde::Serialize;
 use serde_json::json;
-use session_core::agent::Batch;
-use session_core::marks::{EntryMark, is_false};
-use session_core::write::Sink;
-use session_core::write::json::DataUrl;
-use session_core::{AgentId, Call, Entry, Input, Media, NoteKind, Part, SessionId};
+use session_core::kit::*;
 
 use super::cards::{self, Card};
 use super::session_info;

@@ -1,7 +1,7 @@
 //! oh-my-pi's tools. Its edits name lines by number, so only an edit's result tells what changed.
 
+use session_core::kit::Field::*;
 use session_core::kit::*;
-use session_core::tools::Field::*;
 
 /// Nearly every call has an `i`, a label for the screen that is no part of what the call does.
 const fn tool(name: &'static str, kind: Kind, keys: &'static [(Field, &'static str)]) -> Tool {

@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod filler;
 mod pi;
+pub mod sources;
 mod turn;
 
 use std::fs::{self, File};
@@ -123,6 +124,11 @@ impl<'a> Growing<'a> {
             .try_for_each(fs::create_dir_all)?;
         let (file, session) = (File::create(&path)?, Session { id: log.id.clone(), path, bytes: 0 });
         Ok(Self { filler, format, number, log, file, session, turns: 0, context: 0 })
+    }
+
+    /// `AGENT:ID`.
+    pub fn name(&self) -> String {
+        format!("{}:{}", self.format.agent, self.session.id)
     }
 
     /// Adds at least one turn, and ends with the turn that reaches `size` bytes.
