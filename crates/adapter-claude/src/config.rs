@@ -8,22 +8,15 @@ use session_core::kit::{Env, Retention, files};
 use crate::store;
 
 const MCP: McpDialect = McpDialect {
-    type_key: "type",
     local_type: Some("stdio"),
-    command_is_list: false,
-    env: "env",
-    cwd: None,
     remotes: &[
         Remote { transport: Transport::Http, kind: Some("http"), url: "url" },
         Remote { transport: Transport::Http, kind: Some("streamable-http"), url: "url" },
         Remote { transport: Transport::Sse, kind: Some("sse"), url: "url" },
     ],
-    headers: "headers",
     variables: Variables::Braced,
-    startup_timeout: &[],
     call_timeout: &[Timeout::Milliseconds("timeout")],
-    enabled: None,
-    tool_filter: None,
+    ..McpDialect::LOCAL
 };
 
 const COMMANDS: CommandDialect = CommandDialect {

@@ -9,8 +9,9 @@ use serde::Deserialize;
 use session_core::kit::*;
 
 use crate::ID;
+use crate::read::item::Item;
 use crate::read::queue::{self, Operation};
-use crate::read::records::{self, Item, Node, Place, Record, TitleKind};
+use crate::read::records::{self, Node, Place, Record, TitleKind};
 use crate::read::{best_title, is_subagent, results, user};
 
 /// Claude Code appends a title again to keep it this near the end.

@@ -6,7 +6,8 @@ use serde_json::value::{RawValue, to_raw_value};
 use session_core::kit::*;
 use sha2::{Digest, Sha256};
 
-use crate::read::{Message, as_typed};
+use crate::message::Message;
+use crate::tags::as_typed;
 
 #[derive(Deserialize)]
 pub struct Compaction {

@@ -5,10 +5,12 @@ mod config;
 mod edit;
 mod extension;
 mod manifest;
+mod message;
 mod paths;
 mod read;
 mod store;
 mod switching;
+mod tags;
 mod tools;
 mod write;
 

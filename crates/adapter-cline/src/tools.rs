@@ -5,8 +5,6 @@ use serde_json::value::RawValue;
 use session_core::kit::Field::*;
 use session_core::kit::*;
 
-use crate::read::pieces;
-
 /// The tools that take a list, each with the list's key.
 const LISTS: [(&str, &str); 4] = [
     ("run_commands", "commands"),
@@ -145,4 +143,10 @@ fn take_exit_code(call: &mut Call) {
         *text = output.strip_prefix('\n').unwrap_or(output).into();
         call.set_exit_code(code);
     }
+}
+
+pub fn pieces(content: Option<&RawValue>, report: &mut Report) -> Pieces {
+    let pieces = parse_raw(content);
+    report.add(Loss::DamagedRecord, usize::from(pieces.is_none() && content.is_some()));
+    pieces.unwrap_or_default()
 }

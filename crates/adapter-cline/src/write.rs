@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use session_core::kit::*;
 
 use crate::store::{self, End};
-use crate::{Cline, compaction, config, manifest, read, tools};
+use crate::{Cline, compaction, config, manifest, message, tools};
 
 impl Writer for Cline {
     fn profile(&self, env: &Env, _: &Utf8Path) -> Profile {
@@ -56,7 +56,7 @@ impl Earlier {
     /// How many of them a compaction can stand for.
     pub fn sendable(&self) -> usize {
         let parsed =
-            self.messages.iter().map(|raw| parse_raw::<read::Message>(Some(raw)).unwrap_or_default());
+            self.messages.iter().map(|raw| parse_raw::<message::Message>(Some(raw)).unwrap_or_default());
         parsed.filter(|message| !message.is_display_only()).count()
     }
 

@@ -6,10 +6,6 @@ use session_core::kit::config::*;
 use crate::paths;
 
 const MCP: McpDialect = McpDialect {
-    type_key: "type",
-    local_type: None,
-    command_is_list: false,
-    env: "env",
     cwd: Some("cwd"),
     remotes: &[Remote { transport: Transport::Http, kind: None, url: "url" }],
     headers: "http_headers",
@@ -22,6 +18,7 @@ const MCP: McpDialect = McpDialect {
     call_timeout: &[Timeout::Seconds("tool_timeout_sec")],
     enabled: Some("enabled"),
     tool_filter: Some(ToolFilter::Lists { only: "enabled_tools", except: "disabled_tools" }),
+    ..McpDialect::LOCAL
 };
 
 const SUBAGENTS: SubagentDialect = SubagentDialect {

@@ -3,7 +3,8 @@
 use session_core::kit::*;
 
 use crate::read::items::Said;
-use crate::read::lines::{self, Head, Header, Record};
+use crate::read::lines::{self, Head};
+use crate::read::record::{Header, Record};
 use crate::rollouts::{self, Chain, Rollout};
 use crate::{ID, read};
 

@@ -8,7 +8,8 @@ use serde_json::value::RawValue;
 use session_core::kit::*;
 
 use crate::paths;
-use crate::read::lines::{self, Header, Record};
+use crate::read::lines;
+use crate::read::record::{Header, Record};
 
 /// No real thread has been rewound this often; a loop has.
 const MOST_ROLLOUTS: usize = 2000;

@@ -5,7 +5,7 @@
 
 use session_core::kit::*;
 
-use crate::tools::PATCH;
+pub const PATCH: &str = "apply_patch";
 
 const CALL: &str = "tools.";
 /// Beyond this many calls or constants, a script is a program of its own.

@@ -5,11 +5,10 @@ use session_core::kit::Field::*;
 use session_core::kit::text::shell_word;
 use session_core::kit::*;
 
-use crate::script;
+use crate::script::{self, PATCH};
 
 /// The tool whose input is a script that calls the others.
 pub const SCRIPT: &str = "exec";
-pub const PATCH: &str = "apply_patch";
 
 const SHELL_OPTIONS: &[&str] = &[
     "yield_time_ms",

@@ -10,21 +10,16 @@ use crate::store::home;
 const SMALLEST_WINDOW: usize = 128_000;
 
 const MCP: McpDialect = McpDialect {
-    type_key: "type",
     local_type: Some("local"),
-    command_is_list: false,
-    env: "env",
     cwd: Some("cwd"),
     remotes: &[
         Remote { transport: Transport::Http, kind: Some("http"), url: "url" },
         Remote { transport: Transport::Sse, kind: Some("sse"), url: "url" },
     ],
-    headers: "headers",
     variables: Variables::Shell,
-    startup_timeout: &[],
     call_timeout: &[Timeout::Milliseconds("timeout")],
-    enabled: None,
     tool_filter: Some(ToolFilter::Only("tools")),
+    ..McpDialect::LOCAL
 };
 
 const SUBAGENTS: SubagentDialect = SubagentDialect {

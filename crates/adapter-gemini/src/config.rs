@@ -8,22 +8,16 @@ use session_core::kit::{Env, Retention, files, known_window};
 use crate::project::{folder_for, gemini_folder};
 
 const MCP: McpDialect = McpDialect {
-    type_key: "type",
-    local_type: None,
-    command_is_list: false,
-    env: "env",
     cwd: Some("cwd"),
     remotes: &[
         Remote { transport: Transport::Http, kind: None, url: "httpUrl" },
         Remote { transport: Transport::Http, kind: Some("http"), url: "url" },
         Remote { transport: Transport::Sse, kind: Some("sse"), url: "url" },
     ],
-    headers: "headers",
     variables: Variables::Shell,
-    startup_timeout: &[],
     call_timeout: &[Timeout::Milliseconds("timeout")],
-    enabled: None,
     tool_filter: Some(ToolFilter::Lists { only: "includeTools", except: "excludeTools" }),
+    ..McpDialect::LOCAL
 };
 
 const COMMANDS: CommandDialect = CommandDialect {

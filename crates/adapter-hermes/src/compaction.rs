@@ -115,7 +115,7 @@ fn add_likeness(message: &Message, likeness: &mut DefaultHasher) {
     match message.role {
         Role::Tool => message.answers.hash(likeness),
         _ if !message.calls.is_empty() => message.calls.iter().for_each(|call| call.0.id.hash(likeness)),
-        _ if crate::read::is_boilerplate(message) => {}
+        _ if message.is_boilerplate() => {}
         _ => {
             let words = message.parts.iter().filter_map(Part::as_text).flat_map(str::split_whitespace);
             words.filter(|word| *word != LOST_IMAGE).for_each(|word| word.hash(likeness));

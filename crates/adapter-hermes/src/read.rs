@@ -13,27 +13,13 @@ use crate::rows::{self, Message, Role, State, Walk};
 use crate::sessions::Chain;
 use crate::{ID, compaction, tools};
 
-/// User rows that nobody typed, by how they start.
-const BOILERPLATE: [&str; 4] = [
-    "[System: ",
-    "[System note: ",
-    "[IMPORTANT: MCP servers have been reloaded",
-    "[Your active task list was preserved across context compression]",
-];
+/// How the reports of sub-agents and background commands start.
 const REPORTS: [&str; 2] = ["[ASYNC DELEGATION", "[IMPORTANT: Background process"];
 /// Requests of Hermes' own background review. It sends neither them nor their replies.
 const REVIEWS: [&str; 2] = [
     "Review the conversation above and update the skill library",
     "Review the conversation above and consider saving to memory",
 ];
-
-fn starts_with_any(message: &Message, starts: &[&str]) -> bool {
-    message.role == Role::User && starts.iter().any(|start| message.opening().starts_with(start))
-}
-
-pub fn is_boilerplate(message: &Message) -> bool {
-    starts_with_any(message, &BOILERPLATE)
-}
 
 /// Runs `query` on the session's chain, as the database stood at one moment.
 pub fn with_chain<T>(
@@ -126,7 +112,7 @@ impl Reader {
         if message.is_damaged {
             history.report.note(Loss::DamagedRecord, format!("{}: message {}", session.path, message.id));
         }
-        let is_review = starts_with_any(&message, &REVIEWS);
+        let is_review = message.starts_with_any(&REVIEWS);
         if std::mem::replace(&mut self.skips_reply, is_review) && message.role == Role::Assistant || is_review
         {
             return history.report.add(Loss::UnsentMessage, 1);
@@ -137,7 +123,7 @@ impl Reader {
         let kind = note_kind(&message).filter(|_| !is_copied);
         match (message.role, kind) {
             (Role::User, Some(kind)) => history.note(at.sibling(0), Note { kind, parts: message.parts }),
-            (Role::User, None) if is_boilerplate(&message) && !is_copied => {}
+            (Role::User, None) if message.is_boilerplate() && !is_copied => {}
             (Role::User, None) => history.prompt(at, message.parts),
             (Role::Assistant, _) => {
                 let mut reply = Reply { model: self.model.clone(), ..Reply::default() };
@@ -164,7 +150,7 @@ impl Reader {
 }
 
 fn note_kind(message: &Message) -> Option<NoteKind> {
-    let report = || starts_with_any(message, &REPORTS).then_some(NoteKind::Report);
+    let report = || message.starts_with_any(&REPORTS).then_some(NoteKind::Report);
     compaction::is_summary(message).then_some(NoteKind::Summary).or_else(report)
 }
 
@@ -172,7 +158,7 @@ fn prompt_text(message: &Message, ledger: &Ledger) -> Option<String> {
     let is_typed = match ledger.marks.get(&message.micros) {
         Some(mark) => mark.is_prompt(),
         None => {
-            note_kind(message).is_none() && !is_boilerplate(message) && !starts_with_any(message, &REVIEWS)
+            note_kind(message).is_none() && !message.is_boilerplate() && !message.starts_with_any(&REVIEWS)
         }
     };
     let stands = message.role == Role::User && message.state != State::Rewound;

@@ -137,7 +137,24 @@ fn calls(json: &str) -> Option<Vec<ToolCall>> {
     serde_json::from_str(&json).ok().map(Option::unwrap_or_default)
 }
 
+/// User rows that nobody typed, by how they start.
+const BOILERPLATE: [&str; 4] = [
+    "[System: ",
+    "[System note: ",
+    "[IMPORTANT: MCP servers have been reloaded",
+    "[Your active task list was preserved across context compression]",
+];
+
 impl Message {
+    /// Whether it is a user row that starts with one of `starts`.
+    pub fn starts_with_any(&self, starts: &[&str]) -> bool {
+        self.role == Role::User && starts.iter().any(|start| self.opening().starts_with(start))
+    }
+
+    pub fn is_boilerplate(&self) -> bool {
+        self.starts_with_any(&BOILERPLATE)
+    }
+
     /// The first text, by which Hermes' own messages are known.
     pub fn opening(&self) -> &str {
         self.parts.iter().find_map(Part::as_text).unwrap_or_default().trim_start()

@@ -10,20 +10,16 @@ use crate::paths::home;
 
 const MCP: McpDialect = McpDialect {
     type_key: "transport",
-    local_type: None,
-    command_is_list: false,
-    env: "env",
     cwd: Some("cwd"),
     remotes: &[
         Remote { transport: Transport::Http, kind: Some("http"), url: "url" },
         Remote { transport: Transport::Sse, kind: Some("sse"), url: "url" },
     ],
-    headers: "headers",
-    variables: Variables::Literal,
     startup_timeout: &[Timeout::Milliseconds("startupTimeoutMs")],
     call_timeout: &[Timeout::Milliseconds("toolTimeoutMs")],
     enabled: Some("enabled"),
     tool_filter: Some(ToolFilter::Lists { only: "enabledTools", except: "disabledTools" }),
+    ..McpDialect::LOCAL
 };
 
 const SUBAGENTS: SubagentDialect = SubagentDialect {

@@ -7,7 +7,6 @@ use session_core::kit::config::*;
 use crate::Flavor;
 
 const MCP: McpDialect = McpDialect {
-    type_key: "type",
     local_type: Some("local"),
     command_is_list: true,
     env: "environment",
@@ -17,12 +16,10 @@ const MCP: McpDialect = McpDialect {
         Remote { transport: Transport::Http, kind: Some("remote"), url: "url" },
         Remote { transport: Transport::Sse, kind: Some("remote"), url: "url" },
     ],
-    headers: "headers",
     variables: Variables::Tagged,
-    startup_timeout: &[],
     call_timeout: &[Timeout::Milliseconds("timeout")],
     enabled: Some("enabled"),
-    tool_filter: None,
+    ..McpDialect::LOCAL
 };
 
 const COMMANDS: CommandDialect = CommandDialect {

@@ -4,7 +4,6 @@ use std::io;
 
 use session_core::kit::*;
 
-use crate::message::Message;
 use crate::settings::Model;
 use crate::{Flavor, Kilo, MimoCode, OpenCode, ids, read, source, v1};
 
@@ -54,7 +53,7 @@ fn author(head: &str) -> Flavor {
 
 fn decode(flavor: Flavor, source: Source<'_>) -> Result<Transcript> {
     let text = files::document_in(source.bytes, source.name)?;
-    let parse = |header: &source::Header, stored| Message::parse(flavor, header, stored);
+    let parse = |header: &source::Header, stored| read::parse(flavor, header, stored);
     let (header, messages) = source::parse_document(&text, source.name, Vec::new, parse)?;
     Ok(read::translate(flavor, History::new(source.session), header, messages, |_| false))
 }

@@ -24,9 +24,6 @@ pub static KILO: Agent = Agent {
     ..Agent::new(format::KILO.agent, "Kilo", "kilo", &Kilo)
 };
 
-/// For a user who is signed in, Kilo would upload a session to its service while segue imports it.
-pub const NO_UPLOAD: &str = "KILO_DISABLE_SESSION_INGEST";
-
 /// Adds what Kilo, unlike OpenCode, leaves out of a history.
 pub fn profile(opencode: Profile) -> Profile {
     Profile { trims_above: Some(1_250_000), images: Images::DroppedAfterSummary, ..opencode }

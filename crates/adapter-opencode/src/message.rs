@@ -4,9 +4,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use session_core::kit::*;
 
-use crate::source::{Header, Stored};
-use crate::{Flavor, Version, v1, v2};
-
 /// The cursor of a session of version 1.
 #[derive(Debug)]
 pub struct End {
@@ -52,7 +49,25 @@ pub struct Compaction {
     pub tail: Option<String>,
     /// Only the provider can read what stands for the earlier messages.
     pub is_sealed: bool,
-    pub projection: Option<v1::Projection>,
+    pub projection: Option<Projection>,
+}
+
+/// What one of MiMoCode's own compactions keeps of the messages that came while it ran.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Projection {
+    pub summary_message_id: String,
+    /// The files that were read and changed.
+    pub manifest: Option<String>,
+    pub tail_start_id: Option<String>,
+    pub tail_end_id: Option<String>,
+    pub compacted_tool_calls: Vec<CompactedCall>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct CompactedCall {
+    pub call_id: String,
+    pub tokens: u64,
 }
 
 /// What segue stores, under `metadata.segue`. Each value is an object, or a provider's SDK would refuse it.
@@ -80,15 +95,6 @@ struct StoredMarks {
 }
 
 impl Message {
-    pub fn parse(flavor: Flavor, header: &Header, stored: Stored) -> Self {
-        let mut message = Self { id: stored.id.clone(), time: stored.time, ..Self::default() };
-        match header.version {
-            Version::One => v1::parse(&stored, flavor.toolbox(Version::One), &mut message),
-            Version::Two => v2::parse(&stored, &mut message),
-        }
-        message
-    }
-
     /// Takes in a `metadata.segue`.
     pub fn take_marks(&mut self, marks: Option<&RawValue>) {
         if let Some(StoredMarks { entry, origin, receipt }) = parse_raw(marks) {

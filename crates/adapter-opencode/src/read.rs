@@ -5,17 +5,25 @@ use jiff::Timestamp;
 use session_core::kit::*;
 
 use crate::message::{End, Message, Role};
-use crate::source::{self, Database, Header};
+use crate::source::{self, Database, Header, Stored};
 use crate::{Flavor, MimoCode, Version, ids, v1, v2};
 
 /// What the agent sends for a call that never ended.
 const INTERRUPTED: &str = "[Tool execution was interrupted]";
 
+pub fn parse(flavor: Flavor, header: &Header, stored: Stored) -> Message {
+    let mut message = Message { id: stored.id.clone(), time: stored.time, ..Message::default() };
+    match header.version {
+        Version::One => v1::parse(&stored, flavor.toolbox(Version::One), &mut message),
+        Version::Two => v2::parse(&stored, &mut message),
+    }
+    message
+}
+
 pub fn load(flavor: Flavor, env: &Env, session: &Locator) -> Result<Transcript> {
-    let (header, mut messages) =
-        source::load(session, |header, stored| Message::parse(flavor, header, stored))?;
+    let (header, mut messages) = source::load(session, |header, stored| parse(flavor, header, stored))?;
     if header.version == Version::Two && header.origin.is_some() && source::is_database(&session.path) {
-        let parse = |header: &Header, stored| Message::parse(flavor, header, stored);
+        let parse = |header: &Header, stored| parse(flavor, header, stored);
         let old =
             Database::with(&session.path, |database| database.before_version_2(session.id.as_str(), parse))?;
         v2::restore_marks(&mut messages, old);
@@ -115,8 +123,7 @@ pub fn peek(flavor: Flavor, session: &Locator) -> Result<Row> {
             ends_in_database(flavor, database, session, header)
         })?
     } else {
-        let (header, messages) =
-            source::load(session, |header, stored| Message::parse(flavor, header, stored))?;
+        let (header, messages) = source::load(session, |header, stored| parse(flavor, header, stored))?;
         let ends = Ends {
             first: messages.iter().find_map(Message::prompt),
             last: messages.iter().rev().find_map(Message::prompt),
@@ -166,7 +173,7 @@ fn ends_in_database(
     header: &Header,
 ) -> rusqlite::Result<Ends> {
     let (id, mut origin) = (session.id.as_str(), None);
-    let parse = |stored| Message::parse(flavor, header, stored);
+    let parse = |stored| parse(flavor, header, stored);
     let (first, _) = database.find_in_prompts(id, header, false, |stored| {
         let mut message = parse(stored);
         origin.get_or_insert(message.origin.take());

@@ -6,7 +6,7 @@ use serde_json::Value;
 use session_core::kit::*;
 
 use crate::source::Database;
-use crate::{Flavor, Kilo, MimoCode, OpenCode, Version, kilo};
+use crate::{Flavor, Kilo, MimoCode, OpenCode, Version};
 
 /// A model, and who serves it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -86,7 +86,8 @@ impl Flavor {
     pub(crate) fn command(self, database: &Utf8Path, arguments: &[&str]) -> Command {
         let command = Command::new([&[self.agent().program], arguments].concat());
         let mut vars = vec![(self.variable("DB"), database.to_string())];
-        vars.extend((self == Kilo).then(|| (kilo::NO_UPLOAD.into(), "1".into())));
+        // For a user who is signed in, Kilo would upload a session to its service while segue imports it.
+        vars.extend((self == Kilo).then(|| ("KILO_DISABLE_SESSION_INGEST".into(), "1".into())));
         Command { vars, ..command }
     }
 

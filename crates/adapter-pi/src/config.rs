@@ -3,18 +3,12 @@
 use session_core::kit::Env;
 use session_core::kit::config::*;
 
-use crate::store::agent_folder;
+use crate::settings::agent_folder;
 
 const MCP: McpDialect = McpDialect {
-    type_key: "type",
-    local_type: None,
-    command_is_list: false,
-    env: "env",
     cwd: Some("cwd"),
     remotes: &[Remote { transport: Transport::Http, kind: None, url: "url" }],
-    headers: "headers",
     variables: Variables::ShellOrCommand,
-    startup_timeout: &[],
     call_timeout: &[Timeout::Seconds("timeout")],
     enabled: Some("enabled"),
     tool_filter: Some(ToolFilter::Modes {
@@ -24,6 +18,7 @@ const MCP: McpDialect = McpDialect {
         hidden: "hidden",
         on_demand: "deferred",
     }),
+    ..McpDialect::LOCAL
 };
 
 pub const COMMANDS: CommandDialect = CommandDialect {

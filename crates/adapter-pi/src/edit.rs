@@ -37,12 +37,12 @@ impl Editor for Flavor {
         let mut chain =
             Chain { lines: &mut title, ids: &mut [title_id.clone()].into_iter(), leaf, time: env.now() };
         chain.push(title_record(*self, fork.title)).at("write", &fork.source.path)?;
-        let slot = (*self == Omp).then(|| omp::title_slot(fork.title, now));
+        let slot = (*self == Omp).then(|| omp::title::title_slot(fork.title, now));
         let content = Content::new(move |out| {
             out.write_all(slot.unwrap_or_default().as_bytes())?;
             let mut is_header = true;
             copy_lines(file.take(length), out, |line| {
-                if is_header && omp::is_title_slot(line) {
+                if is_header && omp::title::is_title_slot(line) {
                     return Some(Vec::new());
                 }
                 (!line.is_empty() && std::mem::take(&mut is_header)).then_some(())?;
@@ -66,7 +66,7 @@ impl Editor for Flavor {
 
     fn retitle(&self, env: &Env, session: &Locator, title: &str) -> Result<Plan<'static>> {
         if *self == Omp {
-            return omp::retitle(session, omp::title_slot(title, env.now()));
+            return omp::title::retitle(session, omp::title::title_slot(title, env.now()));
         }
         linked::append_one(
             session,

@@ -5,6 +5,7 @@ mod edit;
 mod omp;
 mod read;
 mod records;
+mod settings;
 mod store;
 mod switching;
 mod tools;

@@ -8,7 +8,7 @@ use crate::records::{Item, Own};
 use crate::{Flavor, Omp, omp, tools};
 
 pub fn recognise(flavor: Flavor, head: &str) -> Option<SessionId> {
-    session_id(flavor, head).filter(|_| omp::title_in(head).is_some() == (flavor == Omp))
+    session_id(flavor, head).filter(|_| omp::title::title_in(head).is_some() == (flavor == Omp))
 }
 
 /// The id in a file's header, which in oh-my-pi's files is the second line.

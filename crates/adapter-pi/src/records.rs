@@ -10,6 +10,19 @@ use session_core::kit::*;
 
 use crate::{Flavor, Omp, omp};
 
+/// The types of records that never reach oh-my-pi's model. The first two are Pi's, and it ignores them.
+const OMP_BOOKKEEPING: [&str; 9] = [
+    "context_edit",
+    "session_info",
+    "title_change",
+    "session_init",
+    "mode_change",
+    "model_usage",
+    "credential_pin",
+    "ttsr_injection",
+    "service_tier_change",
+];
+
 /// What a record holds.
 pub type Item = linked::Item<Own>;
 
@@ -105,7 +118,7 @@ pub fn parse(
         "title" if flavor == Omp => return Ok(None),
         // `/clear` leaves this. It hides all before it, as a compaction does, and has no summary.
         "reset_boundary" if flavor == Omp => Item::Compaction { summary: String::new(), first_kept: None },
-        kind if flavor == Omp && omp::BOOKKEEPING.contains(&kind) => Item::Other,
+        kind if flavor == Omp && OMP_BOOKKEEPING.contains(&kind) => Item::Other,
         "compaction" if matches!(&line.preserve_data, Shape::Object(kept) if kept.snapcompact.or(kept.openai_remote_compaction).is_some()) => {
             Item::Own(Own::SealedCompaction { first_kept: line.first_kept_entry_id.as_deref().map(Key::of) })
         }
@@ -174,7 +187,7 @@ impl Message<'_> {
                     details
                         .patch
                         .text()
-                        .or_else(|| omp::unified(&details.diff.text().filter(|_| flavor == Omp)?))
+                        .or_else(|| omp::tools::unified(&details.diff.text().filter(|_| flavor == Omp)?))
                 });
                 Item::User(ToolResult { call: self.tool_call_id.unwrap_or_default(), outcome, diff }.into())
             }

@@ -5,40 +5,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use session_core::kit::*;
 
+use crate::settings::{Settings, agent_folder, flattened};
 use crate::{FORMAT, Flavor, Omp, Pi, omp, read};
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Settings {
-    session_dir: Option<String>,
-    pub default_provider: Option<String>,
-    pub default_model: Option<String>,
-    pub compaction: Option<Compaction>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Compaction {
-    pub reserve_tokens: Option<usize>,
-}
-
-impl Settings {
-    /// The project's settings over the user's.
-    pub fn load(env: &Env, workspace: &Utf8Path) -> Self {
-        let [project, user]: [Self; 2] = [workspace.join(".pi"), agent_folder(env)]
-            .map(|folder| files::read_settings(&folder.join("settings.json")).unwrap_or_default());
-        Self {
-            session_dir: project.session_dir.or(user.session_dir),
-            compaction: project.compaction.filter(|set| set.reserve_tokens.is_some()).or(user.compaction),
-            default_provider: project.default_provider.or(user.default_provider),
-            default_model: project.default_model.or(user.default_model),
-        }
-    }
-}
-
-pub fn agent_folder(env: &Env) -> Utf8PathBuf {
-    env.path_var("PI_CODING_AGENT_DIR").unwrap_or_else(|| env.home().join(".pi/agent"))
-}
 
 /// A folder of the user's choice. It has no level for projects, and Pi then looks nowhere else.
 fn custom_folder(flavor: Flavor, env: &Env, workspace: &Utf8Path) -> Option<Utf8PathBuf> {
@@ -50,13 +18,8 @@ fn custom_folder(flavor: Flavor, env: &Env, workspace: &Utf8Path) -> Option<Utf8
 
 /// The folder that holds a folder of sessions for each project.
 fn usual_folder(flavor: Flavor, env: &Env) -> Utf8PathBuf {
-    let folder = if flavor == Omp { omp::data_folder(env) } else { agent_folder(env) };
+    let folder = if flavor == Omp { omp::settings::data_folder(env) } else { agent_folder(env) };
     folder.join("sessions")
-}
-
-/// A path as it is in the name of a project's folder.
-pub fn flattened(path: &Utf8Path) -> String {
-    path.as_str().trim_start_matches(['/', '\\']).replace(['/', '\\', ':'], "-")
 }
 
 /// Where a new session of `workspace` goes.
@@ -68,7 +31,7 @@ pub fn new_session(
     now: Timestamp,
 ) -> Locator {
     let folder = custom_folder(flavor, env, workspace).unwrap_or_else(|| {
-        let own_name = omp::project_folder(env, workspace).filter(|_| flavor == Omp);
+        let own_name = omp::settings::project_folder(env, workspace).filter(|_| flavor == Omp);
         usual_folder(flavor, env).join(own_name.unwrap_or_else(|| format!("--{}--", flattened(workspace))))
     });
     Locator::new(id.clone(), folder.join(format!("{}_{id}.jsonl", now.strftime("%Y-%m-%dT%H-%M-%S-%3fZ"))))
@@ -109,7 +72,7 @@ impl Store for Flavor {
         }
         // The two agents obey the same variables, and then share a folder.
         if crate::PI.root_vars.iter().any(|name| env.var(name).is_some()) {
-            let owner_of = omp::owners(env);
+            let owner_of = omp::settings::owners(env);
             found.retain(|session| owner_of(&session.path) == *self);
         }
         Ok(files::one_per_id(found, |session| session.path.metadata().and_then(|file| file.modified()).ok()))
@@ -117,7 +80,7 @@ impl Store for Flavor {
 
     fn load(&self, env: &Env, session: &Locator) -> Result<Transcript> {
         if *self == Omp {
-            return omp::load(env, session);
+            return omp::read::load(env, session);
         }
         let mut transcript = FORMAT.load(session)?;
         transcript.meta.former_workspaces = parents_workspaces(&session.path);
@@ -131,7 +94,7 @@ impl Store for Flavor {
 
     fn peek(&self, _: &Env, session: &Locator) -> Result<Row> {
         if *self == Omp {
-            return omp::peek(session);
+            return omp::read::peek(session);
         }
         let mut row = linked::row(FORMAT.agent, session, Pi.parser(), "{\"type\":\"session_info\"")?;
         row.former_workspaces = parents_workspaces(&session.path);

@@ -23,7 +23,7 @@ impl Flavor {
     pub(crate) fn call(self, id: String, name: String, input: Input) -> Call {
         match self {
             Pi => TOOLS.call(id, name, input),
-            Omp => omp::call(id, name, input),
+            Omp => omp::tools::call(id, name, input),
         }
     }
 }

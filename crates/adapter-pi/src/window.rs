@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use serde::Deserialize;
 use session_core::kit::*;
 
-use crate::store::{Settings, agent_folder};
+use crate::settings::{Settings, agent_folder};
 
 /// The tokens of its system prompt and tools.
 const OWN_PROMPT: usize = 3_000;

@@ -19,13 +19,14 @@ impl Writer for Flavor {
     fn profile(&self, env: &Env, workspace: &Utf8Path) -> Profile {
         match self {
             Pi => crate::window::profile(env, workspace),
-            Omp => omp::profile(env),
+            Omp => omp::settings::profile(env),
         }
     }
 
     fn encode<'a>(&self, env: &Env, batch: Batch<'a>) -> Result<Plan<'a>> {
         let flavor = *self;
-        let model = (flavor == Omp && batch.after.is_none()).then(|| omp::default_model(env)).flatten();
+        let model =
+            (flavor == Omp && batch.after.is_none()).then(|| omp::settings::default_model(env)).flatten();
         let new_session = || store::new_session(flavor, env, batch.workspace, batch.id, batch.now);
         Ok(linked::plan(batch, new_session, move |batch, out| write(flavor, model, batch, out)))
     }
@@ -154,7 +155,7 @@ impl Encoder<'_> {
         let end = entries.len();
         let mut lines = Lines::default();
         if after.is_none() && self.flavor == Omp {
-            out.write_all(omp::title_slot(self.batch.title, now).as_bytes())?;
+            out.write_all(omp::title::title_slot(self.batch.title, now).as_bytes())?;
         }
         if after.is_none() {
             lines.push(&json!({"type": "session", "version": 3, "id": id, "timestamp": Iso(now), "cwd": workspace, "segue": origin}))?;

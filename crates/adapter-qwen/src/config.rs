@@ -11,21 +11,15 @@ pub fn home(env: &Env) -> Utf8PathBuf {
 }
 
 const MCP: McpDialect = McpDialect {
-    type_key: "type",
-    local_type: None,
-    command_is_list: false,
-    env: "env",
     cwd: Some("cwd"),
     remotes: &[
         Remote { transport: Transport::Http, kind: None, url: "httpUrl" },
         Remote { transport: Transport::Sse, kind: None, url: "url" },
     ],
-    headers: "headers",
     variables: Variables::Shell,
-    startup_timeout: &[],
     call_timeout: &[Timeout::Milliseconds("timeout")],
-    enabled: None,
     tool_filter: Some(ToolFilter::Lists { only: "includeTools", except: "excludeTools" }),
+    ..McpDialect::LOCAL
 };
 
 const COMMANDS: CommandDialect = CommandDialect {

@@ -8,19 +8,15 @@ use session_core::kit::{Env, Profile, files};
 const MCP: McpDialect = McpDialect {
     type_key: "transport",
     local_type: Some("stdio"),
-    command_is_list: false,
-    env: "env",
     cwd: Some("cwd"),
     remotes: &[
         Remote { transport: Transport::Http, kind: Some("streamable-http"), url: "url" },
         Remote { transport: Transport::Http, kind: Some("http"), url: "url" },
     ],
-    headers: "headers",
-    variables: Variables::Literal,
     startup_timeout: &[Timeout::Seconds("startup_timeout_sec")],
     call_timeout: &[Timeout::Seconds("tool_timeout_sec")],
-    enabled: None,
     tool_filter: Some(ToolFilter::Except("disabled_tools")),
+    ..McpDialect::LOCAL
 };
 
 pub fn home(env: &Env) -> Utf8PathBuf {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use session_core::kit::*;
 
-use super::records::{Item, is_from_agent, strict};
+use super::item::{Item, is_from_agent, strict};
 use super::user::{self, Flags};
 
 #[derive(Default, Deserialize)]

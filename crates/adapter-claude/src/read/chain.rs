@@ -5,8 +5,9 @@ use session_core::kit::tree::Step;
 use session_core::kit::*;
 
 use super::blocks::Piece;
+use super::item::Item;
 use super::queue::Queue;
-use super::records::{Arrival, Item, Node};
+use super::records::{Arrival, Node};
 
 /// The chain records of a file, numbered in its order.
 #[derive(Default)]

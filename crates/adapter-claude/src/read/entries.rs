@@ -5,8 +5,8 @@ use session_core::kit::*;
 
 use super::blocks::Piece;
 use super::chain::{Chain, feedback_at, queued_at};
+use super::item::Item;
 use super::queue::Queued;
-use super::records::Item;
 use super::tasks::Tasks;
 use super::{results, user};
 use crate::tools;

@@ -5,6 +5,7 @@ mod blocks;
 mod boundary;
 mod chain;
 mod entries;
+pub mod item;
 pub mod queue;
 pub mod records;
 pub mod results;
@@ -19,7 +20,8 @@ use serde::Deserialize;
 use session_core::kit::*;
 
 use self::chain::Chain;
-use self::records::{Item, Place, Record, Setting, TitleKind};
+use self::item::Item;
+use self::records::{Place, Record, Setting, TitleKind};
 use self::strays::Recovered;
 
 /// Whether a file's name is that of a sub-agent. Old versions put such files beside the sessions.

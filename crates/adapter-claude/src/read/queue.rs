@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use session_core::kit::*;
 
-use super::records::Item;
+use super::item::Item;
 use super::user;
 
 /// Nobody queues more. The limit keeps a damaged log from making the replay slow.

@@ -8,7 +8,8 @@ use session_core::kit::*;
 
 use super::attachments::Attachment;
 use super::blocks::Piece;
-use super::boundary::{Boundary, CompactMetadata};
+use super::boundary::CompactMetadata;
+use super::item::{Item, is_from_agent, strict};
 use super::queue::{Operation, Queued};
 use super::results::Display;
 use super::user::{self, Flags};
@@ -71,31 +72,6 @@ pub struct Setting {
     pub cwd: Option<String>,
     pub git_branch: Option<String>,
     pub version: Option<String>,
-}
-
-pub enum Item {
-    /// What was typed, and what an editor put beside it.
-    Prompt(Vec<Part>, Vec<Part>),
-    Note(Note),
-    /// A built-in command that the person ran.
-    Command(Note),
-    /// The line that tells the model that the person stopped it.
-    Interruption(Vec<Part>),
-    /// A reply that Claude Code made up, such as an API error.
-    StockReply,
-    /// Some or all of a reply. Its lines share an id.
-    Reply {
-        id: Option<Key>,
-        model: Option<String>,
-        pieces: Vec<Piece>,
-    },
-    /// Drawn before a copied reply, and never sent.
-    Reasoning(String),
-    ShellInput(String),
-    ShellOutput(String),
-    Boundary(Box<Boundary>),
-    Receipt(Receipt),
-    Link,
 }
 
 /// What each chain record says of its session.
@@ -312,19 +288,4 @@ impl Line<'_> {
             _ => Item::Link,
         })
     }
-}
-
-/// Whether a message's `origin` is a background task or another agent.
-pub fn is_from_agent(origin: Option<&RawValue>) -> bool {
-    #[derive(Deserialize)]
-    struct Sender<'a> {
-        kind: &'a str,
-    }
-    let agents = ["task-notification", "peer", "teammate", "coordinator"];
-    parse_raw(origin).is_some_and(|sender: Sender| agents.contains(&sender.kind))
-}
-
-/// For conversation that was left raw: an error makes the line be repaired, where `parse_raw` would lose it.
-pub fn strict<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> serde_json::Result<Option<T>> {
-    raw.map(|raw| serde_json::from_str(raw.get())).transpose()
 }

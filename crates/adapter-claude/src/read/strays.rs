@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use session_core::kit::*;
 
 use super::chain::Chain;
-use super::records::{Arrival, Item};
+use super::item::Item;
+use super::records::Arrival;
 
 /// The records that belong to the conversation, each list in order.
 pub struct Recovered {

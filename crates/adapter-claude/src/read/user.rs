@@ -3,7 +3,7 @@
 use session_core::kit::text::{between, is_blank, leading_tag, printable};
 use session_core::kit::*;
 
-use super::records::Item;
+use super::item::Item;
 
 const REMINDER: (&str, &str) = ("<system-reminder>", "</system-reminder>");
 /// The tags in which a background task tells of its end.

@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use session_core::kit::*;
 
-use crate::read::first_between;
+use crate::tags::first_between;
 use crate::{ID, paths};
 
 const CONVERSATION: &str = "api_conversation_history.json";

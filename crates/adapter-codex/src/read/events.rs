@@ -7,17 +7,11 @@ use serde_json::value::RawValue;
 use session_core::kit::*;
 
 use super::items::Said;
-use super::lines::Record;
+use super::record::{Activity, Record};
 use super::user::{self, UserMessage};
 
 /// The start of the id of what a script did. Other items have the id of their call.
 pub const IN_SCRIPT: &str = "exec-";
-
-/// What one item says was done.
-pub struct Activity {
-    pub id: String,
-    effects: Vec<Effect>,
-}
 
 /// An event, or the item inside one. Most are of no use, so what is large stays raw.
 #[derive(Default, Deserialize)]

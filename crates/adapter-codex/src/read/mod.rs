@@ -3,6 +3,7 @@
 pub mod events;
 pub mod items;
 pub mod lines;
+pub mod record;
 pub mod user;
 
 use std::io::Read;
@@ -13,7 +14,8 @@ use session_core::kit::*;
 
 use self::events::IN_SCRIPT;
 use self::items::Said;
-use self::lines::{Head, Record};
+use self::lines::Head;
+use self::record::Record;
 use self::user::UserMessage;
 use crate::rollouts::{self, Chain, End};
 use crate::{ID, paths, tools};

@@ -12,7 +12,8 @@ use super::records::{Cell, Content, Event, Extra, Header, Item, Line, Metadata, 
 use crate::read::events::IN_SCRIPT;
 use crate::read::lines::RECEIPT;
 use crate::rollouts::End;
-use crate::tools::{EXIT_CODE, OUTPUT, PATCH, SCRIPT};
+use crate::script::PATCH;
+use crate::tools::{EXIT_CODE, OUTPUT, SCRIPT};
 
 /// Nobody scrolls back through more than this. Beyond it, compacted cells do not repeat whole outputs.
 const MOST_HIDDEN_IN_FULL: usize = 2000;

@@ -8,5 +8,5 @@ mod write;
 
 pub use fork::{copy_of, head, session_info};
 pub use records::parse;
-pub use view::{Projection, mimo_view, view};
+pub use view::{mimo_view, view};
 pub use write::write;

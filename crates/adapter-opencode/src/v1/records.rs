@@ -5,8 +5,8 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use session_core::kit::*;
 
-use super::{Projection, cards};
-use crate::message::{Compaction, Message, Role};
+use super::cards;
+use crate::message::{Compaction, Message, Projection, Role};
 use crate::source::{self, Stored};
 use crate::tools::Details;
 

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde::Deserialize;
 use session_core::kit::*;
 
 use crate::message::{Message, Role};
@@ -28,24 +27,6 @@ pub fn view(messages: &[Message]) -> Vec<usize> {
         Some((marker..=summary).chain(tail..marker).chain(summary + 1..end).collect())
     });
     reordered.unwrap_or_else(|| (start..end).collect())
-}
-
-/// What one of MiMoCode's own compactions keeps of the messages that came while it ran.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Projection {
-    summary_message_id: String,
-    /// The files that were read and changed.
-    manifest: Option<String>,
-    tail_start_id: Option<String>,
-    tail_end_id: Option<String>,
-    compacted_tool_calls: Vec<CompactedCall>,
-}
-
-#[derive(Debug, Deserialize)]
-struct CompactedCall {
-    call_id: String,
-    tokens: u64,
 }
 
 /// MiMoCode sends nothing from before the last compaction.

@@ -1,16 +1,14 @@
 //! oh-my-pi, a fork of Pi. This module holds what it has and Pi has not.
 
-mod settings;
-mod title;
-mod tools;
+pub(crate) mod read;
+pub(crate) mod settings;
+pub(crate) mod title;
+pub(crate) mod tools;
 
 use session_core::kit::*;
 
-pub(crate) use self::settings::{data_folder, default_model, owners, profile, project_folder};
-pub(crate) use self::title::{is_title_slot, retitle, title_in, title_slot};
-pub(crate) use self::tools::{call, unified};
 use crate::switching::{self, SWITCHING};
-use crate::{Omp, current_session, read, write};
+use crate::{Omp, current_session, write};
 
 /// The oh-my-pi coding agent.
 pub static OMP: Agent = Agent {
@@ -37,49 +35,10 @@ pub static OMP: Agent = Agent {
 
 const FORMAT: Format = Format {
     agent: AgentId::new("omp"),
-    recognise: |_, head| read::recognise(Omp, head),
-    decode: |source| decode(source, None),
+    recognise: |_, head| crate::read::recognise(Omp, head),
+    decode: |source| read::decode(source, None),
     encoder: Some(Encoder {
         profile: || Profile { shows_reasoning: false, ..Profile::for_model(None) },
         ..Encoder::new(|batch, out| write::write(Omp, None, batch, out))
     }),
 };
-
-/// The types of records that never reach its model. The first two are Pi's, and it ignores them.
-pub(crate) const BOOKKEEPING: [&str; 9] = [
-    "context_edit",
-    "session_info",
-    "title_change",
-    "session_init",
-    "mode_change",
-    "model_usage",
-    "credential_pin",
-    "ttsr_injection",
-    "service_tier_change",
-];
-
-/// `env` says where the large images are. A bare stream has none.
-fn decode(mut source: Source<'_>, env: Option<&Env>) -> Result<Transcript> {
-    let title = title_in(&source.head()?);
-    let mut transcript = read::decode(Omp, source)?;
-    transcript.meta.title = title.filter(|title| !title.is_empty());
-    transcript.entries.iter_mut().flat_map(Entry::calls_mut).for_each(tools::finish);
-    files::load_images(&mut transcript, "blob:sha256:", |hash| {
-        Some(data_folder(env?).join("blobs").join(hash))
-    });
-    Ok(transcript)
-}
-
-pub(crate) fn load(env: &Env, session: &Locator) -> Result<Transcript> {
-    decode(Source::open(FORMAT.agent, session)?, Some(env))
-}
-
-pub(crate) fn peek(session: &Locator) -> Result<Row> {
-    let mut row = linked::row(FORMAT.agent, session, Omp.parser(), None)?;
-    if let Some(title) =
-        title_in(&files::read_text(&session.path, 8 << 10)?).filter(|title| !title.is_empty())
-    {
-        row.title = text::one_line(&title, Row::TITLE_CHARS);
-    }
-    Ok(row)
-}

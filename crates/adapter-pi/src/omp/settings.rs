@@ -7,7 +7,7 @@ use session_core::kit::config::*;
 use session_core::kit::{Env, Profile, files};
 
 use crate::config::{COMMANDS, SUBAGENTS};
-use crate::store::flattened;
+use crate::settings::flattened;
 use crate::{Flavor, Omp, Pi, window};
 
 /// The tokens of its system prompt and tools.
@@ -55,7 +55,8 @@ pub fn owners(env: &Env) -> impl Fn(&Utf8Path) -> Flavor {
     move |path| {
         let is_pis =
             path.parent().and_then(Utf8Path::file_name).is_some_and(|folder| folder.starts_with(&only_pi));
-        let has_title = || files::read_text(path, 8 << 10).is_ok_and(|head| super::title_in(&head).is_some());
+        let has_title =
+            || files::read_text(path, 8 << 10).is_ok_and(|head| super::title::title_in(&head).is_some());
         if !is_pis && has_title() { Omp } else { Pi }
     }
 }
