@@ -24,7 +24,7 @@ impl Scratch {
     /// An empty home with these programs and processes.
     pub fn with_system(system: FakeSystem) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let home = Utf8Path::from_path(folder.path()).unwrap().canonicalize_utf8().unwrap();
+        let home = session_core::read::files::resolved(Utf8Path::from_path(folder.path()).unwrap());
         fs::create_dir(home.join("shop")).unwrap();
         Self { env: Env::new(&home).with_cwd(home.join("shop")).with_system(system), _folder: folder }
     }

@@ -16,7 +16,7 @@ fn a_declared_fork_is_listed_resumed_and_followed_under_its_own_name() {
         .say("Done.");
     assert_eq!(home.json(&["search", "cart", "--agent", "tau"])[0]["provider"], "tau");
     assert_eq!(home.json(&["info", original.path.as_str()])["provider"], "tau");
-    assert!(home.run(&["info", "tau:a"]).stdout.contains("tau-cli --open a"));
+    assert!(home.run(&["info", "tau:a"]).to_string().contains("tau-cli --open a"));
 
     let copy = home.json(&["convert", "tau:a", "--to", "pi"]);
     assert!(copy["path"].as_str().unwrap().starts_with(home.path().join(".pi").as_str()), "{copy}");

@@ -3,7 +3,7 @@ use std::fs;
 use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::Home;
+use crate::home::{Home, in_json};
 
 const TOOLS: &str = "ccca7401";
 
@@ -163,7 +163,7 @@ fn a_branch_is_a_native_fork_that_stands_alone() {
     let original = home.json(&["info", TOOLS])["path"].as_str().unwrap().to_owned();
     fs::write(
         &original,
-        fs::read_to_string(&original).unwrap().replace("/tmp/demo/claude-shop", home.0.env.cwd().as_str()),
+        fs::read_to_string(&original).unwrap().replace("/tmp/demo/claude-shop", &in_json(home.0.env.cwd())),
     )
     .unwrap();
     let branch = home.json(&["branch", TOOLS, "--at", "2"]);

@@ -37,6 +37,11 @@ impl Home {
         let mut command = Command::new(env!("CARGO_BIN_EXE_segue"));
         command.args(arguments).current_dir(self.0.env.cwd()).env_clear();
         command.env("HOME", self.path()).env("PATH", self.path().join("bin")).env("TZ", "UTC");
+        if cfg!(windows) {
+            // Windows has another variable for the home folder, and its own libraries need `SystemRoot`.
+            let system = std::env::var_os("SystemRoot").unwrap();
+            command.env("USERPROFILE", self.path()).env("SystemRoot", system);
+        }
         command
     }
 
@@ -69,11 +74,25 @@ impl Home {
     }
 }
 
+/// A line with Windows' paths and PowerShell's command as Unix has them, so that one snapshot serves both.
+fn as_on_unix(line: &str) -> String {
+    let line = line.replace('\\', "/");
+    let Some((before, command)) = line.split_once("cd -LiteralPath ") else { return line };
+    let command = command.replace(" -ErrorAction Stop;", " &&").replace("$env:", "").replace(" = ", "=");
+    format!("{before}cd {}", command.replace("; & ", " ").replace(" & ", " ").replace('\'', ""))
+}
+
+/// `text` as it is spelled within a string of JSON.
+pub fn in_json(text: impl AsRef<str>) -> String {
+    Value::from(text.as_ref()).to_string().trim_matches('"').into()
+}
+
 impl std::fmt::Display for Run {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let text = format!("exit {}\n--- stderr\n{}--- stdout\n{}", self.code, self.stderr, self.stdout);
         let is_id = |word: &str| word.len() == 36 && word.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
         let text = text.replace(self.home.as_str(), "~");
+        let text = if cfg!(windows) { text.split_inclusive('\n').map(as_on_unix).collect() } else { text };
         text.split_inclusive([' ', ':', '\n', ',', '`']).try_for_each(|word| {
             match word.get(..36).filter(|id| is_id(id)) {
                 Some(id) => write!(f, "[id]{}", &word[id.len()..]),

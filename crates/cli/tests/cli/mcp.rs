@@ -4,7 +4,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use serde_json::{Value, json};
 use testkit::Chat;
 
-use crate::Home;
+use crate::home::{Home, in_json};
 
 const SECRET: &str = "hunter2hunter2";
 
@@ -112,7 +112,7 @@ fn search_covers_the_repository_unless_asked_and_follows_the_stores() {
     chat.ask("And the invoice").call("write", json!({"path": "invoice.py", "content": ""}), "ok");
     assert_eq!(client.ids("list_sessions", json!({"file": "invoice.py"})), ["s-here"]);
     let found = client.call("search_sessions", json!({"query": "invoice"}));
-    insta::assert_snapshot!(format!("{found:#}").replace(home.path().as_str(), "~"));
+    insta::assert_snapshot!(format!("{found:#}").replace(&in_json(home.path()), "~").replace(r"\\", "/"));
 }
 
 #[test]

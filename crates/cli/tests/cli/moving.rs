@@ -10,6 +10,7 @@ fn listed_in(home: &Home, folder: &str) -> Vec<Value> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the recordings ran in folders of Unix")]
 fn every_session_of_a_moved_project_is_listed_in_the_new_folder_once() {
     let home = Home::with(&["claude/tools", "codex/tools", "gemini/tools", "pi/tools"]);
     let before = home.json(&["list"]).as_array().unwrap().clone();

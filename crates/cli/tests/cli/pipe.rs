@@ -1,6 +1,6 @@
 //! `convert` in a pipe.
 
-use crate::home::{Home, Run};
+use crate::home::{Home, Run, in_json};
 
 const PI: &str = r#"{"type":"session","version":3,"id":"s1","cwd":"/gone/shop"}
 {"type":"message","id":"a","message":{"role":"user","content":"Log in with DB_PASSWORD=hunter2hunter2x9"}}
@@ -56,9 +56,8 @@ fn without_stdout_the_session_goes_to_the_store() {
 #[test]
 fn a_restricted_conversation_is_not_printed() {
     let home = Home::default();
-    home.0
-        .write(".config/segue/config.toml", "[[folder]]\npath = \"/gone/shop\"\nshare_with = [\"claude\"]\n");
-    let run = pipe(&home, PI, "codex", &["--stdout"]);
+    home.0.write(".config/segue/config.toml", "[[folder]]\npath = '~/shop'\nshare_with = ['claude']\n");
+    let run = pipe(&home, &PI.replace("/gone/shop", &in_json(home.0.env.cwd())), "codex", &["--stdout"]);
     assert!(run.code == 1 && run.stdout.is_empty() && run.stderr.contains("may not go to codex"), "{run}");
 }
 

@@ -1,8 +1,9 @@
 use std::fs;
 
+use camino::Utf8PathBuf;
 use testkit::Chat;
 
-use crate::Home;
+use crate::home::{Home, in_json};
 
 fn configure(home: &Home, settings: &str) {
     home.0.write(".config/segue/config.toml", settings);
@@ -32,8 +33,8 @@ fn assert_refused(home: &Home, session: &str, to: &str, more: &[&str]) {
     assert_eq!(stored(), before);
 }
 
-fn path_of(home: &Home, session: &str) -> String {
-    home.json(&["info", session])["path"].as_str().unwrap().strip_prefix(home.path().as_str()).unwrap().into()
+fn path_of(home: &Home, session: &str) -> Utf8PathBuf {
+    home.json(&["info", session])["path"].as_str().unwrap().into()
 }
 
 const WORK_FOLDER: &str = "[[folder]]\npath = '~/work'\nshare_with = ['pi', 'Claude']";
@@ -62,7 +63,7 @@ fn another_root_resumes_under_its_variable_and_gets_its_conversations_back() {
     }
     let copy = convert(&home, "pi:a", "claude", &[]);
     assert_eq!(convert(&home, &copy, "pi", &[]), "pi:a");
-    assert!(path_of(&home, &convert(&home, &copy, "pi", &["--new"])).starts_with("/job/"));
+    assert!(path_of(&home, &convert(&home, &copy, "pi", &["--new"])).starts_with(home.path().join("job")));
 }
 
 #[test]
@@ -71,8 +72,12 @@ fn a_named_root_is_a_target_and_gets_no_secrets_from_another_account() {
     chat(&home, "", "a", "shop").ask("DB_PASSWORD=hunter2hunter2");
     configure(&home, WORK_ROOT);
     let path = path_of(&home, &convert(&home, "pi:a", "job", &[]));
-    let copy = fs::read_to_string(home.path().join(&path[1..])).unwrap();
-    assert!(path.starts_with("/job/") && copy.contains("Fix the cart") && !copy.contains("hunter2"));
+    let copy = fs::read_to_string(&path).unwrap();
+    assert!(
+        path.starts_with(home.path().join("job"))
+            && copy.contains("Fix the cart")
+            && !copy.contains("hunter2")
+    );
 }
 
 #[test]
@@ -193,8 +198,9 @@ fn a_restriction_follows_an_agents_own_fork_into_another_folder() {
     fs::create_dir(home.path().join("play")).unwrap();
     configure(&home, WORK_FOLDER);
     // Pi copies the entries under a new header, and Claude Code drops the lines that it does not know.
-    let original = home.path().join(path_of(&home, "pi:a").trim_start_matches('/'));
-    let forked = fs::read_to_string(&original).unwrap().replacen("/work", "/play", 1).replacen(
+    let original = path_of(&home, "pi:a");
+    let [work, play] = ["work", "play"].map(|folder| in_json(home.path().join(folder)));
+    let forked = fs::read_to_string(&original).unwrap().replacen(&work, &play, 1).replacen(
         "\"a\"",
         &format!("\"b\",\"parentSession\":{original:?}"),
         1,
@@ -203,7 +209,7 @@ fn a_restriction_follows_an_agents_own_fork_into_another_folder() {
     assert_refused(&home, "pi:b", "codex", &[]);
 
     let copy = convert(&home, "pi:a", "claude", &["--cwd", "../play"]);
-    let copy = home.path().join(path_of(&home, &copy).trim_start_matches('/'));
+    let copy = path_of(&home, &copy);
     let lines = fs::read_to_string(&copy).unwrap();
     fs::write(copy.with_file_name("fork.jsonl"), lines.split_once('\n').unwrap().1).unwrap();
     for file in [&copy, &original, &original.with_file_name("fork.jsonl")] {
@@ -213,6 +219,7 @@ fn a_restriction_follows_an_agents_own_fork_into_another_folder() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the recordings ran in folders of Unix")]
 fn a_restriction_outlasts_a_codex_thread_being_resumed_elsewhere() {
     let home = Home::with(&["codex/tools"]);
     let row = home.json(&["info", "codex"]);
