@@ -71,7 +71,8 @@ impl Place {
         for (table, column, row) in cells(columns) {
             let is_binary = format!("typeof({column}) = 'blob' AND hex(substr({column}, 1, 1)) != '7B'");
             let sql = format!("UPDATE {table} SET {column} = CAST(? AS TEXT) WHERE rowid = ? AND NOT ({is_binary})");
-            database.prepare_cached(&sql).unwrap().execute((lines.next(), row)).unwrap();
+            // Kilo's tables refuse what is not JSON, and the row then stays as it was.
+            database.prepare_cached(&sql).unwrap().execute((lines.next(), row)).ok();
         }
         database.execute_batch("COMMIT").unwrap();
     }

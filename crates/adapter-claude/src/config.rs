@@ -80,7 +80,9 @@ pub fn config(env: &Env) -> Config {
     let both =
         |name: &str| vec![Place::user(root.join(name)), Place::project(project.join(".claude").join(name))];
     let state = env.path_var("CLAUDE_CONFIG_DIR").unwrap_or_else(|| env.home().into()).join(".claude.json");
-    let private = Place::project(&state).at(&["projects", project.as_str()]).only_read();
+    // Claude Code names a project with forward slashes on every system.
+    let key = project.as_str().replace(std::path::MAIN_SEPARATOR, "/");
+    let private = Place::project(&state).at(&["projects", &key]).only_read();
     let settings = [
         Place::project(project.join(".claude/settings.local.json")).only_read(),
         Place::project(project.join(".claude/settings.json")),

@@ -76,7 +76,7 @@ fn registry(env: &Env) -> BTreeMap<Utf8PathBuf, String> {
 /// The workspace of the session in `file`. Without a marker, it is the known path that has its hash.
 pub fn workspace_of(env: &Env, file: &Utf8Path, hash: Option<&str>) -> Option<Utf8PathBuf> {
     let folder = folder_of(file);
-    folder.and_then(owner_of).or_else(|| {
+    let known = folder.and_then(owner_of).or_else(|| {
         let name = folder.and_then(Utf8Path::file_name);
         let registry = registry(env);
         let registered = registry.iter().find(|(_, slug)| Some(slug.as_str()) == name);
@@ -87,7 +87,9 @@ pub fn workspace_of(env: &Env, file: &Utf8Path, hash: Option<&str>) -> Option<Ut
             let marked = folders.iter().filter_map(|folder| owner_of(folder));
             registry.keys().cloned().chain(nearby).chain(marked).find(|path| hash_of(path) == hash)
         })
-    })
+    })?;
+    // The folder itself has the letter case that `known_as` takes away.
+    Some(if cfg!(windows) && known.is_absolute() { files::resolved(&known) } else { known })
 }
 
 /// The name by which Gemini knows a workspace. On Windows that is its path in lower case.

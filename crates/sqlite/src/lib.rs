@@ -75,7 +75,8 @@ where
         if !state.is_live && State::of(path)? != state {
             continue;
         }
-        if state.modified.elapsed().is_ok_and(|age| age > CLOCK_STEP) {
+        // On Windows an open file cannot be deleted, by segue or by its agent.
+        if !cfg!(windows) && state.modified.elapsed().is_ok_and(|age| age > CLOCK_STEP) {
             let mut idle = idle();
             idle.insert(0, (state, database.into()));
             idle.truncate(MOST_IDLE);

@@ -32,4 +32,4 @@ pub use chat::Chat;
 pub use fixtures::{Fixture, fixtures};
 pub use outline::{model_view, outline};
 pub use running::Running;
-pub use scratch::{FakeSystem, Scratch};
+pub use scratch::{FakeSystem, Scratch, in_json, with_slashes};

@@ -117,3 +117,14 @@ impl System for FakeSystem {
         self.processes.clone()
     }
 }
+
+/// `text` as it is spelled within a string of JSON, where a path of Windows has its separators doubled.
+pub fn in_json(text: impl AsRef<str>) -> String {
+    let quoted = serde_json::Value::from(text.as_ref()).to_string();
+    quoted[1..quoted.len() - 1].into()
+}
+
+/// `text` with the separators of Unix in its paths, so that one snapshot serves every system.
+pub fn with_slashes(text: impl Into<String>) -> String {
+    if cfg!(windows) { text.into().replace(r"\\", "/").replace('\\', "/") } else { text.into() }
+}

@@ -2,8 +2,9 @@ use std::fs;
 
 use insta::assert_snapshot;
 use serde_json::json;
+use testkit::in_json;
 
-use crate::home::{Home, in_json};
+use crate::Home;
 
 const TOOLS: &str = "ccca7401";
 

@@ -76,15 +76,10 @@ impl Home {
 
 /// A line with Windows' paths and PowerShell's command as Unix has them, so that one snapshot serves both.
 fn as_on_unix(line: &str) -> String {
-    let line = line.replace('\\', "/");
+    let line = testkit::with_slashes(line);
     let Some((before, command)) = line.split_once("cd -LiteralPath ") else { return line };
     let command = command.replace(" -ErrorAction Stop;", " &&").replace("$env:", "").replace(" = ", "=");
     format!("{before}cd {}", command.replace("; & ", " ").replace(" & ", " ").replace('\'', ""))
-}
-
-/// `text` as it is spelled within a string of JSON.
-pub fn in_json(text: impl AsRef<str>) -> String {
-    Value::from(text.as_ref()).to_string().trim_matches('"').into()
 }
 
 impl std::fmt::Display for Run {

@@ -2,9 +2,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
-use testkit::Chat;
+use testkit::{Chat, in_json, with_slashes};
 
-use crate::home::{Home, in_json};
+use crate::Home;
 
 const SECRET: &str = "hunter2hunter2";
 
@@ -112,7 +112,7 @@ fn search_covers_the_repository_unless_asked_and_follows_the_stores() {
     chat.ask("And the invoice").call("write", json!({"path": "invoice.py", "content": ""}), "ok");
     assert_eq!(client.ids("list_sessions", json!({"file": "invoice.py"})), ["s-here"]);
     let found = client.call("search_sessions", json!({"query": "invoice"}));
-    insta::assert_snapshot!(format!("{found:#}").replace(&in_json(home.path()), "~").replace(r"\\", "/"));
+    insta::assert_snapshot!(with_slashes(format!("{found:#}").replace(&in_json(home.path()), "~")));
 }
 
 #[test]

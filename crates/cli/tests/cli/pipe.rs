@@ -1,6 +1,8 @@
 //! `convert` in a pipe.
 
-use crate::home::{Home, Run, in_json};
+use testkit::in_json;
+
+use crate::home::{Home, Run};
 
 const PI: &str = r#"{"type":"session","version":3,"id":"s1","cwd":"/gone/shop"}
 {"type":"message","id":"a","message":{"role":"user","content":"Log in with DB_PASSWORD=hunter2hunter2x9"}}

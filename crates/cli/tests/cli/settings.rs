@@ -1,9 +1,9 @@
 use std::fs;
 
 use camino::Utf8PathBuf;
-use testkit::Chat;
+use testkit::{Chat, in_json};
 
-use crate::home::{Home, in_json};
+use crate::Home;
 
 fn configure(home: &Home, settings: &str) {
     home.0.write(".config/segue/config.toml", settings);

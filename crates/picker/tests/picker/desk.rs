@@ -140,7 +140,7 @@ impl Desk {
                 line += cell.symbol();
                 x += cell.symbol().width().max(1);
             }
-            line.trim_end().to_owned() + "\n"
+            testkit::with_slashes(line.trim_end()) + "\n"
         };
         buffer.content.chunks(buffer.area.width.into()).map(line).collect()
     }

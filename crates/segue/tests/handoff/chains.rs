@@ -76,6 +76,7 @@ fn every_fixture_reaches_every_other_agent() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the recording ran in a folder of Unix")]
 fn a_codex_script_and_patch_become_each_agents_own_calls() {
     let world = World::new();
     let source = testkit::Fixture::named("codex".parse().unwrap(), "tools")

@@ -16,7 +16,7 @@ fn released() -> (World, Session) {
     world.scratch.copy_in(&Fixture::named("released".parse().unwrap(), "marks-v1").folder);
     for file in world.scratch.files() {
         let text = fs::read_to_string(&file).unwrap();
-        fs::write(file, text.replace("/tmp/released", world.scratch.env.home().as_str())).unwrap();
+        fs::write(file, text.replace("/tmp/released", &testkit::in_json(world.scratch.env.home()))).unwrap();
     }
     let original = world.segue.select("5e551011").unwrap();
     (world, original)

@@ -114,7 +114,7 @@ impl Reply {
 
     /// Whether a model would get nothing of it.
     pub fn is_silent(&self) -> bool {
-        self.text.is_empty() && self.calls.is_empty()
+        self.calls.is_empty() && crate::text::is_blank(&self.text)
     }
 }
 

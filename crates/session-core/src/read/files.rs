@@ -91,10 +91,9 @@ pub fn children(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
 }
 
 fn unless_missing<T>(listed: io::Result<T>, folder: &Utf8Path) -> Result<Option<T>> {
+    use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
     match listed {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            Ok(None)
-        }
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename) => Ok(None),
         listed => listed.at("list", folder).map(Some),
     }
 }

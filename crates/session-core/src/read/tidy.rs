@@ -128,6 +128,14 @@ fn put_summary_first(entries: &mut [Entry]) {
 }
 
 #[test]
+fn a_reply_of_white_space_is_no_entry() {
+    let reply = Body::Reply(Reply::saying(" \n"));
+    let mut entries = vec![Entry::new(crate::EntryId(1), AgentId::new("demo"), reply)];
+    tidy(&mut entries, &mut Report::default());
+    assert!(entries.is_empty());
+}
+
+#[test]
 fn segue_is_known_by_any_path() {
     let commands = ["segue pi", "/bin/segue", r"C:\bin\segue.exe pi", "segued"];
     assert_eq!(commands.map(runs_segue), [true, true, true, false]);

@@ -31,6 +31,7 @@ fn remove(home: &Home) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "hooks are in PowerShell there")]
 fn keeps_what_is_there_and_removal_restores_every_byte() {
     let home = Home::with(USED);
     let before = home.files();

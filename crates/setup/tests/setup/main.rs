@@ -16,7 +16,7 @@ use std::fmt::Write;
 use segue::Segue;
 use setup::Proposal;
 use setup::carry::{self, Options};
-use testkit::{FakeSystem, Scratch};
+use testkit::{FakeSystem, Scratch, in_json, with_slashes};
 
 const AGENTS: [&str; 5] = ["claude", "codex", "gemini", "opencode", "pi"];
 
@@ -30,7 +30,7 @@ impl Home {
         let installed = |system: FakeSystem, name| system.with_program(name, |_, _| Default::default());
         let scratch = Scratch::with_system(AGENTS.into_iter().fold(FakeSystem::default(), installed));
         for (path, text) in files {
-            scratch.write(path, text.replace("$HOME", scratch.env.home().as_str()));
+            scratch.write(path, text.replace("$HOME", &with_slashes(scratch.env.home().as_str())));
         }
         Self { segue: Segue::new(scratch.env.clone()), scratch }
     }
@@ -42,7 +42,8 @@ impl Home {
     /// Every file but the lock, by its path in the home.
     fn files(&self) -> BTreeMap<String, String> {
         let names = self.scratch.files().into_iter();
-        let names = names.map(|path| path.strip_prefix(self.scratch.env.home()).unwrap().to_string());
+        let names =
+            names.map(|path| with_slashes(path.strip_prefix(self.scratch.env.home()).unwrap().as_str()));
         names
             .filter(|name| !name.ends_with("write.lock"))
             .map(|name| (name.clone(), self.read(&name)))
@@ -72,7 +73,8 @@ impl Home {
         for (path, content) in self.files().into_iter().filter(is_new) {
             writeln!(text, "=== {path}\n{}", content.trim_end()).unwrap();
         }
-        text.replace(self.scratch.env.home().as_str(), "~")
+        let home = self.scratch.env.home();
+        with_slashes(text.replace(&in_json(home), "~").replace(home.as_str(), "~"))
     }
 }
 

@@ -32,7 +32,7 @@ fn memory_stays_out_of_the_repository_and_is_not_carried_on() {
     let folder = resolved(home.scratch.env.cwd()).as_str().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     home.scratch.write(format!(".claude/projects/{folder}/memory/MEMORY.md"), "- [Flaky test](flaky.md)");
     home.carry("codex", &from("claude"));
-    let carried = home.read(".codex/AGENTS.md");
+    let carried = testkit::with_slashes(home.read(".codex/AGENTS.md"));
     assert!(carried.contains("Flaky test") && carried.contains(&format!("{folder}/memory.")), "{carried}");
     assert_eq!(home.read("shop/AGENTS.md"), "Shared.\n");
     assert!(!home.carry("gemini", &from("codex")).contains("Flaky"));

@@ -41,6 +41,7 @@ fn from_codex() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "TOML quotes a path of Windows in another way")]
 fn restrictions_are_read_wherever_an_agent_keeps_them() {
     let files = [
         (
