@@ -136,9 +136,11 @@ pub fn describe(pid: Pid, column: &str) -> Option<String> {
     Some(project::stdout(ps.args(["-o", &format!("{column}="), "-p", &pid.to_string()])).ok()?.trim().into())
 }
 
+/// The first child that is still running. A hand-off's helper may have ended before it.
 fn child_of(parent: Pid) -> Option<Pid> {
-    let oldest = project::stdout(Command::new("pgrep").args(["-oP", &parent.to_string()])).ok()?;
-    oldest.trim().parse().ok().map(Pid::from_raw)
+    let children = project::stdout(Command::new("pgrep").args(["-P", &parent.to_string()])).ok()?;
+    let mut children = children.lines().filter_map(|pid| pid.parse().ok()).map(Pid::from_raw);
+    children.find(|child| describe(*child, "stat").is_some_and(|state| !state.starts_with('Z')))
 }
 
 impl Drop for Desk<'_> {

@@ -170,14 +170,19 @@ pub fn after_daemon(stage: &Stage) -> Result<String> {
         desk.until_idle(Pi, NEXT_REPLY)
     };
     let played = play();
+    played.and(end_codex_daemon(stage))?;
+    Ok("it opens behind segue, takes a turn, and switches".into())
+}
+
+/// Fails if there is none.
+pub fn end_codex_daemon(stage: &Stage) -> Result<()> {
     // The daemon runs from a copy of Codex in this stage's own home folder.
     let daemons =
         project::stdout(Command::new("pgrep").arg("-f").arg(format!("^{}/home/.codex/", stage.folder)));
-    for pid in daemons.iter().flat_map(|pids| pids.lines()) {
+    for pid in daemons.context("Codex started no daemon")?.lines() {
         kill(Pid::from_raw(pid.parse()?), Signal::SIGKILL).ok();
     }
-    played.and(daemons.context("Codex started no daemon"))?;
-    Ok("it opens behind segue, takes a turn, and switches".into())
+    Ok(())
 }
 
 /// The model runs segue, poses as the hook and prints a limit's words; then its API is overloaded.

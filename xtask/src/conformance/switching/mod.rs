@@ -3,6 +3,7 @@
 mod attended;
 mod film;
 mod kills;
+mod returning;
 mod unattended;
 
 use anyhow::{Context, Result, ensure};
@@ -53,6 +54,9 @@ fn checks() -> Vec<(String, Check)> {
         ("A Codex session that its daemon still holds", attended::after_daemon),
         ("A model's command and an overload switch nothing", attended::stays),
         ("Ctrl-Z, and the notices of a limit and its reset", attended::notices),
+        ("Coming back after a touch in the old window", returning::after_touches),
+        ("Coming back from work in three agents at once", returning::three_at_once),
+        ("Coming back ten times between Claude Code and Codex", returning::round_trips),
         (QUICK, unattended::one_limit),
         ("`run` through four limits", unattended::four_limits),
         ("`run` with all spent, and with `--wait`", unattended::all_spent),
