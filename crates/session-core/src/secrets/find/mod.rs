@@ -104,7 +104,8 @@ impl<'a> Search<'a> {
             statements::find,
             sentences::find,
         ];
-        for read in &readers[..if name.is_plain_key || is_member { 3 } else { readers.len() }] {
+        let is_unsure = name.is_plain_key && !sentences::is_subject(self.text, &name) || is_member;
+        for read in &readers[..if is_unsure { 3 } else { readers.len() }] {
             if read(self, &name) {
                 break;
             }

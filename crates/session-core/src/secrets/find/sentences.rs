@@ -33,6 +33,11 @@ pub(super) fn is_mere_word(text: &[u8], keyword: Keyword, anchor: &Range<usize>,
     (1..12).contains(&next.len()) && !LINKS.has(next) && !ASIDES.has(next)
 }
 
+/// Whether the name is a word of its own that "is" follows, as in "my key is …".
+pub(super) fn is_subject(text: &[u8], name: &Name) -> bool {
+    !name.has_more_words && text[name.span.end..].starts_with(b" is ")
+}
+
 /// A word after the name.
 struct Word {
     span: Range<usize>,
@@ -46,6 +51,7 @@ pub(super) fn find(search: &mut Search<'_>, name: &Name) -> bool {
         // Tests pass, and `pwd` prints a folder.
         Keyword::ShortPassword => is_password,
         Keyword::Token if !name.has_more_words => true,
+        Keyword::Key if is_subject(text, name) => true,
         _ => name.sign.strength > Strength::Weak || &text[name.span.clone()] == b"AUTH",
     };
     is_sure && (in_sentence(search, name, is_password) || on_a_line_below(search, name))
@@ -95,6 +101,11 @@ fn in_sentence(search: &mut Search<'_>, name: &Name, is_password: bool) -> bool 
 /// The first word after the name that is no link and no part of an aside.
 fn first_word(text: &[u8], name: &Name, is_password: bool) -> Option<Word> {
     let (mut at, mut aside_words, mut is_stated, mut is_announced) = (name.span.end, 0, false, false);
+    // A remark within a label, as in "token (shown once): …".
+    if text[at..].starts_with(b" (") {
+        let end = run_end(text, at, 64, |b| b != b')' && b != b'\n');
+        at = if text[end..].starts_with(b"):") { end } else { at };
+    }
     for _ in 0..8 {
         let gap = at..run_end(text, at, 64, |b| " \t:=|>*`'\"()-│→—".as_bytes().contains(&b));
         at = gap.end;

@@ -10,6 +10,9 @@ use crate::secrets::bytes::{
     run_start,
 };
 use crate::secrets::judge::spelling::{is_patterned, randomness, reads_as_words};
+use crate::secrets::judge::{Place, Sign};
+
+const AWS_ACCESS_KEY: &str = "aws-access-key";
 
 pub(super) struct Vendor {
     kind: &'static str,
@@ -66,7 +69,7 @@ pub(super) static VENDORS: &[Vendor] = {
         row("google-api-key", "AIza AQ.", Url, 30),
         row("google-oauth-token", "ya29. 1//0", Dotted, 30),
         row("google-oauth-secret", "GOCSPX-", Url, 24),
-        row("aws-access-key", "AKIA ASIA ABIA ACCA", Capitals, 16),
+        row(AWS_ACCESS_KEY, "AKIA ASIA ABIA ACCA", Capitals, 16),
         row("aws-bedrock-key", "ABSK", Base64, 100),
         row("aws-bedrock-key", "bedrock-api-key-", Base64, 28),
         row("azure-client-secret", "7Q~ 8Q~", After(3), 31),
@@ -173,6 +176,9 @@ impl Vendor {
         } else {
             let key = start..body.end;
             search.record(kind_of(&text[key.clone()]).unwrap_or(self.kind), &[key], false);
+            if self.kind == AWS_ACCESS_KEY {
+                find_aws_secret(search, body.end);
+            }
         }
     }
 
@@ -197,6 +203,16 @@ impl Vendor {
                 }
             }
             && !["xxxxxxxx", "00000000000", "EXAMPLE", "REDACTED"].iter().any(|mark| contains(head, mark))
+    }
+}
+
+/// AWS's secret has no prefix, but is often the next argument or column after the id of its key, which ends at `from`.
+fn find_aws_secret(search: &mut Search<'_>, from: usize) {
+    const LENGTH: usize = 40;
+    let start = run_end(search.text, from, 64, |b| !is_base64(b));
+    let end = run_end(search.text, start, LENGTH + 1, is_base64);
+    if end - start == LENGTH {
+        search.offer(start..end, Sign { kind: "aws-secret-key", ..Sign::TOKEN }, Place::Code);
     }
 }
 
