@@ -1,18 +1,21 @@
-//! The formats that segue only reads. Every step is a command, and there are no images or compactions.
+//! The formats that segue cannot write by itself. Every step is a command, and there are no images or compactions.
 
 use anyhow::Result;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 
 use super::turn::{Step, Turn};
-use super::{Filler, Format, Log, Session};
+use super::{FORMATS, Filler, Format, Log, Session};
 use crate::project;
 
 const fn format(agent: &'static str, path: fn(&Log) -> String, write: fn(&mut Log, &Turn)) -> Format {
     Format { agent, peer_name: "", path, write }
 }
 
-pub const SOURCES: [Format; 4] = [
+const COWORK: &str = ".config/Claude/local-agent-mode-sessions/account/team/local_1";
+
+pub const SOURCES: [Format; 6] = [
+    format("cowork", |log| format!("{COWORK}/.claude/projects/-code/{}.jsonl", log.id), FORMATS[0].write),
     format("droid", |log| format!(".factory/sessions/-code/{}.jsonl", log.id), droid),
     format("kiro", |log| format!(".kiro/sessions/cli/{}.jsonl", log.id), kiro),
     format(
@@ -20,31 +23,54 @@ pub const SOURCES: [Format; 4] = [
         |log| format!(".config/Code/User/globalStorage/emptyWindowChatSessions/{}.jsonl", log.id),
         vscode,
     ),
-    // Its lines are the rows of a database, which `session` then makes.
+    // Their lines are the rows of a database, which `session` then makes.
     format("crush", |_| "rows".into(), crush),
+    format("kilo", |_| "rows".into(), kilo),
 ];
+
+const CRUSH_TABLES: &str = "
+    CREATE TABLE sessions AS SELECT session id, NULL parent_session_id, 'Ticket' title, 0 created_at, 0 updated_at,
+        NULL summary_message_id FROM line LIMIT 1;
+    CREATE TABLE messages AS SELECT CAST(rowid AS TEXT) id, session session_id, kind role, json parts, NULL model,
+        rowid created_at FROM line;
+    CREATE INDEX by_session ON messages (session_id)";
+
+/// A part belongs to the last message before it.
+const KILO_TABLES: &str = "
+    CREATE TABLE session AS SELECT session id, NULL parent_id, '/code' directory, 'Ticket' title, NULL revert,
+        0 time_created, 0 time_updated FROM line LIMIT 1;
+    CREATE TABLE message AS SELECT format('msg_%09d', rowid) id, session session_id, rowid time_created,
+        rowid time_updated, json data FROM line WHERE kind = 'message';
+    CREATE TABLE part AS SELECT format('prt_%09d', rowid) id, session session_id, json data, format('msg_%09d',
+        (SELECT rowid FROM line WHERE kind = 'message' AND rowid < own.rowid ORDER BY rowid DESC LIMIT 1)) message_id
+        FROM line own WHERE kind = 'part';
+    CREATE INDEX by_session ON message (session_id, time_created, id);
+    CREATE INDEX by_message ON part (message_id, id)";
 
 /// Writes a session of about `size` bytes in one of [`SOURCES`].
 pub fn session(filler: &Filler, home: &Utf8Path, format: Format, size: usize) -> Result<Session> {
     let session = super::session(filler, home, format, 0, size)?;
-    if format.agent != "crush" {
-        return Ok(session);
+    match format.agent {
+        "crush" => into_database(session, home.join(".crush/crush.db"), CRUSH_TABLES),
+        "kilo" => into_database(session, home.join(".local/share/kilo/kilo.db"), KILO_TABLES),
+        "cowork" => {
+            let record = json!({"cliSessionId": session.id}).to_string();
+            project::write(&home.join(format!("{COWORK}.json")), &record).map(|()| session)
+        }
+        _ => Ok(session),
     }
-    let path = home.join(".crush/crush.db");
+}
+
+/// `tables` makes the agent's tables from the session's lines, each of which is a kind, a space and JSON.
+fn into_database(session: Session, path: Utf8PathBuf, tables: &str) -> Result<Session> {
     project::write(&path, "")?;
     let database = rusqlite::Connection::open(&path)?;
-    database.execute_batch(
-        "BEGIN; CREATE TABLE sessions (id, parent_session_id, title, created_at, updated_at, summary_message_id);
-         CREATE TABLE messages (id, session_id, role, parts, model, created_at);
-         CREATE INDEX by_session ON messages (session_id)",
-    )?;
-    database.execute("INSERT INTO sessions VALUES (?, NULL, 'Ticket', 0, 0, NULL)", [&session.id])?;
-    for (row, number) in std::fs::read_to_string(&session.path)?.lines().zip(0..) {
-        let (role, parts) = row.split_once(' ').unwrap_or_default();
-        let insert = "INSERT INTO messages VALUES (CAST(?1 AS TEXT), ?2, ?3, ?4, NULL, ?1)";
-        database.execute(insert, (number, &session.id, role, parts))?;
+    database.execute_batch("BEGIN; CREATE TEMP TABLE line (session, kind, json)")?;
+    for line in std::fs::read_to_string(&session.path)?.lines() {
+        let (kind, json) = line.split_once(' ').unwrap_or_default();
+        database.execute("INSERT INTO line VALUES (?, ?, ?)", (&session.id, kind, json))?;
     }
-    database.execute_batch("COMMIT")?;
+    database.execute_batch(&format!("{tables}; COMMIT"))?;
     Ok(Session { path, ..session })
 }
 
@@ -122,4 +148,18 @@ fn crush(log: &mut Log, Turn { prompt, steps, answer, .. }: &Turn) {
         ));
     }
     log.push(&format!("assistant [{}]", text(answer)));
+}
+
+fn kilo(log: &mut Log, Turn { prompt, steps, answer, .. }: &Turn) {
+    let say = |log: &mut Log, role: &str, text: &str| {
+        log.push(&format!(r#"message {{"role":"{role}","finish":"stop"}}"#));
+        log.push(&format!(r#"part {{"type":"text","text":"{text}"}}"#));
+    };
+    say(log, "user", prompt);
+    for step @ Step { id, remark, output, .. } in steps {
+        say(log, "assistant", remark);
+        let state = format!(r#""status":"completed","input":{},"output":"{output}""#, command(step));
+        log.push(&format!(r#"part {{"type":"tool","tool":"bash","callID":"{id}","state":{{{state}}}}}"#));
+    }
+    say(log, "assistant", answer);
 }
