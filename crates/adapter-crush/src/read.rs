@@ -59,12 +59,15 @@ pub fn read(db: &Connection, session: &Locator) -> rusqlite::Result<Transcript> 
         [session.id.as_str()],
         |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)),
     )?;
-    let mut messages = db.prepare_cached(
-        "SELECT id, role, CAST(parts AS BLOB), model, created_at FROM messages WHERE session_id = ?
-         ORDER BY created_at, rowid",
+    // SQLite would copy every message's text into the sort, so only the rows' numbers are sorted.
+    let mut in_order =
+        db.prepare_cached("SELECT rowid FROM messages WHERE session_id = ? ORDER BY created_at, rowid")?;
+    let mut message = db.prepare_cached(
+        "SELECT id, role, CAST(parts AS BLOB), model, created_at FROM messages WHERE rowid = ?",
     )?;
-    let mut rows = messages.query([session.id.as_str()])?;
-    while let Some(row) = rows.next()? {
+    for number in in_order.query_map([session.id.as_str()], |row| row.get::<_, i64>(0))? {
+        let mut found = message.query([number?])?;
+        let Some(row) = found.next()? else { continue };
         let (id, role): (String, String) = (row.get(0)?, row.get(1)?);
         let json = row.get::<_, Vec<u8>>(2).unwrap_or_default();
         let Ok(blocks) = serde_json::from_str::<Vec<Block>>(&repair::clean(&json)) else {

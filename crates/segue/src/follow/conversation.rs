@@ -181,7 +181,15 @@ impl Conversation {
     }
 
     /// The picked entries, moved out of their sessions.
-    pub fn into_entries(self, picks: &[Pick]) -> Vec<Entry> {
+    pub fn into_entries(mut self, picks: &[Pick]) -> Vec<Entry> {
+        // A first hand-off takes one session as it is, and need not hold its entries in two lists at once.
+        let is_all_of = |text: &mut Text| {
+            let own = text.transcript.entries.iter().map(|entry| (0, entry.id));
+            own.eq(picks.iter().map(|pick| (pick.session, pick.item.id)))
+        };
+        if let Some(Text { transcript, .. }) = self.texts[0].take_if(is_all_of) {
+            return transcript.entries.into_iter().zip(picks).map(as_picked).collect();
+        }
         let slots = |Text { transcript, index_of }| {
             (transcript.entries.into_iter().map(Some).collect::<Vec<_>>(), index_of)
         };

@@ -31,8 +31,11 @@ pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
 }
 
 /// Damaged bytes as JSON text: without NUL padding, broken UTF-8 or lone surrogates.
-pub fn clean(bytes: &[u8]) -> String {
-    without_lone_surrogates(&String::from_utf8_lossy(bytes).replace('\0', "")).into_owned()
+pub fn clean(bytes: &[u8]) -> Cow<'_, str> {
+    match simdutf8::basic::from_utf8(bytes) {
+        Ok(json) if !json.contains('\0') => without_lone_surrogates(json),
+        _ => without_lone_surrogates(&String::from_utf8_lossy(bytes).replace('\0', "")).into_owned().into(),
+    }
 }
 
 /// The whole objects on a line that holds several, or the stump of a torn one; and whether any is torn.
