@@ -59,7 +59,7 @@ pub struct Offer {
 /// From the receiver: what it has already.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Have {
-    pub entries: Vec<(EntryId, Fullness)>,
+    pub entries: Vec<(segue::EntryStub, Fullness)>,
     /// Whether its agent has no session of the conversation, and so could use the sender's own records.
     pub wants_native: bool,
 }

@@ -45,7 +45,7 @@ pub fn receive(
     let own = sessions.iter().find_map(|session| segue.read_conversation(session).ok());
     let own = own.map(|own| own.entries).unwrap_or_default();
     link.send(&Have {
-        entries: own.iter().map(|entry| (entry.id, Fullness::of(&entry.trace))).collect(),
+        entries: own.iter().map(|entry| (entry.into(), Fullness::of(&entry.trace))).collect(),
         wants_native: sessions.iter().all(|session| session.installation.id() != target.id()),
     })?;
 

@@ -1,8 +1,8 @@
 //! The sender's half of a hand-off. It enforces `share_with`, and masks what goes to another agent.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use segue::{HostName, Segue, Session};
+use segue::{EntryStub, HostName, Segue, Session};
 use session_core::marks::{Origin, Packed};
 use session_core::write::Content;
 use session_core::{AgentId, Entry, Meta, Transcript};
@@ -27,12 +27,20 @@ pub fn send(
     let place = whole.meta.workspace.as_deref().map(|folder| Place::of(env, folder).with_code(env));
     link.send(&Offer { root, agent: target.agent, place })?;
     let have: Have = link.receive()?;
+    // What only the receiver has is most often new there, but may have been rewound and erased here.
+    let own: HashSet<_> = whole.entries.iter().map(|entry| entry.id).collect();
+    let is_unexplained =
+        |stub: &EntryStub| !own.contains(&stub.id) && !whole.meta.rewinds.is_rewound(stub.id);
+    let only_theirs: Vec<_> = have.entries.iter().map(|(stub, _)| *stub).filter(is_unexplained).collect();
+    if !only_theirs.is_empty() {
+        whole.meta.rewinds.merge(&segue.rewinds_among(session, &only_theirs)?);
+    }
 
     let native = have.wants_native.then(|| native_session(segue, session, target.agent, terms)).flatten();
     let files = native.as_ref().map(|(session, _)| session.pack()).transpose()?.unwrap_or_default();
     let packed = native.iter().filter(|_| !files.is_empty()).flat_map(|(_, stored)| &stored.entries);
     let mut known: HashMap<_, _> = packed.map(|entry| (entry.id, Fullness::of(&entry.trace))).collect();
-    for (id, fullness) in have.entries {
+    for (EntryStub { id, .. }, fullness) in have.entries {
         known.entry(id).and_modify(|other| *other = fullness.max(*other)).or_insert(fullness);
     }
 

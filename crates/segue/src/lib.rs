@@ -42,7 +42,7 @@ mod transfer;
 mod whole;
 
 pub use error::{Error, Result};
-pub use follow::Member;
+pub use follow::{EntryStub, Member};
 pub use handoff::Options;
 pub use launch::{Launch, LaunchOptions};
 pub use listing::{Filter, Listed, Listing, RowJson};

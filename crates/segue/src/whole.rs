@@ -3,9 +3,9 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use session_core::marks::{CopyOptions, Origin};
 use session_core::write::Content;
-use session_core::{Meta, SessionRef, Transcript};
+use session_core::{Meta, Rewinds, SessionRef, Transcript};
 
-use crate::follow::{Conversation, Family, Union};
+use crate::follow::{self, Conversation, EntryStub, Family, Union};
 use crate::{Result, Segue, Session};
 
 impl Segue {
@@ -28,6 +28,14 @@ impl Segue {
         let mut entries = conversation.into_entries(&picks);
         self.interpret_foreign_calls(&mut entries);
         Ok(Transcript { session, meta, entries, received: Default::default(), report })
+    }
+
+    /// The rewinds in the conversation of `session`, given that another machine has the entries `elsewhere`.
+    ///
+    /// Some agents erase what is rewound. If no session here has such an entry any more, only its stub can name it.
+    pub fn rewinds_among(&self, session: &Session, elsewhere: &[EntryStub]) -> Result<Rewinds> {
+        let conversation = Conversation::gather(self, session.read_stored()?, Some(session));
+        Ok(follow::rewinds(&conversation.outlines, elsewhere))
     }
 
     /// The sessions of the conversation that began as `root`, in every store.

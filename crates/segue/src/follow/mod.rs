@@ -19,6 +19,8 @@ mod union;
 
 pub(crate) use conversation::Conversation;
 pub(crate) use decide::{Candidate, Decision, decide};
+pub use evidence::EntryStub;
+pub(crate) use evidence::rewinds;
 pub use family::Member;
 pub(crate) use family::{Family, first_ancestor};
 pub(crate) use outline::{Outline, Pick, can_fork_before, is_damage, is_damaged, is_forgotten};

@@ -19,7 +19,7 @@ pub(crate) struct Union {
 impl Union {
     /// Of equally full versions of an entry, that of the earlier outline is picked.
     pub fn of(outlines: &[Outline]) -> Self {
-        let rewinds = evidence::rewinds(outlines);
+        let rewinds = evidence::rewinds(outlines, &[]);
         let picks = match outlines {
             [only] => only
                 .items

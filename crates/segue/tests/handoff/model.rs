@@ -101,20 +101,29 @@ fn no_turn_is_lost_repeated_or_revived() {
         1 => Just(Move::Repair),
     ];
     let cases = std::env::var("PROPTEST_CASES").map_or(96, |cases| cases.parse().unwrap());
-    check(cases, prop::collection::vec((index(), moves), 1..32), |moves| {
-        let clock = FakeSystem::default();
-        let worlds = [clock.clone(), clock].map(World::with_system);
-        let windows = vec![worlds[0].start()];
-        let machines = worlds.map(|world| Machine { folder: world.scratch.env.cwd().into(), world });
-        let (rewound, backups, garbled) = Default::default();
-        let mut person =
-            Person { machines, windows, typed: vec!["t0".into()], rewound, torn_lines: 0, backups, garbled };
-        for (number, (window, step)) in moves.into_iter().enumerate() {
-            let window = window.index(person.windows.len());
-            println!("t{}: {step:?} in {window}, {}", number + 1, person.windows[window].reference());
-            person.act(window, step, format!("t{}", number + 1));
-        }
-    });
+    check(cases, prop::collection::vec((index(), moves), 1..32), play);
+}
+
+#[test]
+fn a_turn_that_the_other_machine_has_erased_does_not_come_back() {
+    let [claude, opencode] = [0, 12].map(|agent| Move::Travel { agent: Index(agent) });
+    let moves = [(0, Move::Type), (0, opencode), (1, Move::Rewind), (1, claude)];
+    play(moves.map(|(window, step)| (Index(window), step)).into());
+}
+
+fn play(moves: Vec<(Index, Move)>) {
+    let clock = FakeSystem::default();
+    let worlds = [clock.clone(), clock].map(World::with_system);
+    let windows = vec![worlds[0].start()];
+    let machines = worlds.map(|world| Machine { folder: world.scratch.env.cwd().into(), world });
+    let (rewound, backups, garbled) = Default::default();
+    let mut person =
+        Person { machines, windows, typed: vec!["t0".into()], rewound, torn_lines: 0, backups, garbled };
+    for (number, (window, step)) in moves.into_iter().enumerate() {
+        let window = window.index(person.windows.len());
+        println!("t{}: {step:?} in {window}, {}", number + 1, person.windows[window].reference());
+        person.act(window, step, format!("t{}", number + 1));
+    }
 }
 
 impl Person {
