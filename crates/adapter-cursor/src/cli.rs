@@ -161,7 +161,9 @@ impl Reader<'_> {
         let json = repair::clean(blob);
         let Message { id: own_id, role, content } = serde_json::from_str(&json)?;
         let mut place = self.place(id);
-        place.mark = own_id.text().and_then(|id| self.sidecar.at(&id, None, 0).mark);
+        if let Some(id) = own_id.text() {
+            At { time: place.time, mark: place.mark, .. } = self.sidecar.at(&id, None, 0);
+        }
         if let Some(preamble) = parse_raw::<String>(content)
             .filter(|text| role == "user" && text.trim_start().starts_with("<user_info>"))
         {

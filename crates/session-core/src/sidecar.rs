@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Batch, Locator};
@@ -34,6 +35,9 @@ pub struct Sidecar<'a> {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     appended: Vec<Receipt>,
     marks: BTreeMap<String, EntryMark<'a>>,
+    /// When each prompt was typed. Turns are joined in that order, and some agents store no time.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    times: BTreeMap<String, Timestamp>,
 }
 
 /// A summary has no id, and the agent's next compaction replaces it.
@@ -72,6 +76,8 @@ impl<'a> Sidecar<'a> {
             let summary = batch.summary().map(|entry| (summary_key(&entry.text()), EntryMark::of(entry)));
             let marks = batch.entries.iter().map(|entry| (Self::message_id(entry), EntryMark::of(entry)));
             sidecar.marks.extend(marks.chain(summary));
+            let prompts = batch.entries.iter().filter(|entry| entry.is_prompt());
+            sidecar.times.extend(prompts.map(|entry| (Self::message_id(entry), batch.time_of(entry))));
             match batch.after {
                 Some(_) => sidecar.appended.push(batch.receipt.clone()),
                 None => sidecar.receipt = batch.receipt.clone(),
@@ -96,7 +102,8 @@ impl Sidecar<'static> {
     }
 
     /// The place of the message with this id, with its mark.
-    pub fn at(&mut self, id: &str, time: Option<jiff::Timestamp>, position: usize) -> At {
+    pub fn at(&mut self, id: &str, time: Option<Timestamp>, position: usize) -> At {
+        let time = time.or_else(|| self.times.remove(id));
         At::key(id).with(time, position as u64, self.marks.remove(id).map(Box::new))
     }
 

@@ -111,6 +111,14 @@ fn a_turn_that_the_other_machine_has_erased_does_not_come_back() {
     play(moves.map(|(window, step)| (Index(window), step)).into());
 }
 
+#[test]
+fn a_turn_keeps_its_place_in_an_agent_that_stores_no_times() {
+    let [claude, cursor] = [0, 34].map(|agent| Move::Travel { agent: Index(agent) });
+    let open = Move::Open { agent: Index(4), scope: None };
+    let moves = [(0, claude), (1, Move::Type), (1, cursor), (0, Move::Type), (0, open)];
+    play(moves.map(|(window, step)| (Index(window), step)).into());
+}
+
 fn play(moves: Vec<(Index, Move)>) {
     let clock = FakeSystem::default();
     let worlds = [clock.clone(), clock].map(World::with_system);
