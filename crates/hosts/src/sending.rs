@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use segue::{EntryStub, HostName, Segue, Session};
 use session_core::marks::{Origin, Packed};
 use session_core::write::Content;
-use session_core::{AgentId, Entry, Meta, Transcript};
+use session_core::{AgentId, Entry, Loss, Meta, Transcript};
 
 use crate::Result;
 use crate::link::{Link, own_name};
@@ -82,7 +82,7 @@ pub fn send(
     files.into_iter().try_for_each(|(_, content)| link.send_bytes(content))
 }
 
-/// The conversation's current session in `agent`, if it has records of the agent's own.
+/// The conversation's current session in `agent`, if it has records of the agent's own and none is torn.
 fn native_session(
     segue: &Segue,
     named: &Session,
@@ -98,5 +98,6 @@ fn native_session(
     let session = current.next()?.session;
     let stored =
         session.read_stored().ok().filter(|stored| stored.entries.iter().any(|entry| !entry.trace.copied))?;
-    Some((session, stored))
+    // The receiver takes only files that it recognises, and a torn first line prevents that.
+    (stored.report.count(Loss::DamagedRecord) == 0).then_some((session, stored))
 }

@@ -119,6 +119,14 @@ fn a_turn_keeps_its_place_in_an_agent_that_stores_no_times() {
     play(moves.map(|(window, step)| (Index(window), step)).into());
 }
 
+#[test]
+fn a_session_with_a_torn_first_line_still_travels() {
+    let (pi, first) = (Index(18), Index(0));
+    let open = Move::Open { agent: pi, scope: None };
+    let moves = [(0, open), (1, Move::TearLine(first)), (1, Move::Type), (0, Move::Travel { agent: pi })];
+    play(moves.map(|(window, step)| (Index(window), step)).into());
+}
+
 fn play(moves: Vec<(Index, Move)>) {
     let clock = FakeSystem::default();
     let worlds = [clock.clone(), clock].map(World::with_system);
@@ -217,8 +225,11 @@ impl Person {
                 let host = hosts::Host::new(&there.segue, "box".parse().unwrap())
                     .answered_by(&self.machines[here].world.segue);
                 let options = self.options(1 - here, None);
+                // A torn first line shortens the id of a session of Gemini CLI, so it is looked up anew.
+                let all = session.installation.find(segue::core::agent::IdQuery::All).unwrap();
+                let listed = all.iter().find(|each| is_log && each.locator.path == *path).unwrap_or(&session);
                 let pulled =
-                    host.pull(&session.reference().to_string(), Some(writable(there, agent)), &options);
+                    host.pull(&listed.reference().to_string(), Some(writable(there, agent)), &options);
                 self.judge(pulled.unwrap().done, &[0, 1], &held, None);
             }
             Move::Relocate => self.move_folder(here, &text),
