@@ -21,7 +21,7 @@ struct Crush;
 
 /// Requests for a title are stored as sessions too. Times are in seconds.
 const SESSIONS: &str = "SELECT s.id, max(s.updated_at, coalesce(max(m.created_at), 0)) * 1000,
-        coalesce(sum(length(m.parts)), 0) + coalesce(length(s.title), 0)
+        coalesce(sum(octet_length(m.parts)), 0) + coalesce(length(s.title), 0)
     FROM sessions s LEFT JOIN messages m ON m.session_id = s.id WHERE s.id NOT LIKE 'title-%' GROUP BY s.id";
 
 #[derive(Deserialize)]

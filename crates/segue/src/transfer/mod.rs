@@ -192,6 +192,8 @@ impl<'a> Transfer<'a> {
         let (warnings, source) =
             (std::mem::take(&mut self.conversation.warnings), self.conversation.sessions[0].clone());
         news.entries = self.conversation.into_entries(&self.union.picks);
+        // Writing takes the most memory, and can use theirs.
+        drop((self.union, self.whole));
         self.segue.interpret_foreign_calls(&mut news.entries);
         let mut done = delivery.create(news, why.map_or(Action::Created, Action::Superseded))?;
         done.warnings.extend(warnings);
