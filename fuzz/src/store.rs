@@ -70,7 +70,9 @@ impl Place {
         let mut lines = data.split(|byte| *byte == b'\n').cycle();
         for (table, column, row) in cells(columns) {
             let is_binary = format!("typeof({column}) = 'blob' AND hex(substr({column}, 1, 1)) != '7B'");
-            let sql = format!("UPDATE {table} SET {column} = CAST(? AS TEXT) WHERE rowid = ? AND NOT ({is_binary})");
+            let sql = format!(
+                "UPDATE {table} SET {column} = CAST(? AS TEXT) WHERE rowid = ? AND NOT ({is_binary})"
+            );
             // Kilo's tables refuse what is not JSON, and the row then stays as it was.
             database.prepare_cached(&sql).unwrap().execute((lines.next(), row)).ok();
         }

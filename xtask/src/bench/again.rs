@@ -65,7 +65,9 @@ pub fn measure_real(bench: &Bench, real: Option<&Utf8Path>) -> Result<Table> {
     let sample = |quarter: usize| -> Result<(Home, String, usize)> {
         let (size, file) = files.get(files.len() * quarter / 4).context("it has no Claude Code session")?;
         let (home, id) =
-            (bench.scratch.join(format!("real-{quarter}")), file.file_stem().unwrap_or_default());
+            (bench.scratch.join(format!("quartile-{quarter}")), file.file_stem().unwrap_or_default());
+        // A folder that is there already could have links into a real home, which must not be written to.
+        fs::create_dir(&home)?;
         project::write(&home.join(format!(".claude/projects/p/{id}.jsonl")), &fs::read_to_string(file)?)?;
         Ok((Home::of(home), id.into(), *size))
     };
