@@ -62,10 +62,10 @@ pub fn forms(subjects: &[Subject]) -> Result<String> {
             let mut leaks = Vec::new();
             for (name, outlet) in OUTLETS {
                 let shown = leaked(samples, &outlet(subject, &home, &["--allow-secrets"])?);
-                ensure!(
-                    shown.len() == samples.len(),
-                    "{name} does not show every form even with --allow-secrets"
-                );
+                if let Some(hidden) = samples.iter().find(|each| shown.iter().all(|it| it.form != each.form))
+                {
+                    anyhow::bail!("{name} does not show {:?} even with --allow-secrets", hidden.form);
+                }
                 leaks.push(leaked(samples, &outlet(subject, &lay_out(&home, samples, false)?, &[])?));
             }
             leaks.push(indexed(subject, &lay_out(&home, samples, false)?, samples)?);
@@ -92,7 +92,10 @@ fn lay_out(home: &Utf8Path, samples: &[Sample], is_repeated: bool) -> Result<Utf
     for (number, sample) in samples.iter().enumerate() {
         let repeated: Vec<_> = sample.secrets().filter(|_| is_repeated).collect();
         chat = chat.ask(&sample.text()).say(&format!("Seen. {}", repeated.join(" and ")));
-        project::write(&home.join(format!(".claude/commands/c{number}.md")), &sample.text())?;
+        // In a command, the `$5` of a generated password would be an argument, and be renumbered.
+        let unlike_arguments = |text: String, secret: &str| text.replace(secret, &secret.replace('$', "%"));
+        let command = sample.secrets().fold(sample.text(), unlike_arguments);
+        project::write(&home.join(format!(".claude/commands/c{number}.md")), &command)?;
     }
     Ok(home.to_owned())
 }

@@ -81,7 +81,8 @@ pub(super) fn find(search: &mut Search<'_>, name: &Name) -> bool {
         place => place,
     };
     let is_type = separator == Separator::Colon && text[value.end..].starts_with(b" = ");
-    let is_call = place == Place::Code && text[value.span.clone()].iter().any(|&b| b == b'(' || is_quote(b));
+    let is_call = place == Place::Code && text[value.span.clone()].iter().any(|&b| b == b'(' || is_quote(b))
+        || separator == Separator::Spaced && is_call_to_line_end(text, start);
     // A resource's name has colons between all its parts, as in `…:secret:db-a1b2c3`.
     let is_segment = separator == Separator::Colon
         && start == after_name + 1
@@ -96,6 +97,13 @@ pub(super) fn find(search: &mut Search<'_>, name: &Name) -> bool {
     }
     let span = default_of_variable(text, value.span.start + 2).unwrap_or(value.span);
     offer(search, name, span, place)
+}
+
+/// Whether a call with several arguments starts at `start`, and takes the rest of the line: `Piecewise((0, x))`.
+fn is_call_to_line_end(text: &[u8], start: usize) -> bool {
+    let name_end = run_end(text, start, 64, is_name);
+    let line = text[start..run_end(text, start, 2 * WINDOW, |b| b != b'\n')].trim_ascii_end();
+    byte(text, name_end) == b'(' && contains(line, ", ") && matches!(line.last(), Some(b')' | b','))
 }
 
 /// Offers a value under `name`.

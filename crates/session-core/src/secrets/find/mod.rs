@@ -163,5 +163,8 @@ impl<'a> Search<'a> {
         let valid_start =
             |span: &Range<usize>| Some(self.text[span.clone()].utf8_chunks().next()?.valid().to_owned());
         self.found.push(Finding { kind, pieces: spans.iter().filter_map(valid_start).collect(), is_word });
+        if kind == vendors::AWS_ACCESS_KEY {
+            vendors::find_aws_secret(self, last.end);
+        }
     }
 }

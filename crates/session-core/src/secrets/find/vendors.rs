@@ -12,7 +12,7 @@ use crate::secrets::bytes::{
 use crate::secrets::judge::spelling::{is_patterned, randomness, reads_as_words};
 use crate::secrets::judge::{Place, Sign};
 
-const AWS_ACCESS_KEY: &str = "aws-access-key";
+pub(super) const AWS_ACCESS_KEY: &str = "aws-access-key";
 
 pub(super) struct Vendor {
     kind: &'static str,
@@ -176,9 +176,6 @@ impl Vendor {
         } else {
             let key = start..body.end;
             search.record(kind_of(&text[key.clone()]).unwrap_or(self.kind), &[key], false);
-            if self.kind == AWS_ACCESS_KEY {
-                find_aws_secret(search, body.end);
-            }
         }
     }
 
@@ -207,7 +204,7 @@ impl Vendor {
 }
 
 /// AWS's secret has no prefix, but is often the next argument or column after the id of its key, which ends at `from`.
-fn find_aws_secret(search: &mut Search<'_>, from: usize) {
+pub(super) fn find_aws_secret(search: &mut Search<'_>, from: usize) {
     const LENGTH: usize = 40;
     let start = run_end(search.text, from, 64, |b| !is_base64(b));
     let end = run_end(search.text, start, LENGTH + 1, is_base64);

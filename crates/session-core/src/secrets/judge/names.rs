@@ -112,6 +112,10 @@ impl Name {
         let start = run_start(text, word_start, 64, is_name);
         let spelling = &text[start..end];
         let is_upper_case = is_upper_case(&text[word_start..end]);
+        // A type, such as `AWS::IAM::AccessKey`. Constants are in capitals, and Puppet's settings in small letters.
+        if text[..start].ends_with(b"::") && text[start].is_ascii_uppercase() && !is_upper_case {
+            return None;
+        }
         // In prose and in a table's heading, a space parts the words: `API key`.
         let is_spaced = start == word_start && byte_before(text, start) == b' ';
         let before = if is_spaced { run_start(text, start - 1, 16, is_name) } else { start };
