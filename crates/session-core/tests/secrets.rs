@@ -124,6 +124,19 @@ fn a_value_found_once_is_masked_wherever_it_recurs() {
 }
 
 #[test]
+fn a_value_found_with_a_wrapper_is_masked_where_it_recurs_without() {
+    let cases = [
+        (r#"Config { password: Some("Zq8Lm3Xv9Kp2Wd7R"), port: 5432 }"#, "Zq8Lm3Xv9Kp2Wd7R"),
+        (r#""SecretString": "{\"username\":\"app\",\"password\":\"k3J!9Qp#x7Vm\"}""#, "k3J!9Qp#x7Vm"),
+        ("NEO4J_AUTH=neo4j/Bq8Lm3Xv9Kp2Wd7Rk3Jd", "Bq8Lm3Xv9Kp2Wd7Rk3Jd"),
+    ];
+    for (found, bare) in cases {
+        let clean = blot_masks(&masked(&format!("{found}\nSo app and neo4j use {bare}.")));
+        assert_eq!(clean.lines().last(), Some("So app and neo4j use █."));
+    }
+}
+
+#[test]
 fn a_short_value_is_not_masked_inside_a_longer_word() {
     assert_eq!(blot_masks(&masked("DB_PASSWORD=hunter2 hunter2, hunter22")), "DB_PASSWORD=█ █, hunter22");
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::find::{Finding, find};
+use super::find::{Finding, find, telling_parts};
 use super::judge::FileKind;
 use super::known::{Known, Occurrence};
 use super::texts::{self, Text};
@@ -175,6 +175,11 @@ impl Cleaner {
         }
         for piece in &finding.pieces {
             self.known.add(piece, self.secrets.len());
+        }
+        if let [value] = &finding.pieces[..] {
+            for part in telling_parts(value) {
+                self.known.add(&part, self.secrets.len());
+            }
         }
         self.secrets.push(MaskedSecret { kind: finding.kind, turn, mask });
     }

@@ -256,6 +256,11 @@ impl<'a> Assignment<'a> {
             _ => false,
         };
         let end = word.clone().find(stops).unwrap_or(word.end);
+        if fills_line && matches!(&text[word.start..end], [.., b'"', b'"', b'"'] | [.., b'\'', b'\'', b'\''])
+        {
+            // The end of a string of several lines.
+            return end - 3;
+        }
         let closers: &[u8] = if fills_line { b",;" } else { b",;.:)]}>\"'`\\" };
         let value = &text[word.start..end];
         let opens = |closer: &u8| {

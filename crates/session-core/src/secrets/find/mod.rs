@@ -10,6 +10,7 @@ mod commands;
 mod headers;
 mod lists;
 mod pairs;
+mod parts;
 mod private_keys;
 mod quotes;
 mod sentences;
@@ -21,6 +22,7 @@ mod vendors;
 use std::ops::Range;
 
 use self::anchors::Rule;
+pub(super) use self::parts::telling_parts;
 use super::bytes::{WINDOW, contains, is_base64_url, is_name, is_visible, line_before, run_end};
 use super::judge::names::{self, Keyword, Name};
 use super::judge::{FileKind, Place, Sign, Verdict, judge};

@@ -30,7 +30,7 @@ pub(in crate::secrets) const KEYWORDS: &[(Words, Keyword)] = &[
     (Words("password passwd passwort passphrase passcode mnemonic masterauth"), Keyword::Password),
     (Words("pass pwd psk"), Keyword::ShortPassword),
     (Words("secret"), Keyword::Secret),
-    (Words("token jwt _pat"), Keyword::Token),
+    (Words("token jwt _pat service_role sonar.login"), Keyword::Token),
     (Words("key"), Keyword::Key),
     (Words("credential creds auth"), Keyword::Credential),
     (Words("sig signature salt pepper _seed"), Keyword::Signature),
