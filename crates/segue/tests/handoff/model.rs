@@ -127,6 +127,7 @@ fn a_session_with_a_torn_first_line_still_travels() {
     play(moves.map(|(window, step)| (Index(window), step)).into());
 }
 
+#[expect(clippy::print_stdout, reason = "the test harness shows the moves only if the test fails")]
 fn play(moves: Vec<(Index, Move)>) {
     let clock = FakeSystem::default();
     let worlds = [clock.clone(), clock].map(World::with_system);
